@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace gpuprobe {
+
+inline constexpr int warp_lanes = 32;
+inline constexpr std::int32_t idle_lane = -1;
+
+/// The byte offset that each lane of a warp accesses, or `idle_lane`.
+using Lanes = std::array<std::int32_t, warp_lanes>;
+
+using Integers = std::vector<std::int64_t>;
+using Words = std::vector<std::string>;
+using Patterns = std::vector<Lanes>;
+
+enum class Arity : std::uint8_t { one, list };
+
+/// The value that a parameter has in one run.
+struct Setting {
+    std::string name;
+    Arity arity = Arity::one;
+    std::variant<Integers, Words, Patterns> values;
+
+    bool operator==(const Setting&) const = default;
+};
+
+/// Every parameter of a run, defaults filled in, in the order the probe declares them.
+struct Params {
+    std::vector<Setting> settings;
+
+    [[nodiscard]] const Setting* find(std::string_view name) const;
+    [[nodiscard]] const Integers& integers(std::string_view name) const;
+    [[nodiscard]] const Words& words(std::string_view name) const;
+    [[nodiscard]] const Patterns& patterns(std::string_view name) const;
+    [[nodiscard]] std::int64_t integer(std::string_view name) const {
+        return integers(name).front();
+    }
+    [[nodiscard]] const std::string& word(std::string_view name) const {
+        return words(name).front();
+    }
+
+    bool operator==(const Params&) const = default;
+};
+
+struct IntegerDomain {
+    std::int64_t least = 0;
+    std::int64_t most = 0;
+    Integers only{};  ///< if not empty, the only values allowed
+};
+struct WordDomain {
+    Words choices;
+};
+struct PatternDomain {};
+
+struct Parameter {
+    std::string name;
+    Arity arity = Arity::one;
+    std::variant<IntegerDomain, WordDomain, PatternDomain> domain;
+    std::string default_text;  ///< in the syntax of --set
+    std::string help;
+    /// For a default that follows earlier parameters. `default_text` then only describes it.
+    std::string (*default_from)(const Params&) = nullptr;
+};
+
+}  // namespace gpuprobe

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "gpuprobe/error.hpp"
+#include "gpuprobe/params.hpp"
+#include "gpuprobe/result.hpp"
+#include "gpuprobe/table.hpp"
+
+namespace gpuprobe {
+
+class Gpu;    // cuda/gpu.hpp
+class Judge;  // calibration/judge.hpp
+
+/// How a result is drawn.
+struct Plot {
+    enum class Kind : std::uint8_t {
+        curves,    ///< each of `values` against `x`, once for every combination of the other axes
+        heat_map,  ///< the first of `values` over `x` and `y`
+        listing,   ///< a line per row, with a bar for the first of `values`
+    };
+    Kind kind = Kind::listing;
+    Words values;
+    std::string x{};
+    std::string y{};
+    Words listed{};  ///< the columns of a listing, which any result of a few rows gets
+};
+
+/// One experiment. Only `measure` touches the GPU. The later steps read nothing but the parameters
+/// and the table, so they give the same answer for a stored result as for a fresh one.
+struct Probe {
+    std::string name;
+    std::string question;
+    std::string reading;  ///< how to read the result
+    std::vector<Parameter> parameters;
+    std::vector<Column> columns;
+
+    /// The rows to measure, with their axes filled in. Refuses parameters that make no sense.
+    Table (*plan)(const Params&, const std::vector<Column>&) = nullptr;
+    /// Fills the measured columns, or a row's reason.
+    void (*measure)(const Params&, Gpu&, Table&) = nullptr;
+    /// Fills the predicted columns.
+    void (*predict)(const Params&, Table&) = nullptr;
+    /// Holds measurement against prediction, and fills the derived columns.
+    void (*calibrate)(const Params&, Table&, Judge&) = nullptr;
+    /// Says what the rows show, and fills the labels.
+    std::vector<Finding> (*explain)(const Params&, Table&, Source) = nullptr;
+    Plot (*plot)(const Params&, Source) = nullptr;
+};
+
+/// The usual plan: a row for every combination of the parameters that are axis columns, the last
+/// of them changing fastest. The axis of a list of patterns counts them from 0.
+Table every_combination(const Params& params, const std::vector<Column>& columns);
+
+/// Registers a probe: `const Registration registration{make_probe};`. It gains the parameter `seed`
+/// and the column `reason`.
+struct Registration {
+    explicit Registration(Probe (*make)()) noexcept;
+};
+
+}  // namespace gpuprobe

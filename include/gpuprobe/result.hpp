@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "gpuprobe/params.hpp"
+#include "gpuprobe/table.hpp"
+
+namespace gpuprobe {
+
+using Record = std::vector<std::pair<std::string, std::variant<double, std::string>>>;
+using Datum = std::variant<double, std::string, std::vector<double>, std::vector<Record>>;
+
+/// Something that the rows show: one sentence, and the figures behind it for scripts.
+struct Finding {
+    std::string id;
+    std::string text;
+    std::vector<std::pair<std::string, Datum>> values{};
+};
+
+enum class Source : std::uint8_t { measured, predicted };
+enum class Verdict : std::uint8_t { pass, fail, inconclusive };
+enum class CheckKind : std::uint8_t { law, baseline, health };
+
+/// The figures are those of the row that came nearest to failing, or failed by most.
+struct Check {
+    std::string id;
+    CheckKind kind = CheckKind::law;
+    Verdict verdict = Verdict::pass;
+    double expected = missing;
+    double observed = missing;
+    double tolerance = missing;
+    std::string detail{};
+};
+
+struct SkippedCheck {
+    std::string id;
+    std::string reason;
+};
+
+struct Calibration {
+    Verdict verdict = Verdict::inconclusive;
+    std::string baseline{};  ///< the name of the one applied; empty if only laws were
+    std::vector<Check> checks{};
+    std::vector<SkippedCheck> skipped_checks{};
+};
+
+struct Device {
+    int index = 0;
+    std::string name;
+    std::string uuid;
+    std::string pci_address;
+    std::string compute_capability;
+    int sms = 0;
+    bool mig = false;
+    std::int64_t memory_bytes = 0;
+    std::int64_t l2_bytes = 0;
+    std::int64_t shared_bytes_per_block = 0;
+    std::string driver;       ///< empty where NVML does not answer
+    std::string driver_cuda;  ///< the newest CUDA that the driver runs
+    std::string runtime;
+};
+
+struct Environment {
+    std::string host;
+    std::optional<Device> device;  ///< none in a prediction
+    std::string nvcc;
+    std::string version;
+    std::string commit;
+    std::string time;  ///< UTC
+};
+
+/// Raw observations of how undisturbed the GPU was. Calibration draws the conclusions.
+struct Health {
+    double clock_mhz = missing;
+    double clock_min_mhz = missing;
+    double clock_max_mhz = missing;
+    double clock_drift = missing;  ///< relative
+    double watched_ms = missing;
+    double lost_ms = missing;  ///< of `watched_ms`
+    double retakes = 0;
+    std::optional<Words> throttle_reasons;
+    double power_limit_w = missing;
+};
+
+struct Result {
+    std::string probe;
+    Source source = Source::measured;
+    Params params;
+    Environment environment;
+    Health health;
+    Table table;
+    std::vector<Finding> findings;
+    Calibration calibration;  ///< of a measured result only
+};
+
+}  // namespace gpuprobe

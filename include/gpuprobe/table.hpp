@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuprobe {
+
+/// A number that was not measured. Files show it as null, and empty text too.
+inline constexpr double missing = std::numeric_limits<double>::quiet_NaN();
+
+inline bool is_missing(double value) {
+    return std::isnan(value);
+}
+
+enum class Role : std::uint8_t { axis, measured, predicted, derived, label };
+enum class Better : std::uint8_t { neither, lower, higher };
+enum class CellType : std::uint8_t { number, text };
+
+struct Column {
+    std::string name;
+    std::string unit;
+    Role role = Role::label;
+    std::string help{};
+    CellType type = CellType::number;
+    Better better = Better::neither;
+    double tolerance = missing;           ///< in the column's unit
+    double relative_tolerance = missing;  ///< the larger of the two applies
+    std::string spread{};                 ///< the column that holds this one's spread
+};
+
+/// Every probe has this column: it says why a row was not measured.
+inline constexpr const char* reason_column = "reason";
+
+/// Rows of numbers and text, stored by column.
+class Table {
+  public:
+    Table() = default;
+    /// Every cell starts as missing.
+    Table(const std::vector<Column>& columns, std::size_t rows);
+
+    [[nodiscard]] std::size_t rows() const { return rows_; }
+    [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
+    [[nodiscard]] const Column* find(std::string_view name) const;
+    [[nodiscard]] const Column& column(std::string_view name) const;
+
+    [[nodiscard]] std::span<double> numbers(std::string_view name);
+    [[nodiscard]] std::span<const double> numbers(std::string_view name) const;
+    [[nodiscard]] std::span<std::string> texts(std::string_view name);
+    [[nodiscard]] std::span<const std::string> texts(std::string_view name) const;
+
+    /// Takes the cells of `other`'s column of that name, which has as many rows.
+    void copy_column(const Table& other, std::string_view name);
+    void remove_columns(Role role);
+
+    /// Rounds to what a file holds, so that judging a file repeats judging the run.
+    void round_numbers();
+
+  private:
+    struct Cells {
+        std::vector<double> numbers;
+        std::vector<std::string> texts;
+    };
+    [[nodiscard]] std::size_t index_of(std::string_view name, CellType type) const;
+
+    std::vector<Column> columns_;
+    std::vector<Cells> cells_;
+    std::size_t rows_ = 0;
+};
+
+}  // namespace gpuprobe

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "calibration/baseline.hpp"
+#include "gpuprobe/probe.hpp"
+
+namespace gpuprobe {
+
+/// Gives a measured result, whose predicted columns are filled, its findings and its verdict.
+void assess(const Probe& probe, Result& result, std::span<const Baseline> baselines);
+
+/// Works a stored measurement out again from its axes, measured columns and health alone.
+Result reassess(const Probe& probe, Result stored, std::span<const Baseline> baselines);
+
+/// What the model alone says. The environment is left for the caller.
+Result prediction(const Probe& probe, const Params& params);
+
+/// `strict` makes a skipped check a failure.
+Exit exit_code_of(const Calibration& calibration, bool strict);
+
+}  // namespace gpuprobe

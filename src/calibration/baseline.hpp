@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "gpuprobe/result.hpp"
+
+namespace gpuprobe {
+
+/// The larger of the two applies.
+struct Tolerance {
+    double absolute = 0;
+    double relative = 0;
+
+    [[nodiscard]] double at(double expected) const {
+        return std::max(absolute, relative * std::abs(expected));
+    }
+};
+
+/// What one curve should be, as a coefficient for each of its terms.
+struct Figure {
+    std::string id;
+    std::vector<std::pair<std::string, double>> law;
+    Tolerance tolerance;
+};
+
+/// Absolute figures for an architecture or for a model. It matches if all that it states does.
+struct Baseline {
+    std::string name;
+    std::string origin;
+    std::optional<std::string> compute_capability;
+    std::optional<std::string> gpu_name;
+    std::optional<int> sms;
+    std::vector<Figure> figures;
+
+    [[nodiscard]] bool matches(const Device& device) const {
+        return compute_capability.value_or(device.compute_capability) ==
+                   device.compute_capability &&
+               gpu_name.value_or(device.name) == device.name &&
+               sms.value_or(device.sms) == device.sms;
+    }
+};
+
+}  // namespace gpuprobe

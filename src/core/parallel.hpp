@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace gpuprobe {
+
+/// Calls `work(i)` for every i below `count`, on several cores if there is more than one `grain`
+/// of them. Rethrows the first exception.
+void parallel_for(std::size_t count, std::size_t grain,
+                  const std::function<void(std::size_t)>& work);
+
+}  // namespace gpuprobe

@@ -1,0 +1,130 @@
+#include "core/params.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <stdexcept>
+
+#include "core/lanes.hpp"
+#include "core/text.hpp"
+#include "core/values.hpp"
+#include "gpuprobe/error.hpp"
+
+namespace gpuprobe {
+namespace {
+
+template <class Values>
+const Values& values_of(const Params& params, std::string_view name) {
+    const Setting* setting = params.find(name);
+    if (setting == nullptr) {
+        throw std::logic_error("the probe has no parameter " + std::string(name));
+    }
+    return std::get<Values>(setting->values);
+}
+
+Setting parse_setting(const Parameter& parameter, std::string_view text) {
+    Setting setting{parameter.name, parameter.arity, {}};
+    try {
+        if (const auto* integers = std::get_if<IntegerDomain>(&parameter.domain)) {
+            setting.values = parse_integers(text, *integers);
+        } else if (const auto* words = std::get_if<WordDomain>(&parameter.domain)) {
+            setting.values = parse_words(text, *words);
+        } else {
+            setting.values = parse_patterns(text);
+        }
+    } catch (const Error& error) {
+        throw error.within(parameter.name);
+    }
+    const std::size_t count =
+        std::visit([](const auto& all) { return all.size(); }, setting.values);
+    if (parameter.arity == Arity::one && count != 1) {
+        throw bad_input(parameter.name + " takes one value, not " + in_quotes(text) +
+                        "; run once for each");
+    }
+    return setting;
+}
+
+}  // namespace
+
+const Setting* Params::find(std::string_view name) const {
+    const auto found = std::ranges::find(settings, name, &Setting::name);
+    return found == settings.end() ? nullptr : &*found;
+}
+
+const Integers& Params::integers(std::string_view name) const {
+    return values_of<Integers>(*this, name);
+}
+
+const Words& Params::words(std::string_view name) const {
+    return values_of<Words>(*this, name);
+}
+
+const Patterns& Params::patterns(std::string_view name) const {
+    return values_of<Patterns>(*this, name);
+}
+
+Assignment parse_assignment(std::string_view text) {
+    const std::size_t equals = text.find('=');
+    if (equals == std::string_view::npos || trim(text.substr(0, equals)).empty()) {
+        throw bad_input("--set takes NAME=VALUES, such as stride=1..64, not " + in_quotes(text));
+    }
+    return {std::string(trim(text.substr(0, equals))), std::string(text.substr(equals + 1))};
+}
+
+const Parameter* find_parameter(std::span<const Parameter> parameters, std::string_view name) {
+    const auto found = std::ranges::find(parameters, canonical(name), &Parameter::name);
+    return found == parameters.end() ? nullptr : &*found;
+}
+
+Params resolve_params(std::span<const Parameter> parameters,
+                      std::span<const Assignment> assignments) {
+    Params given;
+    for (const Assignment& assignment : assignments) {
+        const Parameter* parameter = find_parameter(parameters, assignment.name);
+        if (parameter == nullptr) {
+            Words names;
+            std::ranges::transform(parameters, std::back_inserter(names), &Parameter::name);
+            throw bad_input(unknown_name("parameter", assignment.name, names));
+        }
+        given.settings.insert(given.settings.begin(), parse_setting(*parameter, assignment.text));
+    }
+    Params params;
+    for (const Parameter& parameter : parameters) {
+        if (const Setting* setting = given.find(parameter.name)) {
+            params.settings.push_back(*setting);
+        } else if (parameter.default_from != nullptr) {
+            params.settings.push_back(parse_setting(parameter, parameter.default_from(params)));
+        } else {
+            params.settings.push_back(parse_setting(parameter, parameter.default_text));
+        }
+    }
+    return params;
+}
+
+std::string setting_text(const Setting& setting) {
+    if (const auto* integers = std::get_if<Integers>(&setting.values)) {
+        std::string text =
+            ranges_text(std::vector<double>(integers->begin(), integers->end()), SIZE_MAX);
+        std::erase(text, ' ');
+        return text;
+    }
+    if (const auto* words = std::get_if<Words>(&setting.values)) {
+        return join(*words, ",");
+    }
+    Words texts;
+    std::ranges::transform(std::get<Patterns>(setting.values), std::back_inserter(texts),
+                           lanes_text);
+    return join(texts, ";");
+}
+
+std::string accepted_text(const Parameter& parameter) {
+    const std::string lead = parameter.arity == Arity::list ? "a list, each " : "";
+    if (const auto* integers = std::get_if<IntegerDomain>(&parameter.domain)) {
+        return lead + domain_text(*integers);
+    }
+    if (const auto* words = std::get_if<WordDomain>(&parameter.domain)) {
+        return lead + "one of " + join(words->choices, ", ");
+    }
+    return lead + "32 byte offsets or nulls, such as '0..124:4; 0*32; 0..60:4,null*16'";
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,159 @@
+#include "core/rows.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+#include "core/text.hpp"
+#include "core/values.hpp"
+#include "gpuprobe/probe.hpp"
+
+namespace gpuprobe {
+namespace {
+
+Words names_with(const Table& table, Role role) {
+    Words names;
+    for (const Column& column : table.columns()) {
+        if (column.role == role) {
+            names.push_back(column.name);
+        }
+    }
+    return names;
+}
+
+/// The parameter of an axis: the one of its name, or else the list of patterns that it counts.
+const Setting& setting_of(const Params& params, const Column& axis) {
+    if (const Setting* setting = params.find(axis.name)) {
+        return *setting;
+    }
+    const auto patterns = std::ranges::find_if(params.settings, [](const Setting& setting) {
+        return std::holds_alternative<Patterns>(setting.values);
+    });
+    if (patterns == params.settings.end()) {
+        throw std::logic_error("no parameter belongs to the axis " + axis.name);
+    }
+    return *patterns;
+}
+
+std::size_t size_of(const Setting& setting) {
+    return std::visit([](const auto& values) { return values.size(); }, setting.values);
+}
+
+/// Fills an axis that moves on to its next value every `period` rows.
+void fill_axis(Table& table, const std::string& name, const Setting& setting, std::size_t period) {
+    const std::size_t size = size_of(setting);
+    if (const auto* words = std::get_if<Words>(&setting.values)) {
+        const auto cells = table.texts(name);
+        for (std::size_t row = 0; row < cells.size(); ++row) {
+            cells[row] = (*words)[row / period % size];
+        }
+        return;
+    }
+    const auto* integers = std::get_if<Integers>(&setting.values);
+    const auto cells = table.numbers(name);
+    for (std::size_t row = 0; row < cells.size(); ++row) {
+        const std::size_t index = row / period % size;
+        cells[row] = integers != nullptr ? static_cast<double>((*integers)[index])
+                                         : static_cast<double>(index);
+    }
+}
+
+}  // namespace
+
+Table every_combination(const Params& params, const std::vector<Column>& columns) {
+    double count = 1;
+    Words sizes;
+    for (const Column& column : columns) {
+        if (column.role == Role::axis) {
+            const std::size_t size = size_of(setting_of(params, column));
+            count *= static_cast<double>(size);
+            sizes.push_back(counted(size, column.name));
+        }
+    }
+    if (count > static_cast<double>(most_rows)) {
+        throw bad_input("the sweep of " + join(sizes, " x ") + " is past the limit of " +
+                        counted(most_rows, "row") + "; split it");
+    }
+    Table table(columns, static_cast<std::size_t>(count));
+    std::size_t period = table.rows();
+    for (const Column& column : columns) {
+        if (column.role == Role::axis) {
+            const Setting& setting = setting_of(params, column);
+            period /= size_of(setting);
+            fill_axis(table, column.name, setting, period);
+        }
+    }
+    return table;
+}
+
+Words axis_names(const Table& table) {
+    return names_with(table, Role::axis);
+}
+
+Words measured_names(const Table& table) {
+    Words names = names_with(table, Role::measured);
+    names.emplace_back(reason_column);
+    return names;
+}
+
+std::string cell_text(const Table& table, const std::string& column, std::size_t row,
+                      int decimals) {
+    if (table.column(column).type == CellType::number) {
+        return number_text(table.numbers(column)[row], decimals);
+    }
+    const std::string& text = table.texts(column)[row];
+    return text.empty() ? "-" : text;
+}
+
+Record record_of(const Table& table, const Words& columns, std::size_t row) {
+    Record record;
+    for (const std::string& name : columns) {
+        if (table.column(name).type == CellType::number) {
+            record.emplace_back(name, table.numbers(name)[row]);
+        } else {
+            record.emplace_back(name, table.texts(name)[row]);
+        }
+    }
+    return record;
+}
+
+std::string row_text(const Table& table, const Words& columns, std::size_t row) {
+    Words parts;
+    for (const std::string& name : columns) {
+        parts.push_back(name + "=" + cell_text(table, name, row));
+    }
+    return join(parts, " ");
+}
+
+std::vector<Rows> group_rows(const Table& table, const Words& columns) {
+    std::vector<Rows> groups;
+    std::unordered_map<std::string, std::size_t> index;
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+        const auto [entry, added] = index.try_emplace(row_text(table, columns, row), groups.size());
+        if (added) {
+            groups.emplace_back();
+        }
+        groups[entry->second].push_back(row);
+    }
+    return groups;
+}
+
+std::vector<double> distinct_values(std::span<const double> column, const Rows& rows) {
+    std::vector<double> values;
+    for (const std::size_t row : rows) {
+        if (!is_missing(column[row])) {
+            values.push_back(column[row]);
+        }
+    }
+    std::ranges::sort(values);
+    values.erase(std::ranges::unique(values).begin(), values.end());
+    return values;
+}
+
+Rows all_rows(const Table& table) {
+    Rows rows(table.rows());
+    std::iota(rows.begin(), rows.end(), 0);
+    return rows;
+}
+
+}  // namespace gpuprobe

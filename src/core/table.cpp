@@ -1,0 +1,83 @@
+#include "gpuprobe/table.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace gpuprobe {
+
+Table::Table(const std::vector<Column>& columns, std::size_t rows)
+    : columns_(columns), cells_(columns.size()), rows_(rows) {
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        if (columns[i].type == CellType::text) {
+            cells_[i].texts.resize(rows);
+        } else {
+            cells_[i].numbers.assign(rows, missing);
+        }
+    }
+}
+
+const Column* Table::find(std::string_view name) const {
+    const auto found = std::ranges::find(columns_, name, &Column::name);
+    return found == columns_.end() ? nullptr : &*found;
+}
+
+const Column& Table::column(std::string_view name) const {
+    const Column* found = find(name);
+    if (found == nullptr) {
+        throw std::logic_error("the table has no column " + std::string(name));
+    }
+    return *found;
+}
+
+std::size_t Table::index_of(std::string_view name, CellType type) const {
+    const Column& found = column(name);
+    if (found.type != type) {
+        throw std::logic_error("column " + found.name + " is read as the wrong type");
+    }
+    return static_cast<std::size_t>(&found - columns_.data());
+}
+
+std::span<double> Table::numbers(std::string_view name) {
+    return cells_[index_of(name, CellType::number)].numbers;
+}
+
+std::span<const double> Table::numbers(std::string_view name) const {
+    return cells_[index_of(name, CellType::number)].numbers;
+}
+
+std::span<std::string> Table::texts(std::string_view name) {
+    return cells_[index_of(name, CellType::text)].texts;
+}
+
+std::span<const std::string> Table::texts(std::string_view name) const {
+    return cells_[index_of(name, CellType::text)].texts;
+}
+
+void Table::copy_column(const Table& other, std::string_view name) {
+    if (other.rows_ != rows_) {
+        throw std::logic_error("a column is copied between tables of different lengths");
+    }
+    const CellType type = column(name).type;
+    cells_[index_of(name, type)] = other.cells_[other.index_of(name, type)];
+}
+
+void Table::remove_columns(Role role) {
+    for (auto i = std::ssize(columns_) - 1; i >= 0; --i) {
+        if (columns_.begin()[i].role == role) {
+            columns_.erase(columns_.begin() + i);
+            cells_.erase(cells_.begin() + i);
+        }
+    }
+}
+
+void Table::round_numbers() {
+    for (Cells& cells : cells_) {
+        for (double& value : cells.numbers) {
+            if (std::abs(value) < 1e9) {
+                value = std::round(value * 1e6) / 1e6;
+            }
+        }
+    }
+}
+
+}  // namespace gpuprobe

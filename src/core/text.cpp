@@ -1,0 +1,153 @@
+#include "core/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+
+namespace gpuprobe {
+namespace {
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+    std::vector<std::size_t> row(b.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (std::size_t i = 1; i <= a.size(); ++i) {
+        std::size_t diagonal = row[0];
+        row[0] = i;
+        for (std::size_t j = 1; j <= b.size(); ++j) {
+            const std::size_t replaced = diagonal + (a[i - 1] == b[j - 1] ? 0 : 1);
+            diagonal = row[j];
+            row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+        }
+    }
+    return row.back();
+}
+
+/// A part of a name, such as "phase_sweep", is nearer than a misspelling of two letters.
+std::size_t name_distance(std::string_view given, std::string_view known) {
+    const bool part = std::min(given.size(), known.size()) >= 3 &&
+                      (known.find(given) != std::string_view::npos || given.starts_with(known));
+    const std::size_t distance = edit_distance(given, known);
+    return part ? std::min<std::size_t>(distance, 1) : distance;
+}
+
+/// How many values from the front are evenly spaced and rising.
+std::size_t run_length(std::span<const double> values) {
+    std::size_t length = 1;
+    while (length < values.size() && values[1] > values[0] &&
+           values[length] - values[length - 1] == values[1] - values[0]) {
+        ++length;
+    }
+    return length;
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view space = " \t\r\n";
+    const std::size_t first = text.find_first_not_of(space);
+    return first == std::string_view::npos
+               ? std::string_view{}
+               : text.substr(first, text.find_last_not_of(space) - first + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+    std::vector<std::string_view> parts;
+    for (std::size_t end = text.find(separator); end != std::string_view::npos;
+         end = text.find(separator)) {
+        parts.push_back(text.substr(0, end));
+        text.remove_prefix(end + 1);
+    }
+    parts.push_back(text);
+    return parts;
+}
+
+std::string join(std::span<const std::string> parts, std::string_view separator) {
+    std::string joined;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+        joined.append(i == 0 ? "" : separator).append(parts[i]);
+    }
+    return joined;
+}
+
+std::string canonical(std::string_view name) {
+    std::string result(trim(name));
+    for (char& c : result) {
+        if (c == '-') {
+            c = '_';
+        } else if (c >= 'A' && c <= 'Z') {
+            c = static_cast<char>(c - 'A' + 'a');
+        }
+    }
+    return result;
+}
+
+std::string unknown_name(std::string_view what, std::string_view name,
+                         std::span<const std::string> known) {
+    const std::string message = "unknown " + std::string(what) + " " + in_quotes(name);
+    const std::string given = canonical(name.substr(0, 100));
+    const auto distance = [&](const std::string& other) { return name_distance(given, other); };
+    const auto nearest = std::ranges::min_element(known, {}, distance);
+    if (nearest != known.end() && distance(*nearest) <= (nearest->size() + 1) / 2) {
+        return message + "; did you mean '" + *nearest + "'?";
+    }
+    return message + "; choose from " + join(known, ", ");
+}
+
+std::string in_quotes(std::string_view text) {
+    constexpr std::size_t longest = 60;
+    return "'" + std::string(text.substr(0, longest)) + (text.size() > longest ? "...'" : "'");
+}
+
+std::string number_text(double value, int decimals) {
+    if (!std::isfinite(value)) {
+        return "-";
+    }
+    std::array<char, 400> buffer;  // NOLINT(*-member-init): to_chars fills it, and this is hot
+    char* const limit = buffer.data() + buffer.size();
+    if (std::abs(value) < 1e15 && value == std::trunc(value)) {
+        return {buffer.data(), std::to_chars(buffer.data(), limit, std::llround(value)).ptr};
+    }
+    std::string text(
+        buffer.data(),
+        std::to_chars(buffer.data(), limit, value, std::chars_format::fixed, decimals).ptr);
+    if (decimals > 0) {
+        text.erase(text.find_last_not_of('0') + 1);
+        if (text.back() == '.') {
+            text.pop_back();
+        }
+    }
+    return text == "-0" ? "0" : text;
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+    std::string text = std::to_string(count);
+    for (std::size_t end = text.size(); end > 3; end -= 3) {
+        text.insert(end - 3, ",");
+    }
+    return text + " " + std::string(noun) + (count == 1 ? "" : "s");
+}
+
+std::string ranges_text(std::span<const double> values, std::size_t most_parts) {
+    std::vector<std::string> parts;
+    while (!values.empty() && parts.size() < most_parts) {
+        std::size_t length = run_length(values);
+        const double step = length > 1 ? values[1] - values[0] : 0;
+        std::string part = number_text(values[0]);
+        if (length < (step == 1 ? 3U : 4U)) {
+            length = 1;
+        } else {
+            part += ".." + number_text(values[length - 1]);
+            part += step == 1 ? "" : ":" + number_text(step);
+        }
+        parts.push_back(part);
+        values = values.subspan(length);
+    }
+    if (!values.empty()) {
+        parts.emplace_back("...");
+    }
+    return parts.empty() ? "none" : join(parts, ", ");
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuprobe {
+
+std::string_view trim(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(std::span<const std::string> parts, std::string_view separator);
+
+/// A name as it is compared: trimmed, in lower case, with underscores for hyphens.
+std::string canonical(std::string_view name);
+
+/// "unknown WHAT 'NAME'", then the nearest of `known` if one is near, or else all of them.
+std::string unknown_name(std::string_view what, std::string_view name,
+                         std::span<const std::string> known);
+
+/// A user's text for a message: in quotes, and cut short if it is long.
+std::string in_quotes(std::string_view text);
+
+/// `value` to at most `decimals` places, without trailing zeros; "-" if it is missing.
+std::string number_text(double value, int decimals = 6);
+
+/// "1 row", "16,384 rows".
+std::string counted(std::size_t count, std::string_view noun);
+
+/// Whole numbers in the syntax of --set, such as "1..3, 8..64:8"; "..." after `most_parts` parts.
+std::string ranges_text(std::span<const double> values, std::size_t most_parts = 6);
+
+}  // namespace gpuprobe

@@ -1,0 +1,88 @@
+#include "model/fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace gpuprobe {
+namespace {
+
+/// The normal equations, with the right-hand side last.
+using Equations = std::array<std::array<long double, most_terms + 1>, most_terms>;
+
+template <class Weight>
+Equations normal_equations(std::span<const Sample> samples, Weight weight) {
+    Equations equations{};
+    for (const Sample& sample : samples) {
+        const long double w = weight(sample);
+        for (std::size_t i = 0; i < most_terms; ++i) {
+            for (std::size_t j = 0; j < most_terms; ++j) {
+                equations[i][j] += w * sample.terms[i] * sample.terms[j];
+            }
+            equations[i][most_terms] += w * sample.terms[i] * sample.value;
+        }
+    }
+    return equations;
+}
+
+/// Gauss-Jordan in the terms' own order, so that the later of two dependent terms drops out.
+Fit solve(Equations equations) {
+    const Equations original = equations;
+    Fit fit;
+    for (std::size_t term = 0; term < most_terms; ++term) {
+        fit.determined[term] = equations[term][term] > 1e-12L * original[term][term];
+        for (std::size_t other = 0; other < most_terms && fit.determined[term]; ++other) {
+            const long double factor =
+                other == term ? 0 : equations[other][term] / equations[term][term];
+            for (std::size_t j = 0; j <= most_terms; ++j) {
+                equations[other][j] -= factor * equations[term][j];
+            }
+        }
+    }
+    for (std::size_t term = 0; term < most_terms; ++term) {
+        if (fit.determined[term]) {
+            fit.coefficients[term] =
+                static_cast<double>(equations[term][most_terms] / equations[term][term]);
+        }
+    }
+    return fit;
+}
+
+}  // namespace
+
+double Fit::at(const Terms& terms) const {
+    return std::inner_product(terms.begin(), terms.end(), coefficients.begin(), 0.0);
+}
+
+std::size_t Fit::rank() const {
+    return static_cast<std::size_t>(std::ranges::count(determined, true));
+}
+
+Fit fit_law(std::span<const Sample> samples, double tolerance) {
+    Fit fit = solve(normal_equations(samples, [](const Sample&) { return 1.0; }));
+    const auto miss = [&](const Sample& sample) {
+        return std::abs(sample.value - fit.at(sample.terms));
+    };
+    if (std::ranges::all_of(samples, [&](const Sample& s) { return miss(s) <= tolerance; })) {
+        return fit;
+    }
+    constexpr int most_rounds = 60;
+    const double least_miss = tolerance / 1000;
+    for (int round = 0; round < most_rounds; ++round) {
+        const Fit next = solve(normal_equations(
+            samples, [&](const Sample& s) { return 1 / std::max(miss(s), least_miss); }));
+        if (next.determined != fit.determined) {
+            break;  // the weights have grown too far apart to solve with
+        }
+        const bool settled =
+            std::ranges::equal(next.coefficients, fit.coefficients,
+                               [](double a, double b) { return std::abs(a - b) < 1e-7; });
+        fit = next;
+        if (settled) {
+            break;
+        }
+    }
+    return fit;
+}
+
+}  // namespace gpuprobe
