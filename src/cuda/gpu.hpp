@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "cuda/buffer.hpp"
+#include "gpuprobe/result.hpp"
+#include "kernels/health/watch.hpp"
+
+namespace gpuprobe {
+
+/// The GPU that a worker measures, and the health record of the run in progress.
+class Gpu {
+  public:
+    explicit Gpu(int index) : index_(index) {}
+
+    /// A probe calls this before any launch. The first call opens the GPU, and the first of each
+    /// run looks at its health. Throws an Error with `Exit::no_gpu` that says what is missing.
+    const Device& use();
+
+    /// Spins until the clock has stopped ramping, or for a fifth of a second at most.
+    void warm_up();
+
+    /// Keeps the GPU busy for a moment, so that what is launched next is queued before it starts.
+    void hold_queue();
+
+    void observe_clock(double mhz) { run_.clocks_mhz.push_back(mhz); }
+    /// The relative change of the clock between timings that were compared with each other.
+    void observe_drift(double drift);
+    void count_retakes(std::int64_t retakes) {
+        run_.health.retakes += static_cast<double>(retakes);
+    }
+
+    /// Looks at the GPU's health once more, and ends the run.
+    Health finish_run();
+
+    /// Nothing, if no probe has used it.
+    [[nodiscard]] const std::optional<Device>& device() const { return device_; }
+
+  private:
+    struct Run {
+        bool begun = false;
+        std::vector<double> clocks_mhz;
+        kernels::Watch watched{};
+        Health health;
+    };
+
+    Device open();
+    kernels::Watch watch(std::uint64_t duration_ns);
+    void look_at_health();
+
+    int index_;
+    std::optional<Device> device_;
+    DeviceBuffer<kernels::Watch> watch_;
+    Run run_;
+};
+
+}  // namespace gpuprobe
