@@ -1,0 +1,56 @@
+cmake_minimum_required(VERSION 3.25)
+
+set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug")
+# cmake/Architectures.cmake chooses them, once nvcc is known.
+set(CMAKE_CUDA_ARCHITECTURES OFF)
+include(cmake/Nvcc.cmake)
+project(gpuprobe VERSION 0.1.0 LANGUAGES CXX CUDA)
+
+option(GPUPROBE_TESTS "Build the tests" ON)
+option(GPUPROBE_WERROR "Treat warnings as errors" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_STANDARD_REQUIRED ON)
+if(CMAKE_VERSION VERSION_LESS 3.25.2) # Debian 12's does not know nvcc's flag for it
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(GPUPROBE_CCACHE ccache)
+if(GPUPROBE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${GPUPROBE_CCACHE}")
+endif()
+
+include(cmake/Architectures.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+include(cmake/Generated.cmake)
+
+# scripts/check_layers.py holds the includes to the same order.
+gpuprobe_layer(kernels STATIC kernels CUDA::cudart_static)
+gpuprobe_layer(core STATIC src/core Threads::Threads)
+gpuprobe_layer(model STATIC src/model gpuprobe_core)
+gpuprobe_layer(calibration STATIC src/calibration gpuprobe_model)
+gpuprobe_layer(cuda STATIC src/cuda gpuprobe_core gpuprobe_kernels fmt::fmt-header-only ${CMAKE_DL_LIBS})
+gpuprobe_layer(io STATIC src/io gpuprobe_calibration fmt::fmt-header-only nlohmann_json::nlohmann_json)
+gpuprobe_layer(runner STATIC src/runner gpuprobe_io gpuprobe_cuda)
+gpuprobe_layer(cli OBJECT src/cli gpuprobe_runner CLI11::CLI11)
+# Nothing refers to a probe, so a static library would lose them all.
+gpuprobe_layer(probes OBJECT probes gpuprobe_calibration gpuprobe_cuda)
+
+gpuprobe_add_build_info(gpuprobe_core)
+gpuprobe_embed_configs(gpuprobe_io)
+
+add_executable(gpuprobe)
+target_link_libraries(gpuprobe PRIVATE gpuprobe_cli gpuprobe_probes)
+
+if(GPUPROBE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,23 @@
+# Installed packages are used where they are found. The rest are fetched at pinned versions.
+include(FetchContent)
+find_package(Threads REQUIRED)
+find_package(CUDAToolkit 12.0 REQUIRED)
+
+set(INSTALL_GTEST OFF)
+set(FMT_INSTALL OFF)
+
+macro(gpuprobe_dependency name least_version repository tag)
+  find_package(${name} ${least_version} CONFIG QUIET)
+  if(NOT ${name}_FOUND)
+    message(STATUS "${name} is not installed; fetching ${tag} from ${repository}")
+    FetchContent_Declare(${name} GIT_REPOSITORY "${repository}" GIT_TAG "${tag}" GIT_SHALLOW ON SYSTEM)
+    FetchContent_MakeAvailable(${name})
+  endif()
+endmacro()
+
+gpuprobe_dependency(CLI11 2.1 https://github.com/CLIUtils/CLI11.git v2.4.2)
+gpuprobe_dependency(nlohmann_json 3.10 https://github.com/nlohmann/json.git v3.11.3)
+gpuprobe_dependency(fmt 8 https://github.com/fmtlib/fmt.git 10.2.1)
+if(GPUPROBE_TESTS)
+  gpuprobe_dependency(GTest 1.11 https://github.com/google/googletest.git v1.14.0)
+endif()

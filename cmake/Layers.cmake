@@ -1,0 +1,24 @@
+add_library(gpuprobe_options INTERFACE)
+target_include_directories(gpuprobe_options INTERFACE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/src"
+                                                      "${PROJECT_SOURCE_DIR}/include")
+# The file prefix map keeps the builder's folder out of error messages.
+target_compile_options(
+  gpuprobe_options
+  INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wno-sign-conversion>"
+            "$<$<COMPILE_LANGUAGE:CXX>:-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=>"
+            "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 sees an overlapping copy in "text" + std::string (its bug 105651).
+  target_compile_options(gpuprobe_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
+endif()
+if(GPUPROBE_WERROR)
+  target_compile_options(gpuprobe_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
+                                                    "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
+endif()
+
+# The library gpuprobe_NAME, of every source below FOLDER. Further arguments are what it uses.
+function(gpuprobe_layer name kind folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp" "${folder}/*.cu")
+  add_library(gpuprobe_${name} ${kind} ${sources})
+  target_link_libraries(gpuprobe_${name} PUBLIC gpuprobe_options ${ARGN})
+endfunction()

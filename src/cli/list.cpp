@@ -1,0 +1,53 @@
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "core/registry.hpp"
+#include "core/text.hpp"
+#include "runner/jobs.hpp"
+
+namespace gpuprobe {
+namespace {
+
+Words runs_of(const std::string& suite) {
+    Words names;
+    for (const Job& job : plan_work({suite}, {}, "").jobs) {
+        names.push_back(job.name);
+    }
+    return names;
+}
+
+}  // namespace
+
+Exit list_command(const Options& options) {
+    if (options.json) {
+        const auto probe_json = [](const Probe& probe) {
+            return Json::object({{"name", probe.name}, {"question", probe.question}});
+        };
+        const auto suite_json = [](const std::string& suite) {
+            return Json::object({{"name", suite}, {"runs", Json::array_of(runs_of(suite))}});
+        };
+        print(Json::document(
+            {{"schema", "gpuprobe.list/1"},
+             {"probes", Json::array_of(all_probes(), probe_json, Json::Layout::line_each)},
+             {"suites", Json::array_of(suite_names(), suite_json, Json::Layout::line_each)}}));
+        return Exit::ok;
+    }
+    const Screen screen = Screen::of_standard_output();
+    const std::size_t width = std::ranges::max(probe_names(), {}, width_of).size();
+    const auto entry = [&](const std::string& name, const std::string& text) {
+        return wrapped(text, screen.columns, "  " + padded_right(name, width) + "  ");
+    };
+    Lines lines{screen.paint("Probes", Style::bold)};
+    for (const Probe& probe : all_probes()) {
+        append(lines, entry(probe.name, probe.question));
+    }
+    lines.push_back(screen.paint("Suites", Style::bold));
+    for (const std::string& suite : suite_names()) {
+        append(lines, entry(suite, join(runs_of(suite), ", ")));
+    }
+    print(lines);
+    return Exit::ok;
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,61 @@
+#include "cli/output.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "io/files.hpp"
+
+namespace gpuprobe {
+namespace {
+
+bool& lost() {
+    static bool flag = false;
+    return flag;
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+    if (!lost() && !write_all(STDOUT_FILENO, text) && errno != EPIPE) {
+        lost() = true;
+        print_diagnostic("gpuprobe: standard output cannot be written: " + system_error_text() +
+                         "\n");
+    }
+}
+
+void print(const Lines& lines) {
+    print(text_of(lines));
+}
+
+bool output_was_lost() {
+    return lost();
+}
+
+void print_diagnostic(std::string_view text) {
+    write_all(STDERR_FILENO, text);
+}
+
+void report_error(const Error& error) {
+    print_diagnostic("gpuprobe: " + printable(error.what()) + "\n");
+}
+
+Json error_json(const Error& error) {
+    return Json::object({{"cause", error.cause()}, {"message", error.what()}});
+}
+
+Progress::Progress(const std::string& text) {
+    if (isatty(STDERR_FILENO) != 0) {
+        const std::string line = clipped(text, Screen::of_standard_output().columns - 1);
+        width_ = width_of(line);
+        print_diagnostic(line);
+    }
+}
+
+Progress::~Progress() {
+    if (width_ > 0) {
+        print_diagnostic("\r" + std::string(width_, ' ') + "\r");
+    }
+}
+
+}  // namespace gpuprobe

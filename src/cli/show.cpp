@@ -1,0 +1,40 @@
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "io/json_text.hpp"
+#include "io/result_reader.hpp"
+#include "io/tables.hpp"
+#include "io/view.hpp"
+
+namespace gpuprobe {
+
+Exit show_command(const Options& options) {
+    if (options.json && !options.format.empty()) {
+        throw bad_input("give --json or --format, not both");
+    }
+    const std::string& path = options.operands.front();
+    std::string text;
+    Result result;
+    try {
+        text = read_text(path);
+        result = parse_result(text);
+    } catch (const Error& error) {
+        throw error.within(input_name(path));
+    }
+    if (options.json) {
+        print(strict_json(std::move(text)));
+    } else if (options.format == "table") {
+        print(aligned_text(result.table));
+    } else if (options.format == "csv") {
+        print(csv_text(result.table));
+    } else if (options.format == "markdown") {
+        print(markdown_text(result.table));
+    } else {
+        print(view_lines(result, Screen::of_standard_output(), Fitting::whole, {}));
+    }
+    if (!options.format.empty() && result.source == Source::predicted) {
+        print_diagnostic("gpuprobe: these rows are predicted, not measured\n");
+    }
+    return Exit::ok;
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,81 @@
+#include "io/baseline_file.hpp"
+
+#include <algorithm>
+
+#include "io/embedded.hpp"
+#include "io/files.hpp"
+#include "io/json_input.hpp"
+
+namespace gpuprobe {
+namespace {
+
+Figure figure_from(const JsonNode& node) {
+    node.allow_only({"id", "law", "tolerance", "relative_tolerance"});
+    const auto relative = node.find("relative_tolerance");
+    Figure figure{node.at("id").text(),
+                  {},
+                  {node.at("tolerance").number(), relative ? relative->number() : 0}};
+    if (figure.tolerance.absolute < 0 || figure.tolerance.relative < 0) {
+        throw node.error("a tolerance cannot be negative");
+    }
+    for (const auto& [term, coefficient] : node.at("law").members()) {
+        figure.law.emplace_back(term, coefficient.number());
+    }
+    return figure;
+}
+
+Baseline baseline_from(const JsonNode& node) {
+    node.allow_only({"name", "origin", "match", "figures"});
+    Baseline baseline;
+    baseline.name = node.at("name").text();
+    baseline.origin = node.at("origin").text();
+    if (baseline.name.empty()) {
+        throw node.error("its name is empty");
+    }
+    const JsonNode match = node.at("match");
+    match.allow_only({"compute_capability", "gpu_name", "sms"});
+    if (const auto capability = match.find("compute_capability")) {
+        baseline.compute_capability = capability->text();
+    }
+    if (const auto name = match.find("gpu_name")) {
+        baseline.gpu_name = name->text();
+    }
+    if (match.find("sms")) {
+        baseline.sms = static_cast<int>(match.integer("sms"));
+    }
+    if (!baseline.compute_capability && !baseline.gpu_name) {
+        throw match.error("give compute_capability or gpu_name");
+    }
+    std::ranges::transform(node.at("figures").items(), std::back_inserter(baseline.figures),
+                           figure_from);
+    return baseline;
+}
+
+}  // namespace
+
+std::vector<Baseline> parse_baselines(std::string text) {
+    const JsonNode document = JsonNode::parse(std::move(text));
+    document.require_schema("gpuprobe.baseline");
+    document.allow_only({"schema", "baselines"});
+    std::vector<Baseline> baselines;
+    std::ranges::transform(document.at("baselines").items(), std::back_inserter(baselines),
+                           baseline_from);
+    return baselines;
+}
+
+std::vector<Baseline> load_baselines(const std::string& path) {
+    if (!path.empty()) {
+        try {
+            return parse_baselines(read_text(path));
+        } catch (const Error& error) {
+            throw error.within(input_name(path));
+        }
+    }
+    std::vector<Baseline> baselines;
+    for (const EmbeddedFile& file : embedded_baselines()) {
+        std::ranges::move(parse_baselines(file.text), std::back_inserter(baselines));
+    }
+    return baselines;
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,96 @@
+#include "io/plots.hpp"
+
+#include <cmath>
+
+#include "io/plot_kinds.hpp"
+#include "io/tables.hpp"
+
+namespace gpuprobe {
+namespace {
+
+/// So few rows say more as numbers than as a picture.
+constexpr std::size_t few_rows = 8;
+
+bool has_numbers(const Table& table, const std::string& name) {
+    const Column* column = table.find(name);
+    return column != nullptr && column->type == CellType::number &&
+           !std::ranges::all_of(table.numbers(name), is_missing);
+}
+
+/// A stored result may lack what its probe would draw.
+bool can_draw(const Table& table, const Plot& plot) {
+    const auto is_axis = [&](const std::string& name) {
+        return has_numbers(table, name) && table.column(name).role == Role::axis;
+    };
+    return std::ranges::all_of(plot.values,
+                               [&](const std::string& name) { return has_numbers(table, name); }) &&
+           is_axis(plot.x) && (plot.kind != Plot::Kind::heat_map || is_axis(plot.y));
+}
+
+TextColumn bars_of(std::span<const double> values, const Screen& screen) {
+    constexpr double longest = 8;
+    double top = 0;
+    for (const double value : values) {
+        top = std::fmax(top, value);
+    }
+    TextColumn bars{{""}};
+    for (const double value : values) {
+        const double length = value > 0 ? std::max(1.0, std::round(longest * value / top)) : 0;
+        bars.cells.push_back(
+            repeated(screen.unicode ? "■" : "#", static_cast<std::size_t>(length)));
+    }
+    return bars;
+}
+
+Lines listing_lines(const Table& table, const Plot& plot, const Screen& screen, std::size_t lines) {
+    const std::size_t rows = table.rows() < lines ? table.rows() : lines - 2;
+    const Words swept = swept_axes(table);
+    std::vector<TextColumn> columns;
+    for (const std::string& name : plot.listed) {
+        const Column* column = table.find(name);
+        // An axis with one value stands in the line of parameters.
+        if (column == nullptr ||
+            (column->role == Role::axis && std::ranges::find(swept, name) == swept.end())) {
+            continue;
+        }
+        columns.push_back(text_column(table, name, rows, 2));
+        if (plot.kind == Plot::Kind::listing && name == plot.values.front() &&
+            has_numbers(table, name)) {
+            columns.push_back(bars_of(table.numbers(name).first(rows), screen));
+        }
+    }
+    Lines listing = aligned_lines(columns);
+    if (rows < table.rows()) {
+        listing.push_back("... " + counted(table.rows() - rows, "more row") +
+                          "; see gpuprobe show --format table");
+    }
+    for (std::string& line : listing) {
+        line = clipped(line, screen.columns);
+    }
+    return listing;
+}
+
+}  // namespace
+
+Words swept_axes(const Table& table) {
+    Words axes = axis_names(table);
+    const auto is_constant = [](const auto& cells) {
+        return std::ranges::adjacent_find(cells, std::not_equal_to{}) == cells.end();
+    };
+    std::erase_if(axes, [&](const std::string& name) {
+        return table.column(name).type == CellType::text ? is_constant(table.texts(name))
+                                                         : is_constant(table.numbers(name));
+    });
+    return axes;
+}
+
+Lines plot_lines(const Table& table, const Plot& plot, const Screen& screen, std::size_t lines) {
+    lines = std::max(lines, least_plot_lines);
+    if (plot.kind == Plot::Kind::listing || table.rows() <= few_rows || !can_draw(table, plot)) {
+        return listing_lines(table, plot, screen, lines);
+    }
+    return plot.kind == Plot::Kind::heat_map ? heat_map_lines(table, plot, screen, lines)
+                                             : curve_lines(table, plot, screen, lines);
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,188 @@
+#include "io/result_reader.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/registry.hpp"
+#include "core/rows.hpp"
+#include "core/text.hpp"
+#include "io/spec_file.hpp"
+
+namespace gpuprobe {
+namespace {
+
+Result head_from(const JsonNode& document) {
+    document.require_schema("gpuprobe.result");
+    const Spec spec = spec_from(document);
+    Result result;
+    result.probe = spec.probe->name;
+    result.source = document.at("source").named<Source>();
+    result.params = resolve_params(spec.probe->parameters, spec.assignments);
+    const JsonNode environment = document.at("environment");
+    result.environment = {.host = environment.text("host"),
+                          .device = environment.find("gpu_name")
+                                        ? std::optional(device_from(environment))
+                                        : std::nullopt,
+                          .nvcc = environment.text("nvcc"),
+                          .version = environment.text("version"),
+                          .commit = environment.text("commit"),
+                          .time = environment.text("time")};
+    return result;
+}
+
+Column column_from(const JsonNode& node) {
+    const auto better = node.find("better");
+    return {.name = node.at("name").text(),
+            .unit = node.text("unit"),
+            .role = node.at("role").named<Role>(),
+            .help = node.text("help"),
+            .type = node.at("type").named<CellType>(),
+            .better = better ? better->named<Better>() : Better::neither,
+            .tolerance = node.number("tolerance"),
+            .relative_tolerance = node.number("relative_tolerance"),
+            .spread = node.text("spread")};
+}
+
+void read_column(Table& table, const Column& column, const std::vector<JsonNode>& rows) {
+    const bool is_text = column.type == CellType::text;
+    const auto numbers = is_text ? std::span<double>() : table.numbers(column.name);
+    const auto texts = is_text ? table.texts(column.name) : std::span<std::string>();
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        const nlohmann::json& cells = rows[row].json();
+        if (!cells.is_object()) {
+            throw rows[row].wrong_type("an object");
+        }
+        const auto cell = cells.find(column.name);
+        if (cell == cells.end() || cell->is_null()) {
+            if (column.role == Role::axis) {
+                throw rows[row].error("the axis " + in_quotes(column.name) + " has no value");
+            }
+        } else if (is_text && cell->is_string()) {
+            texts[row] = cell->get<std::string>();
+        } else if (!is_text && cell->is_number()) {
+            numbers[row] = cell->get<double>();
+        } else {
+            throw rows[row].error(column.name + " must be " + (is_text ? "text" : "a number") +
+                                  " or null, not a " + cell->type_name());
+        }
+    }
+}
+
+Table table_from(const JsonNode& document) {
+    constexpr std::size_t most_columns = 256;
+    std::vector<Column> columns;
+    for (const JsonNode& node : document.at("columns").items()) {
+        Column column = column_from(node);
+        if (std::ranges::find(columns, column.name, &Column::name) != columns.end()) {
+            throw node.error("the column " + in_quotes(column.name) + " is declared twice");
+        }
+        if (columns.size() == most_columns) {
+            throw node.error("this is past the limit of " + counted(most_columns, "column"));
+        }
+        columns.push_back(std::move(column));
+    }
+    if (columns.empty()) {
+        throw document.error("it declares no columns");
+    }
+    const std::vector<JsonNode> rows = document.at("rows").items();
+    Table table(columns, rows.size());
+    for (const Column& column : columns) {
+        read_column(table, column, rows);
+    }
+    return table;
+}
+
+Calibration calibration_from(const JsonNode& node) {
+    Calibration calibration{node.at("verdict").named<Verdict>(), node.text("baseline")};
+    for (const JsonNode& check : node.items("checks")) {
+        calibration.checks.push_back({check.text("id"), check.at("kind").named<CheckKind>(),
+                                      check.at("verdict").named<Verdict>(),
+                                      check.number("expected"), check.number("observed"),
+                                      check.number("tolerance"), check.text("detail")});
+    }
+    for (const JsonNode& skipped : node.items("skipped_checks")) {
+        calibration.skipped_checks.push_back({skipped.text("id"), skipped.text("reason")});
+    }
+    return calibration;
+}
+
+}  // namespace
+
+Device device_from(const JsonNode& node) {
+    const auto mig = node.find("mig");
+    return {.index = static_cast<int>(node.integer("device_index")),
+            .name = node.text("gpu_name"),
+            .uuid = node.text("gpu_uuid"),
+            .pci_address = node.text("pci_address"),
+            .compute_capability = node.text("compute_capability"),
+            .sms = static_cast<int>(node.integer("sms")),
+            .mig = mig && mig->flag(),
+            .memory_bytes = node.integer("memory_bytes"),
+            .l2_bytes = node.integer("l2_bytes"),
+            .shared_bytes_per_block = node.integer("shared_bytes_per_block"),
+            .driver = node.text("driver"),
+            .driver_cuda = node.text("driver_cuda"),
+            .runtime = node.text("runtime")};
+}
+
+Health health_from(const JsonNode& node) {
+    Health health{.clock_mhz = node.number("clock_mhz"),
+                  .clock_min_mhz = node.number("clock_min_mhz"),
+                  .clock_max_mhz = node.number("clock_max_mhz"),
+                  .clock_drift = node.number("clock_drift"),
+                  .watched_ms = node.number("watched_ms"),
+                  .lost_ms = node.number("lost_ms"),
+                  .retakes = node.number("retakes"),
+                  .throttle_reasons = std::nullopt,
+                  .power_limit_w = node.number("power_limit_w")};
+    if (const auto reasons = node.find("throttle_reasons")) {
+        Words& words = health.throttle_reasons.emplace();
+        for (const JsonNode& reason : reasons->items()) {
+            words.push_back(reason.text());
+        }
+    }
+    return health;
+}
+
+Result parse_result(std::string text) {
+    const JsonNode document = JsonNode::parse(std::move(text));
+    Result result = head_from(document);
+    if (const auto health = document.find("health")) {
+        result.health = health_from(*health);
+    }
+    result.table = table_from(document);
+    for (const JsonNode& finding : document.items("findings")) {
+        result.findings.push_back({finding.text("id"), finding.text("text")});
+    }
+    if (const auto calibration = document.find("calibration")) {
+        result.calibration = calibration_from(*calibration);
+    }
+    return result;
+}
+
+bool looks_like_result(std::string_view text) {
+    // A file cut short before the schema's name ends is still a damaged result.
+    constexpr std::string_view opening = "{\n  \"schema\": \"gpuprobe.result/";
+    return opening.starts_with(text) || text.find("\"gpuprobe.result/") != std::string_view::npos ||
+           text.find("\"gpuprobe.result\\/") != std::string_view::npos;
+}
+
+std::optional<Result> read_result_head(const fs::path& path) {
+    const auto head_of = [](std::string text) -> std::optional<Result> {
+        try {
+            return head_from(JsonNode::parse(std::move(text)));
+        } catch (const Error&) {
+            return std::nullopt;
+        }
+    };
+    try {
+        std::string text = fs::is_regular_file(path) ? read_text(path) : "";
+        // As gpuprobe lays a file out, the head ends here. Another tool may have reordered it.
+        auto head = head_of(text.substr(0, text.find("\n  \"columns\":")) + "}");
+        return head ? head : head_of(std::move(text));
+    } catch (const std::runtime_error&) {
+        return std::nullopt;
+    }
+}
+
+}  // namespace gpuprobe

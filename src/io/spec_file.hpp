@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/params.hpp"
+#include "gpuprobe/probe.hpp"
+#include "io/json_input.hpp"
+
+namespace gpuprobe {
+
+struct Spec {
+    const Probe* probe = nullptr;
+    std::string name{};  ///< empty for the probe's
+    std::vector<Assignment> assignments{};
+};
+
+/// What a target stands for.
+struct Specs {
+    std::vector<Spec> runs;
+    bool is_suite = false;
+};
+
+/// A spec, a suite, or a result, which repeats its run. Throws `bad_input`.
+Specs parse_specs(std::string text);
+
+/// The "probe", "name" and "params" of any object that has them.
+Spec spec_from(const JsonNode& node);
+
+}  // namespace gpuprobe

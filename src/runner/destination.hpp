@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "gpuprobe/result.hpp"
+#include "io/files.hpp"
+#include "runner/jobs.hpp"
+
+namespace gpuprobe {
+
+/// Where results go: the file or folder of --out, or else time-stamped files in results/.
+class Destination {
+  public:
+    /// Proves that writing there can work. `inputs` are files that must not be overwritten. Throws
+    /// `bad_input`.
+    Destination(const std::optional<std::string>& out, const Work& work, const Words& inputs);
+
+    /// The folder of --out, which also records the runs that gave no result.
+    [[nodiscard]] std::optional<fs::path> folder() const;
+
+    /// Returns the path. If that cannot be written it throws `Exit::broken`, after trying to keep
+    /// the result in the folder for temporary files.
+    [[nodiscard]] fs::path save(const std::string& name, const Result& result) const;
+
+  private:
+    enum class Kind : std::uint8_t { file, folder, stamped };
+    [[nodiscard]] fs::path write(const std::string& name, const Result& result,
+                                 const std::string& text) const;
+
+    Kind kind_ = Kind::stamped;
+    fs::path path_ = "results";
+};
+
+}  // namespace gpuprobe

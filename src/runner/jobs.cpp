@@ -1,0 +1,105 @@
+#include "runner/jobs.hpp"
+
+#include <algorithm>
+
+#include "core/registry.hpp"
+#include "core/text.hpp"
+#include "io/embedded.hpp"
+#include "io/files.hpp"
+#include "io/screen.hpp"
+#include "io/spec_file.hpp"
+
+namespace gpuprobe {
+namespace {
+
+Specs specs_of(const std::string& target) {
+    if (const Probe* probe = find_probe(target)) {
+        return {{Spec{probe}}};
+    }
+    for (const EmbeddedFile& suite : embedded_suites()) {
+        if (canonical(target) == suite.name) {
+            return parse_specs(suite.text);
+        }
+    }
+    std::error_code error;
+    if (target != "-" && target.find_first_of("/.") == std::string::npos &&
+        (!fs::exists(target, error) || fs::is_directory(target, error))) {
+        Words names = probe_names();
+        std::ranges::copy(suite_names(), std::back_inserter(names));
+        throw bad_input(unknown_name("probe or suite", target, names));
+    }
+    try {
+        return parse_specs(read_text(target));
+    } catch (const Error& failure) {
+        throw failure.within(input_name(target));
+    }
+}
+
+/// A name becomes a file's name, and must stay nothing more.
+std::string checked_name(std::string name) {
+    constexpr std::size_t longest = 200;
+    if (name.ends_with(".json")) {
+        name.resize(name.size() - 5);
+    }
+    if (name.empty() || name.size() > longest || name.starts_with('.') ||
+        name.find('/') != std::string::npos || printable(name) != name) {
+        throw bad_input("the name " + in_quotes(name) +
+                        " cannot be a file's name: it needs 1 to 200 bytes, no '/', no control "
+                        "character and no leading '.'");
+    }
+    return name;
+}
+
+/// A parameter that no run has goes to all, so that the first refuses it and names the nearest.
+void distribute(const Assignment& assignment, std::vector<Spec>& specs) {
+    const auto takes = [&](const Spec& spec) {
+        return find_parameter(spec.probe->parameters, assignment.name) != nullptr;
+    };
+    const bool known = std::ranges::any_of(specs, takes);
+    for (Spec& spec : specs) {
+        if (!known || takes(spec)) {
+            spec.assignments.push_back(assignment);
+        }
+    }
+}
+
+}  // namespace
+
+Words suite_names() {
+    Words names;
+    for (const EmbeddedFile& suite : embedded_suites()) {
+        names.emplace_back(suite.name);
+    }
+    return names;
+}
+
+Work plan_work(const Words& targets, const Words& sets, const std::string& name) {
+    Work work{.jobs = {}, .single = targets.size() == 1};
+    std::vector<Spec> specs;
+    for (const std::string& target : targets) {
+        Specs more = specs_of(target);
+        work.single = work.single && !more.is_suite;
+        std::ranges::move(more.runs, std::back_inserter(specs));
+    }
+    for (const std::string& text : sets) {
+        distribute(parse_assignment(text), specs);
+    }
+    for (const Spec& spec : specs) {
+        const Probe& probe = *spec.probe;
+        std::string own = spec.name.empty() ? probe.name : spec.name;
+        if (!name.empty()) {
+            own = work.single ? name : join(Words{name, own}, "-");
+        }
+        Job job{checked_name(own), &probe, {}};
+        try {
+            job.params = resolve_params(probe.parameters, spec.assignments);
+            job.rows = probe.plan(job.params, probe.columns).rows();
+        } catch (const Error& error) {
+            throw work.single ? error : error.within(job.name);
+        }
+        work.jobs.push_back(std::move(job));
+    }
+    return work;
+}
+
+}  // namespace gpuprobe

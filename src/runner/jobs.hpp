@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpuprobe/probe.hpp"
+
+namespace gpuprobe {
+
+/// One run of one probe. Its parameters are known to be sound.
+struct Job {
+    std::string name;
+    const Probe* probe = nullptr;
+    Params params;
+    std::size_t rows = 0;
+};
+
+struct Work {
+    std::vector<Job> jobs;
+    /// One probe or spec was asked for. A suite of one run is still a suite.
+    bool single = false;
+};
+
+/// Each of `sets` goes to every run that has the parameter. `name` is the name of a single run, and
+/// otherwise comes before each run's own. Throws `bad_input`.
+Work plan_work(const Words& targets, const Words& sets, const std::string& name);
+
+Words suite_names();
+
+}  // namespace gpuprobe

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpuprobe/error.hpp"
+#include "gpuprobe/result.hpp"
+
+namespace gpuprobe {
+
+/// What became of one run, or of one stored file.
+struct Outcome {
+    std::string name;
+    std::string probe{};
+    std::string path{};  ///< empty if nothing was written
+    Exit code = Exit::ok;
+    std::optional<Calibration> calibration{};
+    /// Why there is no calibration, or why the result could not be written.
+    std::optional<Error> error{};
+    /// The GPU cannot run it, which in a suite is no failure.
+    bool skipped = false;
+
+    void fail(const Error& failure) {
+        code = worse(code, failure.code());
+        error = failure;
+    }
+    void skip(const Error& reason, bool strict) {
+        code = strict ? Exit::failed : Exit::ok;
+        error = reason;
+        skipped = true;
+    }
+};
+
+/// The worst of them. Skipping everything is no pass, and nor is having nothing to judge.
+inline Exit overall_code(const std::vector<Outcome>& outcomes) {
+    Exit code = outcomes.empty() ? Exit::inconclusive : Exit::ok;
+    bool all_skipped = !outcomes.empty();
+    for (const Outcome& outcome : outcomes) {
+        code = worse(code, outcome.code);
+        all_skipped = all_skipped && outcome.skipped;
+    }
+    return all_skipped ? Exit::no_gpu : code;
+}
+
+}  // namespace gpuprobe

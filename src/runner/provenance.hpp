@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "gpuprobe/result.hpp"
+
+namespace gpuprobe {
+
+/// This host and this build, now. It names no device.
+Environment current_environment();
+
+/// Twelve hexadecimal digits. Files are named by them, so the function must never change.
+std::string digest(std::string_view text);
+
+}  // namespace gpuprobe

@@ -1,0 +1,57 @@
+#include "runner/signals.hpp"
+
+#include <unistd.h>
+
+#include <array>
+
+namespace gpuprobe {
+namespace {
+
+constexpr std::array ending_signals{SIGINT, SIGTERM, SIGHUP};
+
+void set_action(int number, void (*handler)(int)) {
+    struct sigaction action{};
+    action.sa_handler = handler;
+    sigaction(number, &action, nullptr);
+}
+
+void end_program(int number, siginfo_t* info, void* /*context*/) {
+    if (info->si_code != SI_KERNEL) {
+        _exit(128 + number);
+    }
+    // From the terminal. A shell stops its loop at Ctrl-C only if the child died of the signal.
+    set_action(number, SIG_DFL);
+    kill(getpid(), number);
+}
+
+}  // namespace
+
+void install_signal_handlers() {
+    set_action(SIGPIPE, SIG_IGN);
+    set_action(SIGXFSZ, SIG_IGN);
+    set_action(SIGCHLD, SIG_DFL);  // if it came ignored, the worker could not be waited for
+    for (const int number : ending_signals) {
+        struct sigaction action{};
+        sigaction(number, nullptr, &action);
+        if (action.sa_handler != SIG_IGN) {  // as under nohup
+            action.sa_sigaction = end_program;
+            action.sa_flags = SA_SIGINFO;
+            sigaction(number, &action, nullptr);
+        }
+    }
+}
+
+SignalsHeld::SignalsHeld() {
+    sigset_t held{};
+    sigemptyset(&held);
+    for (const int number : ending_signals) {
+        sigaddset(&held, number);
+    }
+    pthread_sigmask(SIG_BLOCK, &held, &before_);
+}
+
+SignalsHeld::~SignalsHeld() {
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include "gpuprobe/probe.hpp"
+#include "io/files.hpp"
+#include "runner/jobs.hpp"
+
+namespace gpuprobe {
+
+inline constexpr const char* unfinished_extension = ".unfinished";
+
+/// A note in a folder that a run gave no result. It is written before measuring, so that it is
+/// there after a kill too, and removed once the result is.
+struct Unfinished {
+    std::string name;
+    std::string probe;
+    Params params;
+    std::string host;
+    int device_index = 0;
+    std::string time;
+    Error error;
+
+    /// For a run that starts now.
+    static Unfinished starting(const Job& job, int device_index);
+    /// Throws `bad_input`.
+    static Unfinished read(const fs::path& path);
+
+    [[nodiscard]] fs::path path_in(const fs::path& folder) const;
+    void write_in(const fs::path& folder) const;
+
+    /// Whether the result is one that this run would have replaced.
+    [[nodiscard]] bool outdates(const Result& result, const fs::path& path) const;
+};
+
+}  // namespace gpuprobe

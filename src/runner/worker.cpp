@@ -1,0 +1,78 @@
+#include "runner/worker.hpp"
+
+#include <sys/prctl.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+
+#include "core/rows.hpp"
+#include "core/text.hpp"
+#include "cuda/devices.hpp"
+#include "cuda/gpu.hpp"
+#include "io/result_writer.hpp"
+#include "io/spec_file.hpp"
+#include "runner/channel.hpp"
+
+namespace gpuprobe {
+namespace {
+
+void send_column(const Channel& channel, const Table& table, const std::string& name) {
+    if (table.column(name).type == CellType::text) {
+        channel.send(join(table.texts(name), std::string(1, '\0')));
+        return;
+    }
+    const auto numbers = table.numbers(name);
+    std::string bytes(numbers.size_bytes(), '\0');
+    std::memcpy(bytes.data(), numbers.data(), bytes.size());
+    channel.send(bytes);
+}
+
+void measure(const Channel& channel, const JsonNode& request, Gpu& gpu) {
+    const Spec spec = spec_from(request);
+    const Params params = resolve_params(spec.probe->parameters, spec.assignments);
+    Table table = spec.probe->plan(params, spec.probe->columns);
+    spec.probe->measure(params, gpu, table);
+    const Health health = gpu.finish_run();
+    const std::optional<Device>& device = gpu.device();
+    channel.send(Json::document(
+        {{"device", device ? device_json(*device) : Json()}, {"health", health_json(health)}}));
+    for (const std::string& name : measured_names(table)) {
+        send_column(channel, table, name);
+    }
+}
+
+}  // namespace
+
+int serve_as_worker() {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // One stream needs one work queue, and each further one costs time to set up and tear down.
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+    // A launch that waits for its kernel would put the host's time between two events.
+    unsetenv("CUDA_LAUNCH_BLOCKING");
+    const Channel channel{Descriptor(worker_descriptor)};
+    std::optional<Gpu> gpu;
+    try {
+        while (const std::optional<std::string> text = channel.receive()) {
+            const JsonNode request = JsonNode::parse(*text);
+            if (!request.find("probe")) {
+                channel.send(
+                    Json::document({{"devices", Json::array_of(describe_devices(), device_json)}}));
+                continue;
+            }
+            if (!gpu) {
+                gpu.emplace(static_cast<int>(request.integer("device")));
+            }
+            measure(channel, request, *gpu);
+        }
+        return 0;
+    } catch (const std::exception& exception) {
+        const Error error = as_error(exception);
+        channel.send(Json::document({{"error", error.what()},
+                                     {"cause", error.cause()},
+                                     {"code", static_cast<int>(error.code())}}));
+        return static_cast<int>(error.code());
+    }
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,164 @@
+#include "runner/worker_process.hpp"
+
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "core/rows.hpp"
+#include "core/text.hpp"
+#include "io/result_reader.hpp"
+#include "io/result_writer.hpp"
+#include "runner/worker.hpp"
+
+namespace gpuprobe {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+Error worker_error(const std::string& message) {
+    return {Exit::broken, "worker_failed", "the measuring process " + message};
+}
+
+std::optional<int> wait_for(pid_t pid, std::chrono::milliseconds patience) {
+    const Deadline deadline = Clock::now() + patience;
+    int status = 0;
+    while (waitpid(pid, &status, WNOHANG) == 0) {
+        if (Clock::now() >= deadline) {
+            return std::nullopt;
+        }
+        std::this_thread::sleep_for(500us);
+    }
+    return status;
+}
+
+void store_column(Table& table, const std::string& name, const std::string& bytes) {
+    if (table.column(name).type == CellType::text) {
+        const std::vector<std::string_view> texts = split(bytes, '\0');
+        if (texts.size() == table.rows()) {
+            std::ranges::copy(texts, table.texts(name).begin());
+            return;
+        }
+    } else if (const auto numbers = table.numbers(name); numbers.size_bytes() == bytes.size()) {
+        std::memcpy(numbers.data(), bytes.data(), bytes.size());
+        return;
+    }
+    throw worker_error("sent another number of rows than it was asked for");
+}
+
+}  // namespace
+
+WorkerProcess::WorkerProcess(double timeout_s) : timeout_s_(timeout_s), channel_(spawn()) {}
+
+WorkerProcess::~WorkerProcess() {
+    channel_.finish_sending();
+    reap(busy_ ? 0s : 30s);
+}
+
+Channel WorkerProcess::spawn() {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+        throw worker_error("could not be started: " + system_error_text());
+    }
+    Descriptor ours(ends[0]);
+    const Descriptor theirs(ends[1]);
+    posix_spawn_file_actions_t actions{};
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, theirs.number(), worker_descriptor);
+    // Whatever a library prints there must not end up in the JSON on standard output.
+    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    std::string name = "gpuprobe";
+    std::string argument = worker_argument;
+    const std::array<char*, 3> arguments{name.data(), argument.data(), nullptr};
+    // This path stays right even if the file is replaced during a long run.
+    errno = posix_spawn(&pid_, "/proc/self/exe", &actions, nullptr, arguments.data(), environ);
+    const std::string failure = errno == 0 ? "" : system_error_text();
+    posix_spawn_file_actions_destroy(&actions);
+    if (!failure.empty()) {
+        throw worker_error("could not be started: " + failure);
+    }
+    return Channel(std::move(ours));
+}
+
+std::optional<int> WorkerProcess::reap(std::chrono::milliseconds patience) {
+    const pid_t pid = std::exchange(pid_, 0);
+    if (pid == 0) {
+        return std::nullopt;
+    }
+    const std::optional<int> status = wait_for(pid, patience);
+    if (!status) {
+        kill(pid, SIGKILL);
+        wait_for(pid, 10s);  // one that is stuck in the driver may never end
+    }
+    return status;
+}
+
+void WorkerProcess::request(const std::string& text) {
+    deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(
+                                   std::chrono::duration<double>(timeout_s_));
+    busy_ = true;
+    channel_.send(text);
+}
+
+std::string WorkerProcess::receive() {
+    if (std::optional<std::string> message = channel_.receive(deadline_)) {
+        return std::move(*message);
+    }
+    if (Clock::now() >= deadline_) {
+        throw Error(Exit::broken, "timeout",
+                    "timed out after " + number_text(timeout_s_) + " s; --timeout allows longer");
+    }
+    const int status = reap(10s).value_or(SIGKILL);
+    throw worker_error(WIFSIGNALED(status)
+                           ? "was ended by signal " + std::to_string(WTERMSIG(status)) + " (" +
+                                 strsignal(WTERMSIG(status)) + ")"
+                           : "ended early with status " + std::to_string(WEXITSTATUS(status)));
+}
+
+JsonNode WorkerProcess::answer() {
+    JsonNode node = JsonNode::parse(receive());
+    if (node.find("error")) {
+        throw Error(static_cast<Exit>(node.integer("code")), node.text("cause"),
+                    node.text("error"));
+    }
+    // The measurement is over, and what follows it is only a transfer.
+    deadline_ = std::max(deadline_, Clock::now() + 60s);
+    return node;
+}
+
+void WorkerProcess::start(const Job& job, int device, bool last) {
+    request(Json::document(
+        {{"probe", job.probe->name}, {"params", params_json(job.params)}, {"device", device}}));
+    if (last) {
+        channel_.finish_sending();
+    }
+}
+
+void WorkerProcess::collect(Result& result) {
+    const JsonNode node = answer();
+    if (const auto device = node.find("device")) {
+        result.environment.device = device_from(*device);
+    }
+    result.health = health_from(node.at("health"));
+    for (const std::string& name : measured_names(result.table)) {
+        store_column(result.table, name, receive());
+    }
+    busy_ = false;
+}
+
+std::vector<Device> WorkerProcess::devices() {
+    request("{}");
+    std::vector<Device> devices;
+    std::ranges::transform(answer().items("devices"), std::back_inserter(devices), device_from);
+    busy_ = false;
+    return devices;
+}
+
+}  // namespace gpuprobe
