@@ -4,8 +4,9 @@
 namespace gpuprobe::kernels {
 namespace {
 
+// The last warp to finish varies by some 100 cycles, which is under 1% of this difference.
 constexpr int short_rounds = 2;
-constexpr int long_rounds = 10;
+constexpr int long_rounds = 34;
 
 template <Instruction Op, int Width>
 __global__ void __launch_bounds__(32 * saturating_warps, 1)

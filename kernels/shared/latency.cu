@@ -12,17 +12,24 @@ struct ChainEnd {
     Ticks cycles;
 };
 
-// Not inlined, or ptxas would schedule one chain's arithmetic into the next one's timed region.
+/// `Length` dependent accesses, ending in an instruction that waits for the last. A clock reading
+/// straight after a load would wait for it, or not, by the registers that the two happen to share.
 template <Instruction Op, int Width, int Length>
-__device__ __noinline__ ChainEnd time_chain(std::uint32_t address, std::uint32_t zero) {
-    // The clock is read when the last load has issued, not when it has returned. With one load in
-    // flight at the start too, the interval holds `Length` whole latencies whatever came before.
-    address = step<Op, Width>(address, zero);
-    const std::uint64_t start = read_cycles();
+__device__ __forceinline__ std::uint32_t chain(std::uint32_t address, std::uint32_t zero) {
 #pragma unroll
     for (int i = 0; i < Length; ++i) {
         address = step<Op, Width>(address, zero);
     }
+    return Op == Instruction::load ? link(address, zero, zero) : address;
+}
+
+// Not inlined, or ptxas would schedule one chain's arithmetic into the next one's timed region.
+template <Instruction Op, int Width, int Length>
+__device__ __noinline__ ChainEnd time_chain(std::uint32_t address, std::uint32_t zero) {
+    // Both readings follow a chain, so the interval is `Length` latencies and a constant.
+    address = chain<Op, Width, 1>(address, zero);
+    const std::uint64_t start = read_cycles();
+    address = chain<Op, Width, Length>(address, zero);
     return {address, cycles_since(start)};
 }
 

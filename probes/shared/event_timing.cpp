@@ -43,7 +43,7 @@ Job job_for(const PatternBatch& batch, const PatternGroup& group, double extra_c
     job.rounds[1] = job.rounds[0] + extra;
     job.slope.extra_operations = static_cast<float>(extra * per_round);
     for (std::size_t i = 0; i < group.count; ++i) {
-        job.checksum += batch.checksum_of(group.first + i);
+        job.checksum += batch.patterns().checksums()[group.first + i];
     }
     job.checksum *=
         static_cast<std::uint32_t>(laps) * static_cast<std::uint32_t>(job.launch.blocks);

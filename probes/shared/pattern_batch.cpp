@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/parallel.hpp"
 #include "core/statistics.hpp"
 #include "core/text.hpp"
 
@@ -22,7 +21,7 @@ struct PatternBatch::Method {
 
 const PatternBatch::Method PatternBatch::Method::latency{
     kernels::launch_latency, {3, 24, 0.05F}, 2048};
-const PatternBatch::Method PatternBatch::Method::issue{kernels::launch_issue, {3, 24, 0.02F}, 32};
+const PatternBatch::Method PatternBatch::Method::issue{kernels::launch_issue, {3, 24, 0.01F}, 8};
 
 namespace {
 
@@ -35,41 +34,44 @@ Instruction instruction_of(Op op) {
 
 }  // namespace
 
-void PatternBatch::load(Access access, std::span<const Lanes> patterns) {
-    access_ = access;
-    checksums_.resize(patterns.size());
-    end_bytes_.resize(patterns.size());
-    constexpr std::size_t block = 4096;
-    parallel_for((patterns.size() + block - 1) / block, 1, [&](std::size_t index) {
-        for (std::size_t i = index * block; i < std::min(patterns.size(), (index + 1) * block);
-             ++i) {
-            std::uint32_t checksum = 0;
-            int lane = 0;
-            for (const std::int32_t offset : patterns[i]) {
-                checksum += kernels::lane_checksum(lane++, offset);
-            }
-            checksums_[i] = checksum;
-            end_bytes_[i] = static_cast<std::int32_t>(end_bytes(access, patterns[i]));
-        }
-    });
+void PatternSet::resize(std::size_t count) {
+    lanes_.resize(count);
+    checksums_.resize(count);
+    ends_bytes_.resize(count);
+}
+
+void PatternSet::set(std::size_t index, const Lanes& lanes) {
+    std::uint32_t checksum = 0;
+    int lane = 0;
+    for (const std::int32_t offset : lanes) {
+        checksum += kernels::lane_checksum(lane++, offset);
+    }
+    lanes_[index] = lanes;
+    checksums_[index] = checksum;
+    ends_bytes_[index] = static_cast<std::int32_t>(end_bytes(access_, lanes));
+}
+
+void PatternBatch::load(const PatternSet& patterns) {
     gpu_->use();
-    offsets_.upload(patterns);
+    patterns_ = &patterns;
+    offsets_.upload(patterns.lanes());
 }
 
 kernels::PatternLaunch PatternBatch::launch_of(std::size_t first, std::size_t count) const {
     const Device& device = gpu_->use();
-    return {.instruction = instruction_of(access_.op),
-            .width_bytes = access_.width_bytes,
+    return {.instruction = instruction_of(patterns_->access().op),
+            .width_bytes = patterns_->access().width_bytes,
             // NOLINTNEXTLINE(*-reinterpret-cast): device memory, which the host cannot index
             .offsets = reinterpret_cast<const std::int32_t*>(offsets_.data() + first),
             .patterns = static_cast<int>(count),
-            .used_bytes = std::ranges::max(std::span(end_bytes_).subspan(first, count)),
+            .used_bytes = std::ranges::max(patterns_->ends_bytes().subspan(first, count)),
             .shared_bytes = static_cast<int>(device.shared_bytes_per_block),
             .blocks = device.sms};
 }
 
 std::vector<PatternTiming> PatternBatch::time_all(const Method& method, Instruction instruction) {
-    const std::size_t count = checksums_.size();
+    const auto checksums = patterns_->checksums();
+    const std::size_t count = checksums.size();
     const std::size_t per_launch =
         method.most_patterns_per_block * static_cast<std::size_t>(gpu_->use().sms);
     PatternTiming* const on_device = timings_.zeroed(count);
@@ -82,7 +84,7 @@ std::vector<PatternTiming> PatternBatch::time_all(const Method& method, Instruct
     std::vector<PatternTiming> timings = timings_.download(count);
     std::int64_t retakes = 0;
     for (std::size_t i = 0; i < count; ++i) {
-        if (timings[i].checksum != checksums_[i]) {
+        if (timings[i].checksum != checksums[i]) {
             throw wrong_checksum();
         }
         retakes += timings[i].samples - method.sampling.least_samples;
@@ -92,8 +94,9 @@ std::vector<PatternTiming> PatternBatch::time_all(const Method& method, Instruct
 }
 
 std::vector<PatternTiming> PatternBatch::latency() {
-    std::vector<PatternTiming> timings = time_all(Method::latency, instruction_of(access_.op));
-    if (access_.op == Op::ldmatrix) {
+    std::vector<PatternTiming> timings =
+        time_all(Method::latency, instruction_of(patterns_->access().op));
+    if (patterns_->access().op == Op::ldmatrix) {
         const auto link = static_cast<float>(link_cycles());
         for (PatternTiming& timing : timings) {
             timing.cycles -= link;
@@ -106,8 +109,13 @@ std::vector<PatternTiming> PatternBatch::latency() {
 /// loads, with and without it.
 double PatternBatch::link_cycles() const {
     constexpr std::size_t repeats = 15;
+    PatternSet broadcasts({Op::load, 4});
+    broadcasts.resize(repeats);
+    for (std::size_t i = 0; i < repeats; ++i) {
+        broadcasts.set(i, Lanes{});
+    }
     PatternBatch plain(*gpu_);
-    plain.load({Op::load, 4}, std::vector<Lanes>(repeats));
+    plain.load(broadcasts);
     const auto linked = plain.time_all(Method::latency, Instruction::linked_load);
     const auto unlinked = plain.time_all(Method::latency, Instruction::load);
     std::vector<double> differences(repeats);
@@ -118,7 +126,7 @@ double PatternBatch::link_cycles() const {
 }
 
 std::vector<PatternTiming> PatternBatch::issue() {
-    return time_all(Method::issue, instruction_of(access_.op));
+    return time_all(Method::issue, instruction_of(patterns_->access().op));
 }
 
 std::int64_t end_bytes(Access access, const Lanes& lanes) {

@@ -14,13 +14,35 @@ namespace gpuprobe {
 
 using kernels::PatternTiming;
 
+/// Patterns of one access, with what a kernel must be told of them and what it must report.
+/// Threads may `set` different ones at once.
+class PatternSet {
+  public:
+    explicit PatternSet(Access access) : access_(access) {}
+
+    void resize(std::size_t count);
+    void set(std::size_t index, const Lanes& lanes);
+
+    [[nodiscard]] Access access() const { return access_; }
+    [[nodiscard]] std::span<const Lanes> lanes() const { return lanes_; }
+    /// What a kernel that really accessed a pattern's addresses reports.
+    [[nodiscard]] std::span<const std::uint32_t> checksums() const { return checksums_; }
+    [[nodiscard]] std::span<const std::int32_t> ends_bytes() const { return ends_bytes_; }
+
+  private:
+    Access access_;
+    Patterns lanes_;
+    std::vector<std::uint32_t> checksums_;
+    std::vector<std::int32_t> ends_bytes_;
+};
+
 /// Patterns on the GPU, ready to be timed.
 class PatternBatch {
   public:
     explicit PatternBatch(Gpu& gpu) : gpu_(&gpu) {}
 
-    /// The patterns must fit the GPU's shared memory.
-    void load(Access access, std::span<const Lanes> patterns);
+    /// They must fit the GPU's shared memory, and stay as they are while they are timed.
+    void load(const PatternSet& patterns);
 
     /// Cycles per access in a dependent chain. Not for stores.
     std::vector<PatternTiming> latency();
@@ -29,11 +51,8 @@ class PatternBatch {
     std::vector<PatternTiming> issue();
 
     [[nodiscard]] Gpu& gpu() const { return *gpu_; }
+    [[nodiscard]] const PatternSet& patterns() const { return *patterns_; }
     [[nodiscard]] kernels::PatternLaunch launch_of(std::size_t first, std::size_t count) const;
-    /// What a kernel that really accessed the pattern's addresses reports.
-    [[nodiscard]] std::uint32_t checksum_of(std::size_t pattern) const {
-        return checksums_[pattern];
-    }
 
   private:
     struct Method;
@@ -41,9 +60,7 @@ class PatternBatch {
     [[nodiscard]] double link_cycles() const;
 
     Gpu* gpu_;
-    Access access_;
-    std::vector<std::uint32_t> checksums_;
-    std::vector<std::int32_t> end_bytes_;
+    const PatternSet* patterns_ = nullptr;
     DeviceBuffer<Lanes> offsets_;
     DeviceBuffer<PatternTiming> timings_;
 };

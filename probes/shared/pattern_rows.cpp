@@ -55,18 +55,19 @@ void store_timings(Table& table, const Rows& rows, Quantity quantity, const std:
 
 void measure_rows(Table& table, const Rows& rows, const RowPattern& pattern, PatternBatch& batch) {
     const Access access = access_at(table, rows.front());
-    Patterns lanes;
-    for (const std::size_t row : rows) {
-        lanes.push_back(pattern.lanes(row, access));
+    PatternSet patterns(access);
+    patterns.resize(rows.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        patterns.set(i, pattern.lanes(rows[i], access));
     }
-    batch.load(access, lanes);
+    batch.load(patterns);
     if (access.op != Op::store) {
         store_timings(table, rows, Quantity::latency, pattern.suffix, batch.latency());
     }
     store_timings(table, rows, Quantity::issue, pattern.suffix, batch.issue());
     if (table.find(value_column(Quantity::event, pattern.suffix)) != nullptr) {
         std::vector<PatternGroup> groups;
-        for (const Lanes& one : lanes) {
+        for (const Lanes& one : patterns.lanes()) {
             groups.push_back(
                 {groups.size(), 1, static_cast<double>(bank_cost(access, one).wavefronts())});
         }

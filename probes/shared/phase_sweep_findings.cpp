@@ -23,12 +23,13 @@ struct Family {
     const char* id;
     const char* text;
 };
-constexpr Family period_minus_1{"period_minus_1", "stride period - 1"};
-constexpr Family period_multiple{"period_multiple", "multiples of the period"};
-constexpr Family near_32{"effective_stride_32", "effective stride near a multiple of 32"};
-constexpr Family near_16{"effective_stride_16", "near an odd multiple of 16"};
-constexpr Family near_8{"effective_stride_8", "near one of 8"};
-constexpr Family other{"other", "none of these"};
+constexpr Family period_minus_1{"period_minus_1", "at stride period - 1"};
+constexpr Family period_multiple{"period_multiple", "at multiples of the period"};
+constexpr Family near_32{"effective_stride_32", "with an effective stride near a multiple of 32"};
+constexpr Family near_16{"effective_stride_16", "near a multiple of 16"};
+constexpr Family near_third{"effective_stride_32_over_3", "near a multiple of 32/3"};
+constexpr Family near_8{"effective_stride_8", "near a multiple of 8"};
+constexpr Family other{"other", "elsewhere"};
 
 /// The cells whose cost is known, and that cost in wavefronts.
 struct Sweep {
@@ -64,16 +65,19 @@ const Family& family_of(const PhaseCell& cell) {
     // Padding stretches the stride by (period + pad) / period.
     const double effective = static_cast<double>(cell.stride * (period + cell.padding.pad)) /
                              static_cast<double>(period);
-    const auto near = [&](double multiple) {
-        return std::abs(std::remainder(effective, multiple)) < 1;
-    };
-    if (near(32)) {
-        return near_32;
+    // Near a multiple of 32 / n the lanes fall on n banks. The nearest of these says which.
+    constexpr std::array families{&near_32, &near_16, &near_third, &near_8};
+    const Family* nearest = &other;
+    double least = 0.5;
+    double banks = 0;
+    for (const Family* family : families) {
+        const double distance = std::abs(std::remainder(effective, 32 / ++banks));
+        if (distance < least - 1e-9) {
+            least = distance;
+            nearest = family;
+        }
     }
-    if (near(16)) {
-        return near_16;
-    }
-    return near(8) ? near_8 : other;
+    return *nearest;
 }
 
 bool conflicts_unpadded(PhaseCell cell) {
@@ -134,7 +138,7 @@ Finding ridge_families(const Sweep& sweep) {
     Words parts;
     std::vector<Record> records;
     for (const Family& family :
-         {period_minus_1, period_multiple, near_32, near_16, near_8, other}) {
+         {period_minus_1, period_multiple, near_32, near_16, near_third, near_8, other}) {
         Rows rows;
         std::ranges::copy_if(sweep.rows, std::back_inserter(rows),
                              [&](std::size_t row) { return ridges[row] == family.id; });
@@ -142,7 +146,7 @@ Finding ridge_families(const Sweep& sweep) {
             continue;
         }
         const std::size_t top = sweep.highest(rows);
-        parts.push_back(fmt::format("{} at {}", rows.size(), family.text));
+        parts.push_back(fmt::format("{} {}", rows.size(), family.text));
         records.push_back({{"ridge", family.id},
                            {"cells", static_cast<double>(rows.size())},
                            {"highest_period", static_cast<double>(sweep.cells[top].padding.period)},

@@ -19,7 +19,7 @@ constexpr double event_extra_cycles = 60'000;
 struct Batch {
     Rows rows;
     std::vector<PatternGroup> groups;
-    Patterns patterns;
+    PatternSet patterns{word_load};
     std::vector<std::uint8_t> wavefronts;
 
     /// Takes cells from the front of `waiting` while they fit.
@@ -42,7 +42,7 @@ struct Batch {
             std::size_t next = groups[i].first;
             double sum = 0;
             cells[rows[i]].for_each_pattern([&](const Lanes& lanes) {
-                patterns[next] = lanes;
+                patterns.set(next, lanes);
                 wavefronts[next] = static_cast<std::uint8_t>(bank_cost(word_load, lanes).passes);
                 sum += wavefronts[next++];
             });
@@ -52,7 +52,7 @@ struct Batch {
 
     /// Cells that make a few thousand patterns.
     [[nodiscard]] std::size_t grain() const {
-        return 1 + rows.size() * 4096 / (patterns.size() + 1);
+        return 1 + rows.size() * 4096 / (wavefronts.size() + 1);
     }
 };
 
@@ -171,29 +171,40 @@ void record_events(Table& table, const Rows& rows, std::span<const EventTiming> 
 
 void measure(const Params& params, Gpu& gpu, Table& table) {
     const std::vector<PhaseCell> cells = cells_of(params, table);
+    const Rows order = shuffled(all_rows(table), params.integer("seed"));
+    std::span<const std::size_t> waiting = order;
+    Batch current;
+    Batch next;
+    // While CUDA starts, on the guess that the GPU has room for every cell.
+    auto guessed = std::async(std::launch::async, [&] {
+        current.refill(waiting, cells);
+        next.patterns.resize(current.wavefronts.size());
+    });
     const Device& device = gpu.use();
+    guessed.get();
+
     const auto reasons = table.texts(reason_column);
     Rows fitting;
-    for (std::size_t row = 0; row < cells.size(); ++row) {
+    for (const std::size_t row : order) {
         reasons[row] = too_large_reason(device, cells[row].end_bytes());
         if (reasons[row].empty()) {
             fitting.push_back(row);
         }
     }
-    fitting = shuffled(std::move(fitting), params.integer("seed"));
+    if (fitting.size() < order.size()) {
+        waiting = fitting;
+        current.refill(waiting, cells);
+    }
 
     const bool by_events = quantity_of(params) == Quantity::event;
     if (by_events) {
         gpu.warm_up();
     }
-    std::span<const std::size_t> waiting = fitting;
-    Batch current;
-    Batch next;
     PatternBatch on_gpu(gpu);
     LatencyRecorder recorder(table);
-    for (current.refill(waiting, cells); !current.rows.empty(); std::swap(current, next)) {
+    for (; !current.rows.empty(); std::swap(current, next)) {
         auto refilled = std::async(std::launch::async, [&] { next.refill(waiting, cells); });
-        on_gpu.load(word_load, current.patterns);
+        on_gpu.load(current.patterns);
         if (by_events) {
             record_events(table, current.rows,
                           time_by_events(on_gpu, current.groups, event_extra_cycles));

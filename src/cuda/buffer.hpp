@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <vector>
@@ -44,6 +45,8 @@ class DeviceBuffer {
 
     void reserve(std::size_t count) {
         if (count > capacity_) {
+            // Batches differ a little in size, and a new allocation costs more than timing one.
+            count += std::min<std::size_t>(count / 8, (4 << 20) / sizeof(T));
             data_.reset();
             capacity_ = 0;
             void* memory = nullptr;

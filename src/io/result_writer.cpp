@@ -151,7 +151,7 @@ Json health_json(const Health& health) {
 
 Json column_json(const Column& column) {
     Json::Members members{{"name", column.name},
-                          {"unit", column.unit},
+                          {"unit", column.unit.empty() ? Json::verbatim(R"("")") : column.unit},
                           {"role", name_of(column.role)},
                           {"type", name_of(column.type)}};
     if (column.role == Role::measured) {
