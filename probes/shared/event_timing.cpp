@@ -14,9 +14,14 @@ namespace {
 /// Groups are queued in chunks, so that the GPU never waits for the host between two events.
 constexpr std::size_t groups_per_chunk = 32;
 constexpr int least_samples = 3;
-constexpr int most_samples = 12;
+/// Once any launch of a chunk was interrupted. Time slices are all alike, so two interrupted
+/// launches can agree, and only more samples make it likely that one was left alone.
+constexpr int least_disturbed_samples = 8;
+constexpr int most_samples = 16;
 constexpr float steady_share = 0.02F;
 constexpr int most_attempts = 3;
+/// A launch this much slower than its fastest was interrupted: some 25 us, far above jitter.
+constexpr kernels::Ticks gap_cycles = 50'000;
 
 struct Job {
     kernels::PatternLaunch launch{};
@@ -24,9 +29,24 @@ struct Job {
     std::array<int, 2> rounds{};
     std::uint32_t checksum = 0;
     kernels::Slope slope;
+    std::vector<std::pair<kernels::Ticks, kernels::Ticks>> samples;
 
-    [[nodiscard]] bool wants_more() const {
-        return slope.wants_more({least_samples, most_samples, steady_share * slope.cost()});
+    [[nodiscard]] double all_cycles() const {
+        double sum = 0;
+        for (const auto& [shorter, longer] : samples) {
+            sum += static_cast<double>(shorter) + longer;
+        }
+        return sum;
+    }
+
+    [[nodiscard]] double lost_cycles() const {
+        double sum = 0;
+        for (const auto& [shorter, longer] : samples) {
+            for (const auto excess : {shorter - slope.shorter.least, longer - slope.longer.least}) {
+                sum += excess > gap_cycles ? excess : 0;
+            }
+        }
+        return sum;
     }
 };
 
@@ -69,6 +89,9 @@ class EventTimer {
             if (kept) {
                 gpu_->observe_clock(mhz);
                 gpu_->observe_drift(drift);
+                for (const Job& job : tried) {
+                    gpu_->observe_time(job.all_cycles() / mhz / 1e3, job.lost_cycles() / mhz / 1e3);
+                }
                 jobs = std::move(tried);
                 return mhz;
             }
@@ -79,10 +102,15 @@ class EventTimer {
     std::vector<double> sample_until_steady(std::vector<Job>& jobs) {
         std::vector<double> clocks;
         for (;;) {
+            const bool disturbed =
+                std::ranges::any_of(jobs, [](const Job& job) { return job.lost_cycles() > 0; });
+            const int least = disturbed ? least_disturbed_samples : least_samples;
+            // In the same order, another process's time slices would hit the same launch each time.
             std::vector<Job*> wanting;
-            for (Job& job : jobs) {
-                if (job.wants_more()) {
-                    wanting.push_back(&job);
+            for (const std::size_t i : shuffled(first_indices(jobs.size()), ++passes_)) {
+                const kernels::Slope& slope = jobs[i].slope;
+                if (slope.wants_more({least, most_samples, steady_share * slope.cost()})) {
+                    wanting.push_back(&jobs[i]);
                 }
             }
             if (wanting.empty()) {
@@ -121,11 +149,13 @@ class EventTimer {
         };
         for (std::size_t i = 0; i < jobs.size(); ++i) {
             jobs[i]->slope.add(ticks(2 * i), ticks(2 * i + 1));
+            jobs[i]->samples.emplace_back(ticks(2 * i), ticks(2 * i + 1));
         }
         return mhz;
     }
 
     Gpu* gpu_;
+    std::int64_t passes_ = 0;
     Timeline timeline_;
     DeviceBuffer<kernels::GridReport> reports_;
 };

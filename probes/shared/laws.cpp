@@ -135,14 +135,15 @@ void BankLaws::note_set_aside(const Curve& curve, const std::vector<Observation>
     if (!law || !law->rises.has_value()) {
         return;
     }
+    // Both rules make an access cheaper, so where one does not hold the access costs more.
     const auto off = std::ranges::count_if(set_aside, [&](const Observation& seen) {
         const double expected = law->fit.at(terms_of(quantity_, seen));
-        return std::abs(seen.cycles - expected) > curve.standard.tolerance.at(expected);
+        return seen.cycles - expected > curve.standard.tolerance.at(expected);
     });
     if (off > 0) {
         judge_->note({"unlike_hopper",
-                      fmt::format("{}: {} of {} merged or conflict-free points leave the law that "
-                                  "the others follow.",
+                      fmt::format("{}: {} of {} merged or conflict-free points cost more than "
+                                  "Hopper's rules predict.",
                                   id, off, set_aside.size()),
                       {{"curve", id},
                        {"points", static_cast<double>(set_aside.size())},

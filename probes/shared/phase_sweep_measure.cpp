@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <future>
+#include <numeric>
 
 #include "core/parallel.hpp"
 #include "core/rows.hpp"
@@ -21,11 +23,13 @@ struct Batch {
     std::vector<PatternGroup> groups;
     PatternSet patterns{word_load};
     std::vector<std::uint8_t> wavefronts;
+    std::vector<PatternTiming> latencies;  ///< empty until it has been timed
 
     /// Takes cells from the front of `waiting` while they fit.
     void refill(std::span<const std::size_t>& waiting, const std::vector<PhaseCell>& cells) {
         rows.clear();
         groups.clear();
+        latencies.clear();
         std::size_t count = 0;
         for (; !waiting.empty(); waiting = waiting.subspan(1)) {
             const auto more = static_cast<std::size_t>(cells[waiting.front()].patterns());
@@ -68,13 +72,14 @@ class LatencyRecorder {
   public:
     explicit LatencyRecorder(Table& table) : table_(&table) {}
 
-    void record(const Batch& batch, std::span<const PatternTiming> timings) {
+    void record(const Batch& batch) {
+        const std::span timings = batch.latencies;
         const auto mean = table_->numbers("latency_cycles");
         const auto least = table_->numbers("latency_cycles_min");
         const auto most = table_->numbers("latency_cycles_max");
         const auto spread = table_->numbers("latency_spread_cycles");
         const auto samples = table_->numbers("samples");
-        for (std::size_t i = 0; i < batch.rows.size(); ++i) {
+        for (std::size_t i = 0; i < batch.rows.size() && !timings.empty(); ++i) {
             const std::size_t row = batch.rows[i];
             const PatternGroup& group = batch.groups[i];
             const auto cell = timings.subspan(group.first, group.count);
@@ -177,8 +182,13 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
     Batch next;
     // While CUDA starts, on the guess that the GPU has room for every cell.
     auto guessed = std::async(std::launch::async, [&] {
+        const std::int64_t patterns =
+            std::transform_reduce(cells.begin(), cells.end(), std::int64_t{0}, std::plus{},
+                                  std::mem_fn(&PhaseCell::patterns));
+        for (Batch* batch : {&current, &next}) {
+            batch->patterns.resize(std::min(patterns, most_cell_patterns));  // faults its pages in
+        }
         current.refill(waiting, cells);
-        next.patterns.resize(current.wavefronts.size());
     });
     const Device& device = gpu.use();
     guessed.get();
@@ -203,16 +213,21 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
     PatternBatch on_gpu(gpu);
     LatencyRecorder recorder(table);
     for (; !current.rows.empty(); std::swap(current, next)) {
-        auto refilled = std::async(std::launch::async, [&] { next.refill(waiting, cells); });
+        // While the GPU times one batch, the other is recorded and filled again.
+        auto refilled = std::async(std::launch::async, [&] {
+            recorder.record(next);
+            next.refill(waiting, cells);
+        });
         on_gpu.load(current.patterns);
         if (by_events) {
             record_events(table, current.rows,
                           time_by_events(on_gpu, current.groups, event_extra_cycles));
         } else {
-            recorder.record(current, on_gpu.latency());
+            current.latencies = on_gpu.latency();
         }
         refilled.get();
     }
+    recorder.record(next);
     recorder.finish(cells);
 }
 

@@ -53,7 +53,7 @@ enum class Bound : std::uint8_t { both_sides, at_least };
 
 /// The most by which event timing may be disturbed and still be judged.
 inline constexpr double most_clock_drift = 0.025;
-inline constexpr double most_lost_share = 0.25;
+inline constexpr double most_lost_share = 0.1;
 
 /// Collects the checks of one result. A row whose repeats spread wider than the tolerance can
 /// neither pass nor fail a check: it makes the check inconclusive, unless steady rows fail it.

@@ -102,8 +102,9 @@ Exit run_command(const Options& options) {
     const Work work = plan_work(options.operands, options.sets, options.name);
     Words inputs = options.operands;
     inputs.push_back(options.baseline);
+    const Destination destination(options.out, work, inputs);
     Runner runner(
-        work, Destination(options.out, work, inputs),
+        work, destination,
         {options.device, options.timeout_s, options.strict, load_baselines(options.baseline)});
     if (options.dry_run) {
         return list_work(work, options);

@@ -1,9 +1,9 @@
 #include "core/rows.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <unordered_map>
 
+#include "core/statistics.hpp"
 #include "core/text.hpp"
 #include "core/values.hpp"
 #include "gpuprobe/probe.hpp"
@@ -151,9 +151,7 @@ std::vector<double> distinct_values(std::span<const double> column, const Rows& 
 }
 
 Rows all_rows(const Table& table) {
-    Rows rows(table.rows());
-    std::iota(rows.begin(), rows.end(), 0);
-    return rows;
+    return first_indices(table.rows());
 }
 
 }  // namespace gpuprobe

@@ -1,6 +1,7 @@
 #include "core/statistics.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 #include "gpuprobe/table.hpp"
@@ -13,6 +14,12 @@ double median(std::vector<double> values) {
     }
     std::ranges::sort(values);
     return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+std::vector<std::size_t> first_indices(std::size_t count) {
+    std::vector<std::size_t> indices(count);
+    std::iota(indices.begin(), indices.end(), 0);
+    return indices;
 }
 
 std::vector<std::size_t> shuffled(std::vector<std::size_t> items, std::int64_t seed) {

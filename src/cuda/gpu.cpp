@@ -27,6 +27,10 @@ const Device& Gpu::use() {
         device_ = open();
     }
     if (!std::exchange(run_.begun, true)) {
+        run_.health.watched_ms = 0;
+        run_.health.lost_ms = 0;
+        run_.power_limit_w =
+            std::async(std::launch::async, nvml::power_limit_w, device_->pci_address);
         look_at_health();
     }
     return *device_;
@@ -52,8 +56,8 @@ kernels::Watch Gpu::watch(std::uint64_t duration_ns) {
 
 void Gpu::look_at_health() {
     const kernels::Watch seen = watch(look_ns);
-    run_.watched.running_ns += seen.running_ns;
-    run_.watched.lost_ns += seen.lost_ns;
+    observe_time(static_cast<double>(seen.running_ns + seen.lost_ns) / 1e6,
+                 static_cast<double>(seen.lost_ns) / 1e6);
     if (seen.running_ns > 0) {
         observe_clock(mhz_of(seen));
     }
@@ -81,20 +85,21 @@ void Gpu::observe_drift(double drift) {
     run_.health.clock_drift = std::fmax(run_.health.clock_drift, drift);
 }
 
+void Gpu::observe_time(double watched_ms, double lost_ms) {
+    run_.health.watched_ms += watched_ms;
+    run_.health.lost_ms += lost_ms;
+}
+
 Health Gpu::finish_run() {
     if (!run_.begun || !device_) {
         return {};
     }
     Health& health = run_.health;
-    // NVML takes as long to answer as the look does, and the GPU should be busy when it is asked.
-    auto asked = std::async(std::launch::async, [&health, &address = device_->pci_address] {
-        health.throttle_reasons = nvml::throttle_reasons(address);
-        health.power_limit_w = nvml::power_limit_w(address);
-    });
+    // The GPU should be busy when NVML is asked what holds its clock back.
+    auto throttles = std::async(std::launch::async, nvml::throttle_reasons, device_->pci_address);
     look_at_health();
-    asked.get();
-    health.lost_ms = static_cast<double>(run_.watched.lost_ns) / 1e6;
-    health.watched_ms = health.lost_ms + static_cast<double>(run_.watched.running_ns) / 1e6;
+    health.throttle_reasons = throttles.get();
+    health.power_limit_w = run_.power_limit_w.get();
     if (!run_.clocks_mhz.empty()) {
         health.clock_mhz = median(run_.clocks_mhz);
         health.clock_min_mhz = std::ranges::min(run_.clocks_mhz);

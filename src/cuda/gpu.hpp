@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <optional>
 #include <vector>
 
@@ -28,6 +29,8 @@ class Gpu {
     void observe_clock(double mhz) { run_.clocks_mhz.push_back(mhz); }
     /// The relative change of the clock between timings that were compared with each other.
     void observe_drift(double drift);
+    /// Of `watched_ms`, the GPU spent `lost_ms` on something else.
+    void observe_time(double watched_ms, double lost_ms);
     void count_retakes(std::int64_t retakes) {
         run_.health.retakes += static_cast<double>(retakes);
     }
@@ -42,7 +45,7 @@ class Gpu {
     struct Run {
         bool begun = false;
         std::vector<double> clocks_mhz;
-        kernels::Watch watched{};
+        std::future<double> power_limit_w;
         Health health;
     };
 

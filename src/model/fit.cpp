@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 namespace gpuprobe {
 namespace {
@@ -48,29 +49,26 @@ Fit solve(Equations equations) {
     return fit;
 }
 
-}  // namespace
-
-double Fit::at(const Terms& terms) const {
-    return std::inner_product(terms.begin(), terms.end(), coefficients.begin(), 0.0);
+double miss_of(const Fit& fit, const Sample& sample) {
+    return std::abs(sample.value - fit.at(sample.terms));
 }
 
-std::size_t Fit::rank() const {
-    return static_cast<std::size_t>(std::ranges::count(determined, true));
+/// Least squares over all but `left_out`, if that puts them all within the tolerance.
+std::optional<Fit> close_fit(std::span<const Sample> samples, double tolerance,
+                             const Sample* left_out) {
+    const Fit fit =
+        solve(normal_equations(samples, [&](const Sample& s) { return &s == left_out ? 0 : 1; }));
+    const bool close = std::ranges::all_of(
+        samples, [&](const Sample& s) { return &s == left_out || miss_of(fit, s) <= tolerance; });
+    return close ? std::optional(fit) : std::nullopt;
 }
 
-Fit fit_law(std::span<const Sample> samples, double tolerance) {
-    Fit fit = solve(normal_equations(samples, [](const Sample&) { return 1.0; }));
-    const auto miss = [&](const Sample& sample) {
-        return std::abs(sample.value - fit.at(sample.terms));
-    };
-    if (std::ranges::all_of(samples, [&](const Sample& s) { return miss(s) <= tolerance; })) {
-        return fit;
-    }
+Fit least_absolute_deviations(std::span<const Sample> samples, double least_miss) {
     constexpr int most_rounds = 60;
-    const double least_miss = tolerance / 1000;
+    Fit fit = solve(normal_equations(samples, [](const Sample&) { return 1; }));
     for (int round = 0; round < most_rounds; ++round) {
         const Fit next = solve(normal_equations(
-            samples, [&](const Sample& s) { return 1 / std::max(miss(s), least_miss); }));
+            samples, [&](const Sample& s) { return 1 / std::max(miss_of(fit, s), least_miss); }));
         if (next.determined != fit.determined) {
             break;  // the weights have grown too far apart to solve with
         }
@@ -83,6 +81,35 @@ Fit fit_law(std::span<const Sample> samples, double tolerance) {
         }
     }
     return fit;
+}
+
+}  // namespace
+
+double Fit::at(const Terms& terms) const {
+    return std::inner_product(terms.begin(), terms.end(), coefficients.begin(), 0.0);
+}
+
+std::size_t Fit::rank() const {
+    return static_cast<std::size_t>(std::ranges::count(determined, true));
+}
+
+Fit fit_law(std::span<const Sample> samples, double tolerance) {
+    if (const auto fit = close_fit(samples, tolerance, nullptr)) {
+        return *fit;
+    }
+    const Fit robust = least_absolute_deviations(samples, tolerance / 1000);
+    // Among few samples, a wild one at the end of the range can pull even that fit its way.
+    constexpr std::size_t few = 100;
+    const auto is_off = [&](const Sample& sample) { return miss_of(robust, sample) > tolerance; };
+    if (samples.size() <= few && std::ranges::count_if(samples, is_off) > 1) {
+        for (const Sample& suspect : samples) {
+            const auto fit = close_fit(samples, tolerance, &suspect);
+            if (fit && fit->determined == robust.determined) {
+                return *fit;
+            }
+        }
+    }
+    return robust;
 }
 
 }  // namespace gpuprobe
