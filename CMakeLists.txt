@@ -7,7 +7,8 @@ include(cmake/Nvcc.cmake)
 project(gpuprobe VERSION 0.1.0 LANGUAGES CXX CUDA)
 
 option(GPUPROBE_TESTS "Build the tests" ON)
-option(GPUPROBE_WERROR "Treat warnings as errors" ON)
+# On in the presets. A newer compiler's new warning should not stop the quick start.
+option(GPUPROBE_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -2,7 +2,7 @@
 if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   find_program(
     GPUPROBE_NVCC nvcc
-    HINTS "${CMAKE_CURRENT_SOURCE_DIR}/.tools/cuda/bin"
+    HINTS "${CMAKE_CURRENT_SOURCE_DIR}/.tools/env/bin"
     PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda /opt/cuda
     PATH_SUFFIXES bin)
   if(NOT GPUPROBE_NVCC)

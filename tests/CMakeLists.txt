@@ -1,0 +1,30 @@
+include(GoogleTest)
+
+# One more probe, which measures on the host: it lets the runner be tested without a GPU.
+add_library(gpuprobe_host_probe OBJECT support/host_probe.cpp)
+target_link_libraries(gpuprobe_host_probe PUBLIC gpuprobe_calibration gpuprobe_cuda)
+add_executable(gpuprobe_with_host_probe)
+target_link_libraries(gpuprobe_with_host_probe PRIVATE gpuprobe_cli gpuprobe_probes gpuprobe_host_probe)
+
+add_library(gpuprobe_test_support STATIC support/support.cpp)
+target_link_libraries(gpuprobe_test_support PUBLIC gpuprobe_runner GTest::gmock GTest::gtest_main)
+target_compile_definitions(
+  gpuprobe_test_support
+  PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" PROGRAM="$<TARGET_FILE:gpuprobe>"
+          PROGRAM_WITH_HOST_PROBE="$<TARGET_FILE:gpuprobe_with_host_probe>")
+# The tests' own code is long to optimise and quick to run.
+target_compile_options(gpuprobe_test_support PUBLIC -O0)
+add_dependencies(gpuprobe_test_support gpuprobe gpuprobe_with_host_probe)
+
+file(GLOB_RECURSE host_tests CONFIGURE_DEPENDS "*_test.cpp")
+file(GLOB gpu_tests CONFIGURE_DEPENDS "gpu/*_test.cpp")
+list(REMOVE_ITEM host_tests ${gpu_tests})
+
+add_executable(gpuprobe_tests ${host_tests})
+target_link_libraries(gpuprobe_tests PRIVATE gpuprobe_test_support gpuprobe_probes gpuprobe_host_probe)
+gtest_discover_tests(gpuprobe_tests DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+
+add_executable(gpuprobe_gpu_tests ${gpu_tests})
+target_link_libraries(gpuprobe_gpu_tests PRIVATE gpuprobe_test_support gpuprobe_probes)
+gtest_discover_tests(gpuprobe_gpu_tests DISCOVERY_TIMEOUT 60
+                     PROPERTIES LABELS gpu RESOURCE_LOCK gpu TIMEOUT 300)

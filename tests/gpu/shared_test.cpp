@@ -1,0 +1,159 @@
+#include <map>
+#include <random>
+
+#include "core/lanes.hpp"
+#include "core/text.hpp"
+#include "tests/support/support.hpp"
+
+namespace gpuprobe::test {
+namespace {
+
+class OnGpu : public ProgramTest {
+  protected:
+    void SetUp() override {
+        ProgramTest::SetUp();
+        const JsonNode answer = shell("gpuprobe devices --json").json();
+        if (answer.items("devices").empty()) {
+            GTEST_SKIP() << answer.at("problem").text("message");
+        }
+        hopper_ = answer.items("devices")[0].text("compute_capability") == "9.0";
+    }
+
+    /// Runs it, and expects a pass.
+    [[nodiscard]] Result measured(const std::string& arguments) const {
+        const Ran ran = shell("gpuprobe run --out x.json " + arguments);
+        EXPECT_EQ(ran.code, 0) << ran.out << ran.err;
+        return result("x.json");
+    }
+
+    [[nodiscard]] Table timed(Access access, const Patterns& patterns) const {
+        Words texts;
+        std::ranges::transform(patterns, std::back_inserter(texts), lanes_text);
+        write("spec.json", R"({"probe": "shared_access_pattern", "params": {"lanes": ")" +
+                               join(texts, ";") + "\"}}");
+        return measured("spec.json --set op=" + name_of(access.op) +
+                        " --set width=" + std::to_string(access.width_bytes))
+            .table;
+    }
+
+    [[nodiscard]] bool hopper() const { return hopper_; }
+
+  private:
+    bool hopper_ = false;
+};
+
+TEST_F(OnGpu, CalibrationPassesAndSoDoItsFiles) {
+    const Ran ran = shell("gpuprobe calibrate --out o");
+    EXPECT_EQ(ran.code, 0) << ran.out << ran.err;
+    EXPECT_EQ(shell(hopper() ? "gpuprobe check o --strict" : "gpuprobe check o").code, 0);
+    const Result stride = result("o/shared_bank_conflict_stride.json");
+    EXPECT_THAT(checks_with(stride, Verdict::pass), Contains("shared.timers_agree"));
+    EXPECT_GT(stride.health.clock_mhz, 100);
+}
+
+TEST_F(OnGpu, TheDefaultSweepIsExplainedInEveryCell) {
+    const Table table = measured(sweep_probe).table;
+    ASSERT_EQ(table.rows(), 16384);
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+        ASSERT_LE(std::abs(table.numbers("residual_cycles")[row]), 0.25);
+        ASSERT_NEAR(table.numbers("measured_wavefronts")[row],
+                    table.numbers("wavefronts_mean")[row], 0.125);
+    }
+    EXPECT_EQ(shell("gpuprobe check x.json --json").out, read_text(path("x.json")));
+}
+
+TEST_F(OnGpu, EventsSeeTheSameRidgesInThePublishedSetUp) {
+    const Table table =
+        measured(
+            "../source/configs/examples/published_phase_sweep.json --set timer=event "
+            "--set period=31..33,64 --set stride=31,32,62,63")
+            .table;
+    EXPECT_EQ(table.texts("ridge")[row_at(table, "period=64 stride=63")], "period_minus_1");
+    EXPECT_NEAR(number_at(table, "period=64 stride=63", "event_ms") /
+                    number_at(table, "period=32 stride=31", "event_ms"),
+                28.0 / 24, 0.03);
+    EXPECT_TRUE(std::ranges::all_of(table.numbers("latency_cycles"), is_missing));
+}
+
+TEST_F(OnGpu, AnyPadWarpsSpanPhasesAndSeedAreExplained) {
+    const Result result =
+        measured(std::string(sweep_probe) +
+                 " --set period=1..40 --set stride=0..40 --set pad=3 --set warps=5"
+                 " --set span=1001 --set phases=77 --set seed=9");
+    EXPECT_THAT(checks_with(result, Verdict::pass), Contains("shared.load4.latency_cycles.law"));
+}
+
+TEST_F(OnGpu, HopperRepeatsTheReferencePatterns) {
+    if (!hopper()) {
+        GTEST_SKIP() << "the reference is from Hopper";
+    }
+    std::map<std::pair<Op, int>, std::vector<ReferencePattern>> by_access;
+    for (const ReferencePattern& pattern : reference_patterns()) {
+        by_access[{pattern.access.op, pattern.access.width_bytes}].push_back(pattern);
+    }
+    for (const auto& [access, references] : by_access) {
+        Patterns patterns;
+        std::ranges::transform(references, std::back_inserter(patterns), &ReferencePattern::lanes);
+        const Table table = timed(references[0].access, patterns);
+        for (std::size_t row = 0; row < references.size(); ++row) {
+            EXPECT_NEAR(table.numbers("issue_cycles")[row], table.numbers("wavefronts")[row], 0.25);
+            if (access.first == Op::load) {
+                EXPECT_NEAR(table.numbers("latency_cycles")[row], references[row].latency_cycles,
+                            0.25);
+            }
+        }
+    }
+}
+
+TEST_F(OnGpu, MorePatternsThanOneLaunchHoldsKeepTheirOrder) {
+    std::mt19937 random(3);
+    Patterns patterns(3000);
+    for (Lanes& lanes : patterns) {
+        const auto step = 4 << (random() % 6);
+        std::ranges::generate(lanes, [&] { return static_cast<int>(random() % 64) * step; });
+    }
+    const Table table = timed({Op::load, 4}, patterns);
+    for (std::size_t row = 0; row < patterns.size(); ++row) {
+        ASSERT_EQ(table.texts("lanes")[row], lanes_text(patterns[row]));
+        ASSERT_LE(std::abs(table.numbers("latency_residual_cycles")[row]), 0.25);
+    }
+}
+
+TEST_F(OnGpu, TheLastWordOfSharedMemoryIsMeasuredAndTheNextIsARowOfNulls) {
+    const auto bytes = shell("gpuprobe devices --json")
+                           .json()
+                           .items("devices")[0]
+                           .integer("shared_bytes_per_block");
+    Patterns patterns(4);
+    patterns[2].fill(static_cast<int>(bytes) - 4);
+    patterns[3].fill(static_cast<int>(bytes));
+    const Table table = timed({Op::load, 4}, patterns);
+    EXPECT_NEAR(table.numbers("latency_cycles")[2], table.numbers("latency_cycles")[0], 0.25);
+    EXPECT_TRUE(is_missing(table.numbers("latency_cycles")[3]));
+    EXPECT_THAT(table.texts("reason")[3], HasSubstr("of shared memory"));
+}
+
+TEST_F(OnGpu, CellsTooLargeAreLeftOutAndAllOfThemExit3) {
+    const Table table =
+        measured(std::string(sweep_probe) + " --set period=32 --set stride=31,60000,32").table;
+    EXPECT_EQ(std::ranges::count_if(table.numbers("latency_cycles"), is_missing), 1);
+    EXPECT_EQ(shell("gpuprobe run shared_padding_phase_sweep --set stride=60000").code, 3);
+}
+
+TEST_F(OnGpu, ADeviceThatIsNotThereExits3) {
+    const Ran ran = shell("gpuprobe run shared_pad_effect --device 999");
+    EXPECT_EQ(ran.code, 3);
+    EXPECT_THAT(ran.err, HasSubstr("there is no device 999"));
+}
+
+TEST_F(OnGpu, AnotherProcessNeverMakesItFail) {
+    const Ran ran = shell(R"(
+        gpuprobe run shared_padding_phase_sweep --set timer=event --set stride=1..2000 --set span=4096 &
+        other=$!; sleep 1; gpuprobe calibrate --out o; code=$?; kill $other; wait; exit $code)");
+    EXPECT_THAT(ran.code, ::testing::AnyOf(0, 5)) << ran.out << ran.err;
+    EXPECT_GT(result("o/shared_bank_conflict_stride.json").health.lost_ms, 0);
+    EXPECT_EQ(result("o/shared_pad_effect.json").calibration.verdict, Verdict::pass);
+}
+
+}  // namespace
+}  // namespace gpuprobe::test

@@ -1,0 +1,173 @@
+#include "tests/support/support.hpp"
+
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+
+#include "calibration/assess.hpp"
+#include "core/registry.hpp"
+#include "core/rows.hpp"
+#include "core/text.hpp"
+#include "io/baseline_file.hpp"
+#include "io/json_text.hpp"
+#include "io/result_reader.hpp"
+#include "runner/jobs.hpp"
+
+namespace gpuprobe::test {
+
+fs::path source_file(const std::string& path) {
+    return fs::path(SOURCE_FOLDER) / path;
+}
+
+fs::path recording_path(const std::string& probe) {
+    return source_file("results/h100/" + probe + ".json");
+}
+
+Result recording(const std::string& probe) {
+    return parse_result(read_text(recording_path(probe)));
+}
+
+Result rechecked(Result result) {
+    const Probe& probe = probe_named(result.probe);
+    return reassess(probe, std::move(result), load_baselines(""));
+}
+
+Result predicted(const std::string& probe, const Words& sets) {
+    const Job job = plan_work({probe}, sets, "").jobs.at(0);
+    return prediction(*job.probe, job.params);
+}
+
+std::size_t row_at(const Table& table, const std::string& axes) {
+    const Words names = axis_names(table);
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+        if (row_text(table, names, row) == axes) {
+            return row;
+        }
+    }
+    throw std::out_of_range("no row has " + axes);
+}
+
+double number_at(const Table& table, const std::string& axes, const std::string& column) {
+    return table.numbers(column)[row_at(table, axes)];
+}
+
+Words checks_with(const Result& result, Verdict verdict) {
+    Words ids;
+    for (const Check& check : result.calibration.checks) {
+        if (check.verdict == verdict) {
+            ids.push_back(check.id);
+        }
+    }
+    return ids;
+}
+
+Words skipped_checks(const Result& result) {
+    Words ids;
+    std::ranges::transform(result.calibration.skipped_checks, std::back_inserter(ids),
+                           &SkippedCheck::id);
+    return ids;
+}
+
+const Finding& finding(const Result& result, const std::string& id) {
+    const auto found = std::ranges::find(result.findings, id, &Finding::id);
+    if (found == result.findings.end()) {
+        throw std::out_of_range("no finding is called " + id);
+    }
+    return *found;
+}
+
+const Datum& value_of(const Finding& finding, const std::string& name) {
+    for (const auto& [key, value] : finding.values) {
+        if (key == name) {
+            return value;
+        }
+    }
+    throw std::out_of_range(finding.id + " has no value called " + name);
+}
+
+std::vector<double> numbers_of(const Finding& finding, const std::string& name) {
+    return std::get<std::vector<double>>(value_of(finding, name));
+}
+
+std::string refusal(const std::function<void()>& action) {
+    try {
+        action();
+    } catch (const Error& error) {
+        EXPECT_EQ(error.code(), Exit::bad_input) << error.what();
+        return error.what();
+    }
+    return "accepted";
+}
+
+std::vector<ReferencePattern> reference_patterns() {
+    const std::string text = read_text(source_file("tests/data/shared_patterns.csv"));
+    const std::vector<std::string_view> lines = split(trim(text), '\n');
+    std::vector<ReferencePattern> patterns;
+    for (const std::string_view line : std::span(lines).subspan(1)) {
+        const std::vector<std::string_view> views = split(line, ',');
+        const Words cells(views.begin(), views.end());
+        ReferencePattern pattern{
+            {from_name<Op>(cells.at(0)).value_or(Op::load), std::stoi(cells.at(1))},
+            cells.at(2).empty() ? missing : std::stod(cells.at(2)),
+            std::stod(cells.at(3))};
+        std::istringstream offsets(cells.at(4));
+        for (std::int32_t& offset : pattern.lanes) {
+            offsets >> offset;
+        }
+        patterns.push_back(pattern);
+    }
+    return patterns;
+}
+
+JsonNode Ran::json() const {
+    EXPECT_EQ(strict_json(out), out) << "comments or trailing commas";
+    return JsonNode::parse(out);
+}
+
+void ProgramTest::SetUp() {
+    std::string name = fs::temp_directory_path() / "gpuprobe-test-XXXXXX";
+    ASSERT_NE(mkdtemp(name.data()), nullptr);
+    root_ = name;
+    fs::create_directory(root_ / "work");
+    fs::create_directory(root_ / "bin");
+    fs::create_symlink(PROGRAM, root_ / "bin/gpuprobe");
+    fs::create_symlink(PROGRAM_WITH_HOST_PROBE, root_ / "bin/with_host_probe");
+    fs::create_symlink(SOURCE_FOLDER, root_ / "source");
+}
+
+void ProgramTest::TearDown() {
+    fs::remove_all(root_);
+}
+
+Ran ProgramTest::shell(const std::string& line) const {
+    write_whole(root_ / "line.sh",
+                "cd \"$(dirname \"$0\")/work\" || exit 99\nunset COLUMNS LINES\n"
+                "export PATH=\"$PWD/../bin:$PATH\" TMPDIR=\"$PWD\" LC_ALL=C\n"
+                "exec </dev/null >../out 2>../err\n" +
+                    line + "\n");
+    // NOLINTNEXTLINE(cert-env33-c): the tests use the program as a shell's user does
+    const int status = std::system(("sh '" + (root_ / "line.sh").string() + "'").c_str());
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_text(root_ / "out"),
+            read_text(root_ / "err")};
+}
+
+void ProgramTest::write(const std::string& name, const std::string& text) const {
+    write_whole(path(name), text);
+}
+
+Result ProgramTest::result(const std::string& name) const {
+    return parse_result(read_text(path(name)));
+}
+
+Words ProgramTest::files(const std::string& folder) const {
+    Words names;
+    for (const fs::directory_entry& entry : fs::directory_iterator(path(folder))) {
+        names.push_back(entry.path().filename());
+    }
+    std::ranges::sort(names);
+    return names;
+}
+
+}  // namespace gpuprobe::test

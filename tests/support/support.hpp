@@ -1,0 +1,88 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "gpuprobe/probe.hpp"
+#include "io/files.hpp"
+#include "io/json_input.hpp"
+#include "model/banks.hpp"
+
+namespace gpuprobe::test {
+
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+
+inline constexpr const char* stride_probe = "shared_bank_conflict_stride";
+inline constexpr const char* pad_probe = "shared_pad_effect";
+inline constexpr const char* sweep_probe = "shared_padding_phase_sweep";
+inline constexpr const char* pattern_probe = "shared_access_pattern";
+
+fs::path source_file(const std::string& path);
+fs::path recording_path(const std::string& probe);
+
+/// The H100's result.
+Result recording(const std::string& probe);
+/// Judged afresh against the built-in baselines.
+Result rechecked(Result result);
+/// `sets` are as for --set.
+Result predicted(const std::string& probe, const Words& sets = {});
+
+/// The row that `row_text` calls `axes`, such as "period=32 stride=31".
+std::size_t row_at(const Table& table, const std::string& axes);
+double number_at(const Table& table, const std::string& axes, const std::string& column);
+
+Words checks_with(const Result& result, Verdict verdict);
+Words skipped_checks(const Result& result);
+const Finding& finding(const Result& result, const std::string& id);
+const Datum& value_of(const Finding& finding, const std::string& name);
+std::vector<double> numbers_of(const Finding& finding, const std::string& name);
+
+/// The message of the `bad_input` that `action` throws, or "accepted".
+std::string refusal(const std::function<void()>& action);
+
+struct ReferencePattern {
+    Access access;
+    double latency_cycles = missing;
+    double issue_cycles = missing;
+    Lanes lanes{};
+};
+std::vector<ReferencePattern> reference_patterns();
+
+struct Ran {
+    int code = -1;
+    std::string out;
+    std::string err;
+
+    [[nodiscard]] JsonNode json() const;
+};
+
+/// Runs the real program in a folder of its own.
+class ProgramTest : public ::testing::Test {
+  protected:
+    void SetUp() override;
+    void TearDown() override;
+
+    /// A line of sh. `gpuprobe` is the program, `with_host_probe` its test build, and ../source the
+    /// source tree.
+    [[nodiscard]] Ran shell(const std::string& line) const;
+
+    [[nodiscard]] fs::path path(const std::string& name) const { return root_ / "work" / name; }
+    void write(const std::string& name, const std::string& text) const;
+    [[nodiscard]] Result result(const std::string& name) const;
+    /// Sorted, hidden ones too.
+    [[nodiscard]] Words files(const std::string& folder = ".") const;
+
+  private:
+    fs::path root_;
+};
+
+}  // namespace gpuprobe::test
