@@ -169,7 +169,7 @@ def busy(bench: Bench) -> None:
             health = bench.last_result()["health"]
             lost = 100 * health["lost_ms"] / health["watched_ms"]
             figure(probe, f"{codes[0]} passed, {codes[5]} inconclusive; {lost:.0f}% of time lost")
-            bench.target("  neither", codes.total() - codes[0] - codes[5], 0)
+            bench.target("  runs that did neither", codes.total() - codes[0] - codes[5], 0)
         bench.target("the other process ended too early", other.poll() is not None, 0)
         other.terminate()
 

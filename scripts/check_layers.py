@@ -1,0 +1,58 @@
+#!/usr/bin/env python3
+"""Checks that each folder includes only what it may use. A static link would not notice."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+BELOW_RUNNER = {"gpuprobe", "core", "model", "calibration", "cuda", "io"}
+
+# What each folder may include besides itself and the standard and system headers.
+MAY_USE = {
+    "include/gpuprobe": set[str](),
+    "src/core": {"gpuprobe"},
+    "src/model": {"gpuprobe", "core"},
+    "src/calibration": {"gpuprobe", "core", "model"},
+    "src/cuda": {"gpuprobe", "core", "kernels/health", "CUDA", "fmt"},
+    "src/io": {"gpuprobe", "core", "calibration", "fmt", "nlohmann"},
+    "src/runner": BELOW_RUNNER | {"fmt"},
+    "src/cli": BELOW_RUNNER | {"runner", "fmt", "CLI"},
+    "kernels": {"CUDA"},
+    "probes": {"gpuprobe", "core", "model", "calibration", "cuda", "kernels", "CUDA", "fmt"},
+}
+PACKAGES = {"fmt", "nlohmann", "CLI", "gtest", "gmock"}
+
+
+def allowed(folder: str, header: str, quoted: bool) -> bool:
+    if not quoted and header.startswith("cuda"):
+        return "CUDA" in MAY_USE[folder]
+    if not quoted and header.split("/")[0] not in PACKAGES:
+        return True
+    own = folder.split("/")[-1]
+    return ".." not in header and any(
+        header.startswith(f"{use}/") for use in {own, *MAY_USE[folder]}
+    )
+
+
+def problems(root: Path) -> Iterator[str]:
+    for top in ("include", "src", "kernels", "probes"):
+        for path in sorted((root / top).rglob("*.*")):
+            name = path.relative_to(root).as_posix()
+            folder = next((one for one in MAY_USE if name.startswith(f"{one}/")), None)
+            if folder is None:
+                yield f"{name}: in no layer"
+                continue
+            for mark, header in re.findall(r'#\s*include\s*([<"])(.*?)[>"]', path.read_text()):
+                if not allowed(folder, header, mark == '"'):
+                    yield f"{name}: {folder} may not include {header}"
+
+
+def main() -> int:
+    wrong = list(problems(Path(__file__).resolve().parent.parent))
+    print("\n".join(wrong) or "every include keeps to its layer")
+    return 1 if wrong else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,130 @@
+# shellcheck shell=bash
+# Functions that get what a build needs. The other scripts source this from the repository's root.
+#
+# Debian packages are installed where that needs no password; GPUPROBE_NO_APT=1 forbids it. Programs
+# that are still missing come from conda-forge into .tools/, and CMake fetches missing libraries.
+
+tools=$PWD/.tools
+PATH=$tools/env/bin:$tools/bin:$PATH
+
+say() { printf '%s\n' "$*" >&2; }
+have() { command -v "$1" >/dev/null 2>&1; }
+
+# at_least VERSION LEAST
+at_least() { [ "$(printf '%s\n' "$2" "$1" | sort -V | head -n 1)" = "$2" ]; }
+
+# Fails, quietly, where packages may not be installed.
+apt_install() {
+    local as_root=(env DEBIAN_FRONTEND=noninteractive)
+    if [ -n "${GPUPROBE_NO_APT:-}" ] || ! have apt-get; then
+        return 1
+    elif [ "$(id -u)" != 0 ]; then
+        sudo -n true 2>/dev/null || return 1
+        as_root=(sudo -n "${as_root[@]}")
+    fi
+    say "Installing Debian packages: $*"
+    "${as_root[@]}" apt-get update -qq >&2 || true
+    "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+fetch_micromamba() {
+    local platform=linux-64
+    [ "$(uname -m)" != aarch64 ] || platform=linux-aarch64
+    local url=https://github.com/mamba-org/micromamba-releases/releases/download/2.0.5-0
+    have curl || apt_install curl ca-certificates || true
+    say "Fetching micromamba into .tools/bin"
+    mkdir -p "$tools/bin"
+    if ! curl -fsSL -o "$tools/bin/micromamba.part" "$url/micromamba-$platform"; then
+        say "micromamba could not be fetched. Install it, or conda, and run this again."
+        return 1
+    fi
+    chmod +x "$tools/bin/micromamba.part"
+    mv "$tools/bin/micromamba.part" "$tools/bin/micromamba"
+}
+
+conda_install() {
+    local manager action=create
+    for manager in micromamba mamba conda ""; do
+        if have "$manager"; then break; fi
+    done
+    if [ -z "$manager" ]; then
+        fetch_micromamba || return
+        manager=micromamba
+    fi
+    [ ! -d "$tools/env/conda-meta" ] || action=install
+    say "Installing from conda-forge into .tools/env: $*"
+    "$manager" "$action" -q -y -p "$tools/env" --override-channels -c conda-forge "$@" >&2
+    hash -r
+}
+
+compiler_version() { "${CXX:-g++}" -dumpversion 2>/dev/null || echo 0; }
+have_compiler() { at_least "$(compiler_version)" 12; }
+have_cmake() { have cmake && at_least "$(cmake --version | grep -om1 '[0-9][0-9.]*')" 3.25; }
+have_builder() { have ninja || have make; }
+have_header() { "${CXX:-g++}" -E -xc++ - <<<"#if !__has_include(<$1>)
+#error
+#endif" >/dev/null 2>&1; }
+
+# Prints the first nvcc that is new enough, looking where cmake/Nvcc.cmake does.
+find_nvcc() {
+    local nvcc
+    for nvcc in "${CUDACXX:-}" nvcc {"${CUDA_HOME:-}","${CUDA_PATH:-}",/usr/local/cuda,/opt/cuda}/bin/nvcc; do
+        if have "$nvcc" && at_least "$("$nvcc" --version | grep -oP 'release \K[0-9.]+')" 12.0; then
+            command -v "$nvcc"
+            return
+        fi
+    done
+    return 1
+}
+
+# The newest CUDA that both the driver and the C++ compiler can work with.
+newest_cuda() {
+    local driver gcc
+    driver=$(nvidia-smi 2>/dev/null | grep -oP 'CUDA Version: *\K[0-9.]+' || echo 13.0)
+    gcc=$(compiler_version)
+    if ! at_least "$driver" 12.0; then
+        say "The NVIDIA driver runs CUDA $driver, and gpuprobe needs 12.0. Update it to measure."
+        echo 12.8
+    elif at_least "$driver" 13.0; then
+        echo 13.0
+    elif ! at_least "$driver" 12.8 && { at_least "$gcc" 14 || { at_least "$gcc" 13 && ! at_least "$driver" 12.4; }; }; then
+        # The driver's own CUDA refuses this GCC. Any CUDA 12 driver runs any CUDA 12 machine code.
+        echo 12.8
+    else
+        echo "$driver"
+    fi
+}
+
+# get_build_tools program|tests
+get_build_tools() {
+    local packages=() library
+    local libraries=(CLI/CLI.hpp=libcli11-dev nlohmann/json.hpp=nlohmann-json3-dev fmt/format.h=libfmt-dev)
+    [ "$1" != tests ] || libraries+=(gtest/gtest.h=libgtest-dev gmock/gmock.h=libgmock-dev)
+    have_compiler || packages+=(g++)
+    have_cmake || packages+=(cmake)
+    have_builder || packages+=(ninja-build)
+    have git || packages+=(git ca-certificates)
+    for library in "${libraries[@]}"; do
+        have_header "${library%=*}" || packages+=("${library#*=}")
+    done
+    [ ${#packages[@]} = 0 ] || apt_install "${packages[@]}" ||
+        say "Not installed as packages, so fetched if the build needs them: ${packages[*]}"
+
+    packages=()
+    have_compiler || packages+=(gxx=12)
+    have_cmake || packages+=(cmake)
+    have_builder || packages+=(ninja)
+    find_nvcc >/dev/null ||
+        packages+=(cuda-nvcc-impl cuda-cudart-static "cuda-version>=12.0,<=$(newest_cuda)")
+    [ ${#packages[@]} = 0 ] || conda_install "${packages[@]}"
+
+    CUDACXX=$(find_nvcc)
+    export CUDACXX CXX=${CXX:-g++}
+    if have ninja; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
+}
+
+# build [CMAKE OPTION]...: what build/ was configured with before is kept.
+build() {
+    cmake -S . -B build --log-level=NOTICE "$@" >&2
+    cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+}
