@@ -98,7 +98,8 @@ __device__ __forceinline__ std::uint32_t read_back(std::uint32_t address, std::u
         const int holder = static_cast<int>(4 * (lane % 8));
         const uint4 row{__shfl_sync(all_lanes, v.x, holder), __shfl_sync(all_lanes, v.y, holder),
                         __shfl_sync(all_lanes, v.z, holder), __shfl_sync(all_lanes, v.w, holder)};
-        return lane < 8 ? row.x : lane < 16 ? row.y : lane < 24 ? row.z : row.w;
+        const uint2 half = lane < 16 ? uint2{row.x, row.y} : uint2{row.z, row.w};
+        return lane % 16 < 8 ? half.x : half.y;
     } else {
         return address;
     }

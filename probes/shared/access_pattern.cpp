@@ -76,7 +76,7 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
     for (std::size_t row = 0; row < table.rows(); ++row) {
         labels[row] = lanes_text(lanes_at(params, table, row, access_at(table, row)));
     }
-    const auto costs = table.numbers(cost_column(source));
+    const auto costs = costs_of(table, source);
     const auto groups = table.numbers("groups");
     const auto patterns = table.numbers("pattern");
     std::vector<Finding> findings;

@@ -11,6 +11,8 @@
 namespace gpuprobe {
 namespace {
 
+constexpr double timer_tolerance = 0.05;
+
 std::vector<RowPattern> patterns_of(const Table& table) {
     return {{"", [strides = table.numbers("stride")](std::size_t row, Access access) {
                  return strided_lanes(std::llround(strides[row]), access.width_bytes);
@@ -29,9 +31,8 @@ void check_timers_agree(const Table& table, Judge& judge) {
             {row, issue[row], event[row], std::fmax(issue_spread[row], event_spread[row])});
         largest = std::fmax(largest, std::abs(event[row] / issue[row] - 1));
     }
-    const Standard standard{"shared.timers_agree", {0, timer_tolerance}, Timer::events};
-    judge.compare(standard, CheckKind::law, rows);
-    judge.name_unexplained_gaps(standard.id, rows);
+    judge.compare({"shared.timers_agree", {0, timer_tolerance}, Timer::events}, CheckKind::law,
+                  rows);
     if (!is_missing(largest)) {
         judge.note(
             {"timers",
@@ -40,18 +41,20 @@ void check_timers_agree(const Table& table, Judge& judge) {
     }
 }
 
-/// The strides of one access that cost least, or most. A broadcast is no stride, and is left out.
+/// The strides of one access that cost least, or most.
 struct Extreme {
     Access access;
     double cost = 0;
     std::vector<double> strides;
 };
 
-std::optional<Extreme> extreme_of(const Table& table, Rows rows, Source source, bool costliest) {
+std::optional<Extreme> extreme_of(const Table& table, Rows rows, std::span<const double> costs,
+                                  bool costliest) {
     const auto strides = table.numbers("stride");
-    const auto costs = table.numbers(cost_column(source));
-    std::erase_if(rows,
-                  [&](std::size_t row) { return strides[row] == 0 || is_missing(costs[row]); });
+    // A broadcast would always be cheapest, and hide the strides that a kernel can choose from.
+    std::erase_if(rows, [&](std::size_t row) {
+        return (strides[row] == 0 && !costliest) || is_missing(costs[row]);
+    });
     const std::vector<double> levels = distinct_values(costs, rows);
     if (levels.empty() || levels.back() - levels.front() <= issue_tolerance_cycles) {
         return std::nullopt;
@@ -63,13 +66,14 @@ std::optional<Extreme> extreme_of(const Table& table, Rows rows, Source source, 
     return Extreme{access_at(table, rows.front()), cost, distinct_values(strides, rows)};
 }
 
-std::vector<Finding> explain(const Params& /*params*/, Table& table, Source source) {
+std::vector<Finding> explain(const Params& params, Table& table, Source source) {
+    const std::vector<double> costs = costs_of(table, source);
     std::vector<Finding> findings;
     for (const bool costliest : {true, false}) {
         Words parts;
         std::vector<Record> records;
         for (const Rows& rows : group_rows(table, {"op", "width"})) {
-            const auto extreme = extreme_of(table, rows, source, costliest);
+            const auto extreme = extreme_of(table, rows, costs, costliest);
             if (!extreme) {
                 continue;
             }
@@ -87,12 +91,14 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
         if (!parts.empty()) {
             findings.push_back(
                 {costliest ? "costliest_strides" : "cheapest_strides",
-                 fmt::format("{} strides (in {}): {}.", costliest ? "Costliest" : "Cheapest",
+                 fmt::format("{} (in {}): {}.",
+                             costliest ? "Costliest strides" : "Cheapest strides above 0",
                              cost_unit(source), join(parts, "; ")),
                  {{"accesses", records}}});
         }
     }
-    if (findings.empty()) {
+    const auto known = std::ranges::count_if(costs, std::not_fn(is_missing));
+    if (findings.empty() && known == std::ssize(costs) && params.integers("stride").size() > 1) {
         findings.push_back({"no_effect", "No effect found: these strides all cost the same."});
     }
     return findings;

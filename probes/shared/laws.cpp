@@ -42,7 +42,11 @@ Tolerance tolerance_of(Quantity quantity) {
     if (quantity == Quantity::latency) {
         return {latency_tolerance_cycles};
     }
-    return {issue_tolerance_cycles, quantity == Quantity::event ? timer_tolerance : 0};
+    return {issue_tolerance_cycles, quantity == Quantity::event ? event_tolerance : 0};
+}
+
+bool is_unsteady(Quantity quantity, double cycles, double spread_cycles) {
+    return spread_cycles > tolerance_of(quantity).at(cycles);
 }
 
 std::string value_column(Quantity quantity, const std::string& suffix) {
@@ -104,20 +108,18 @@ std::optional<Law> BankLaws::hold(Access access, const std::vector<Observation>&
     std::vector<Comparison> floors;
     std::vector<Observation> set_aside;
     for (const Observation& seen : observations) {
-        if (known_to_apply(access, seen)) {
+        floors.push_back({seen.row, seen.passes, seen.cycles, seen.spread_cycles});
+        if (is_missing(seen.cycles) || known_to_apply(access, seen)) {
             curve.points.push_back(
                 {seen.row, {terms_of(quantity_, seen), seen.cycles}, seen.spread_cycles});
-            floors.push_back({seen.row, seen.passes, seen.cycles, seen.spread_cycles});
-        } else if (!is_missing(seen.cycles)) {
+        } else {
             set_aside.push_back(seen);
         }
     }
     const std::optional<Law> law = judge_->hold_to_law(curve);
-    if (quantity_ != Quantity::latency) {
-        // A bank gives one word a cycle.
-        judge_->compare({curve.standard.id + ".limit", curve.standard.tolerance, timer},
-                        CheckKind::law, floors, Bound::at_least);
-    }
+    // A bank gives one word a cycle.
+    judge_->compare({curve.standard.id + ".limit", curve.standard.tolerance, timer}, CheckKind::law,
+                    floors, Bound::at_least);
     if (law) {
         remember(access, curve, *law);
     }
@@ -157,7 +159,10 @@ void BankLaws::remember(Access access, const Curve& curve, const Law& law) {
     }
     double largest = 0;
     for (const Point& point : curve.points) {
-        largest = std::fmax(largest, std::abs(point.sample.value - law.fit.at(point.sample.terms)));
+        if (!is_unsteady(quantity_, point.sample.value, point.spread)) {
+            largest =
+                std::fmax(largest, std::abs(point.sample.value - law.fit.at(point.sample.terms)));
+        }
     }
     largest_residual_ = std::max(largest_residual_, largest);
     Record record{{"op", name_of(access.op)}, {"width", static_cast<double>(access.width_bytes)}};

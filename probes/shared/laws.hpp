@@ -18,9 +18,13 @@ enum class Quantity : std::uint8_t {
 
 inline constexpr double latency_tolerance_cycles = 0.25;
 inline constexpr double issue_tolerance_cycles = 0.4;
-inline constexpr double timer_tolerance = 0.05;
+/// Relative, and less than one wavefront in 32.
+inline constexpr double event_tolerance = 0.025;
 
 Tolerance tolerance_of(Quantity quantity);
+
+/// Such a timing is kept, but no finding rests on it.
+bool is_unsteady(Quantity quantity, double cycles, double spread_cycles);
 
 /// "latency_cycles" and "latency_spread_cycles", each with `suffix` after it.
 std::string value_column(Quantity quantity, const std::string& suffix = "");

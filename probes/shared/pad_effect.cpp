@@ -49,14 +49,13 @@ std::string speedup_column(Source source) {
 }
 
 void fill_speedup(Table& table, Source source) {
-    std::ranges::transform(table.numbers(cost_column(source, plain)),
-                           table.numbers(cost_column(source, padded)),
+    std::ranges::transform(costs_of(table, source, plain), costs_of(table, source, padded),
                            table.numbers(speedup_column(source)).begin(), std::divides{});
 }
 
 void label_effects(Table& table, Source source) {
-    const auto before = table.numbers(cost_column(source, plain));
-    const auto after = table.numbers(cost_column(source, padded));
+    const auto before = costs_of(table, source, plain);
+    const auto after = costs_of(table, source, padded);
     const auto passes = table.numbers("bank_passes_padded");
     const auto groups = table.numbers("groups_padded");
     const auto effects = table.texts("effect");

@@ -126,15 +126,19 @@ void calibrate(const Params& params, Table& table, Judge& judge) {
     const auto residuals = table.numbers("residual_cycles");
     for (const Observation& seen : observations) {
         const double residual = seen.cycles - law->fit.at(terms_of(quantity, seen));
-        if (is_missing(residuals[seen.row]) || std::abs(residual) > std::abs(residuals[seen.row])) {
+        if (!is_unsteady(quantity, seen.cycles, seen.spread_cycles) &&
+            (is_missing(residuals[seen.row]) ||
+             std::abs(residual) > std::abs(residuals[seen.row]))) {
             residuals[seen.row] = residual;
         }
     }
     if (law->rises.value_or(false)) {
         const Terms& fitted = law->fit.coefficients;  // G is always 1, so it is in the constant
-        std::ranges::transform(table.numbers(value_column(quantity)),
-                               table.numbers("measured_wavefronts").begin(),
-                               [&](double cycles) { return (cycles - fitted[0]) / fitted[1]; });
+        std::ranges::transform(
+            table.numbers(value_column(quantity)), residuals,
+            table.numbers("measured_wavefronts").begin(), [&](double cycles, double residual) {
+                return is_missing(residual) ? missing : (cycles - fitted[0]) / fitted[1];
+            });
     }
 }
 

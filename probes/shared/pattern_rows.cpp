@@ -188,15 +188,18 @@ void measure_patterns(Table& table, const std::vector<RowPattern>& patterns, Gpu
 
 void calibrate_patterns(Table& table, const Words& suffixes, Judge& judge) {
     const std::vector<Rows> groups = rows_by_access(table);
-    for (const Quantity quantity : {Quantity::latency, Quantity::issue}) {
+    for (const Quantity quantity : {Quantity::latency, Quantity::issue, Quantity::event}) {
+        if (table.find(value_column(quantity, suffixes.front())) == nullptr) {
+            continue;
+        }
         BankLaws laws(judge, quantity);
         for (const Rows& rows : groups) {
             const Access access = access_at(table, rows.front());
             if (quantity == Quantity::latency && access.op == Op::store) {
                 continue;
             }
-            if (const auto law =
-                    laws.hold(access, observations_of(table, rows, quantity, suffixes))) {
+            const auto law = laws.hold(access, observations_of(table, rows, quantity, suffixes));
+            if (law && quantity != Quantity::event) {
                 store_residuals(table, rows, quantity, suffixes, law->fit);
             }
         }
@@ -207,6 +210,19 @@ void calibrate_patterns(Table& table, const Words& suffixes, Judge& judge) {
 std::string cost_column(Source source, const std::string& suffix) {
     return source == Source::measured ? value_column(Quantity::issue, suffix)
                                       : "wavefronts" + suffix;
+}
+
+std::vector<double> costs_of(const Table& table, Source source, const std::string& suffix) {
+    const auto column = table.numbers(cost_column(source, suffix));
+    std::vector<double> costs(column.begin(), column.end());
+    if (source == Source::measured) {
+        const auto spreads = table.numbers(spread_column(Quantity::issue, suffix));
+        for (std::size_t row = 0; row < costs.size(); ++row) {
+            costs[row] =
+                is_unsteady(Quantity::issue, costs[row], spreads[row]) ? missing : costs[row];
+        }
+    }
+    return costs;
 }
 
 std::string cost_unit(Source source) {

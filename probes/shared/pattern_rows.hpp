@@ -39,6 +39,8 @@ void calibrate_patterns(Table& table, const Words& suffixes, Judge& judge);
 
 /// What a row costs for a finding: the measured issue cycles, or else the model's wavefronts.
 std::string cost_column(Source source, const std::string& suffix = "");
+/// That column, with its unsteady rows missing.
+std::vector<double> costs_of(const Table& table, Source source, const std::string& suffix = "");
 std::string cost_unit(Source source);
 
 }  // namespace gpuprobe

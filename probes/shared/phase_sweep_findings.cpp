@@ -56,10 +56,10 @@ struct Sweep {
 
 const Family& family_of(const PhaseCell& cell) {
     const std::int64_t period = cell.padding.period;
-    if (cell.stride == period - 1) {
+    if (cell.padding.pad > 0 && cell.stride == period - 1) {
         return period_minus_1;
     }
-    if (cell.stride % period == 0) {
+    if (cell.padding.pad > 0 && cell.stride % period == 0) {
         return period_multiple;
     }
     // Padding stretches the stride by (period + pad) / period.
@@ -98,15 +98,15 @@ Finding removes_or_moves(const Sweep& sweep) {
     constexpr std::array answers{"neither removes nor makes", "removes", "only adds", "moves"};
     constexpr std::array words{"no_effect", "removes", "adds", "moves"};
     const std::size_t answer = (removed > 0 ? 1U : 0U) + (created > 0 ? 2U : 0U);
-    return {
-        "removes_or_moves",
-        fmt::format("Padding {} conflicts of 8 ways or more: it clears {} of the {} whose stride "
-                    "has one unpadded, and makes {} new.",
-                    answers[answer], removed, counted(before, "cell"), created),
-        {{"answer", words[answer]},
-         {"unpadded_ridge_cells", static_cast<double>(before)},
-         {"removed_cells", static_cast<double>(removed)},
-         {"created_cells", static_cast<double>(created)}}};
+    return {"removes_or_moves",
+            fmt::format(
+                "Padding {} conflicts of 8 ways or more: it clears {} of the {} whose stride "
+                "has one unpadded, and makes {} new.",
+                answers[answer], count_text(removed), counted(before, "cell"), count_text(created)),
+            {{"answer", words[answer]},
+             {"unpadded_ridge_cells", static_cast<double>(before)},
+             {"removed_cells", static_cast<double>(removed)},
+             {"created_cells", static_cast<double>(created)}}};
 }
 
 Finding spike_at_period_minus_1(const Sweep& sweep) {
@@ -114,7 +114,8 @@ Finding spike_at_period_minus_1(const Sweep& sweep) {
     Rows failing;
     for (const std::size_t row : sweep.rows) {
         if (sweep.cells[row].stride == sweep.cells[row].padding.period - 1) {
-            (sweep.on_ridge(row) ? holding : failing).push_back(row);
+            (sweep.table->texts("ridge")[row] == period_minus_1.id ? holding : failing)
+                .push_back(row);
         }
     }
     const std::vector<double> holds = sweep.periods_of(holding);
@@ -146,7 +147,7 @@ Finding ridge_families(const Sweep& sweep) {
             continue;
         }
         const std::size_t top = sweep.highest(rows);
-        parts.push_back(fmt::format("{} {}", rows.size(), family.text));
+        parts.push_back(fmt::format("{} {}", count_text(rows.size()), family.text));
         records.push_back({{"ridge", family.id},
                            {"cells", static_cast<double>(rows.size())},
                            {"highest_period", static_cast<double>(sweep.cells[top].padding.period)},
@@ -182,7 +183,7 @@ Finding safest_periods(const Sweep& sweep, std::size_t strides) {
         }
     }
     std::ranges::stable_sort(ranking, {}, [](const Ranked& ranked) {
-        return std::tuple(std::round(ranked.worst), std::round(ranked.mean * 100));
+        return std::tuple(std::round(ranked.worst * 10), std::round(ranked.mean * 100));
     });
     ranking.resize(std::min<std::size_t>(ranking.size(), 5));
     Words parts;
@@ -226,11 +227,11 @@ Finding unexplained_cells(const Sweep& sweep, Quantity quantity) {
         }
     }
     return {"unexplained_cells",
-            rows.empty()
-                ? "The model explains every cell measured (" + counted(judged, "cell") + ")."
-                : fmt::format("The model does not explain {}; furthest in cycles are "
-                              "(period, stride) {}.",
-                              counted(rows.size(), "cell"), join(parts, ", ")),
+            rows.empty() ? "The model explains every cell that was measured steadily (" +
+                               counted(judged, "cell") + ")."
+                         : fmt::format("The model does not explain {}; furthest in cycles are "
+                                       "(period, stride) {}.",
+                                       counted(rows.size(), "cell"), join(parts, ", ")),
             {{"count", static_cast<double>(rows.size())}, {"cells", records}}};
 }
 
@@ -256,9 +257,14 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
     sweep.rows = rows_with(sweep.wavefronts);
     std::vector<Finding> findings;
     if (measured && sweep.rows.empty()) {
-        const Rows timed = rows_with(table.numbers(value_column(quantity_of(params))));
+        const auto cycles = table.numbers(value_column(quantity_of(params)));
+        Rows timed = rows_with(table.numbers("residual_cycles"));
+        std::erase_if(timed, [&](std::size_t row) { return is_missing(cycles[row]); });
+        if (timed.empty()) {
+            return {};
+        }
         const std::vector<double> levels = distinct_values(modelled, timed);
-        if (levels.empty() || levels.back() - levels.front() >= ridge_wavefronts) {
+        if (levels.back() - levels.front() >= ridge_wavefronts) {
             findings.push_back({"no_effect",
                                 "No effect found: the timings do not rise with the model's "
                                 "conflicts, so they show no ridge."});

@@ -34,10 +34,7 @@ void name_absent_rows(const Table& planned, const Table& stored, Judge& judge) {
     for (std::size_t row = 0; row < planned.rows(); ++row) {
         absent += present.contains(row_text(planned, axes, row)) ? 0 : 1;
     }
-    if (absent > 0) {
-        judge.skip("rows.absent",
-                   "the file lacks " + counted(absent, "row") + " that its parameters call for");
-    }
+    judge.lacks("rows.complete", absent, "rows that the parameters call for and the file lacks");
 }
 
 /// A probe may take its axes for granted, so a file's must be values that a run could have had.

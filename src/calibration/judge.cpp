@@ -38,7 +38,8 @@ Fit law_of(const Figure& figure, const Curve& curve) {
 }
 
 Check health_check(std::string id, double observed, double most, std::string detail) {
-    const Verdict verdict = observed <= most ? Verdict::pass : Verdict::inconclusive;
+    const Verdict verdict =
+        observed >= 0 && observed <= most ? Verdict::pass : Verdict::inconclusive;
     return {std::move(id), CheckKind::health, verdict, 0, observed, most, std::move(detail)};
 }
 
@@ -68,7 +69,7 @@ Judge::Judge(const Result& result, std::span<const Baseline> baselines)
 
 std::optional<Law> Judge::hold_to_law(const Curve& curve) {
     const Standard& standard = curve.standard;
-    name_unexplained_gaps(standard.id, comparisons(curve, [](const Terms&) { return missing; }));
+    name_unexplained_gaps(curve);
     std::vector<Sample> steady;
     std::set<std::size_t> first_rows;  // enough of them to tell whether they outnumber the terms
     for (const Point& point : curve.points) {
@@ -139,16 +140,21 @@ void Judge::check_baseline(const Curve& curve) {
     skip(id, matched ? "the baseline has no such figure" : "no baseline matches this GPU");
 }
 
-void Judge::name_unexplained_gaps(const std::string& id, std::span<const Comparison> rows) {
+void Judge::name_unexplained_gaps(const Curve& curve) {
     const auto reasons = result_->table.texts(reason_column);
     std::set<std::size_t> gaps;
-    for (const Comparison& row : rows) {
-        if (is_missing(row.observed) && reasons[row.row].empty()) {
-            gaps.insert(row.row);
+    for (const Point& point : curve.points) {
+        if (is_missing(point.sample.value) && reasons[point.row].empty()) {
+            gaps.insert(point.row);
         }
     }
-    if (!gaps.empty()) {
-        skip(id + ".unmeasured", "null without a reason in " + counted(gaps.size(), "row"));
+    lacks(curve.standard.id + ".complete", gaps.size(), "rows that are null without a reason");
+}
+
+void Judge::lacks(std::string id, std::size_t rows, std::string detail) {
+    if (rows > 0) {
+        calibration_.checks.push_back(
+            health_check(std::move(id), static_cast<double>(rows), 0, std::move(detail)));
     }
 }
 
@@ -183,9 +189,9 @@ void Judge::compare(const Standard& standard, CheckKind kind, std::span<const Co
         return;
     }
     Check check{standard.id, kind, unsteady > 0 ? Verdict::inconclusive : Verdict::pass};
-    check.detail = std::to_string(outside) + " of " + counted(judged, "point") + " outside";
+    check.detail = count_text(outside) + " of " + counted(judged, "point") + " outside";
     if (unsteady > 0) {
-        check.detail += ", " + std::to_string(unsteady) + " more too unsteady to judge";
+        check.detail += ", " + count_text(unsteady) + " more too unsteady to judge";
     }
     if (worst != nullptr) {
         const Table& table = result_->table;

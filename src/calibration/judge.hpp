@@ -69,8 +69,8 @@ class Judge {
     void compare(const Standard& standard, CheckKind kind, std::span<const Comparison> rows,
                  Bound bound = Bound::both_sides);
 
-    /// Lists as skipped the rows that lack their observation and do not say why.
-    void name_unexplained_gaps(const std::string& id, std::span<const Comparison> rows);
+    /// gpuprobe writes no such file, so what is left of it cannot pass.
+    void lacks(std::string id, std::size_t rows, std::string detail);
 
     void skip(std::string id, std::string reason);
     void note(Finding finding);
@@ -87,6 +87,7 @@ class Judge {
     std::optional<bool> check_rise(const Curve& curve, std::span<const Sample> steady,
                                    const Fit& fit);
     void check_baseline(const Curve& curve);
+    void name_unexplained_gaps(const Curve& curve);
     void add(Check check, Timer timer);
 
     const Result* result_;

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
@@ -38,7 +39,8 @@ CLI::Option* add_text(CLI::App& command, const std::string& name, const std::str
 double parse_timeout(const std::string& text) {
     double seconds = 0;
     const char* const end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, seconds).ptr != end || !(seconds > 0 && seconds <= 1e8)) {
+    if (std::from_chars(text.data(), end, seconds).ptr != end || std::isnan(seconds) ||
+        seconds <= 0 || seconds > 1e8) {
         throw bad_input(in_quotes(text) + " is not a number of seconds above 0");
     }
     return seconds;

@@ -6,6 +6,7 @@
 #include "core/params.hpp"
 #include "core/registry.hpp"
 #include "io/result_writer.hpp"
+#include "runner/jobs.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -47,7 +48,11 @@ Lines section(const std::string& title, const std::vector<Item>& items, const Sc
 }  // namespace
 
 Exit describe_command(const Options& options) {
-    const Probe& probe = probe_named(options.operands.front());
+    const std::string& name = options.operands.front();
+    if (const Words suites = suite_names(); std::ranges::find(suites, name) != suites.end()) {
+        throw bad_input(name + " is a suite; gpuprobe run " + name + " --dry-run lists its runs");
+    }
+    const Probe& probe = probe_named(name);
     if (options.json) {
         print(probe_document(probe));
         return Exit::ok;

@@ -1,6 +1,7 @@
 #include "calibration/assess.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "io/result_reader.hpp"
 #include "io/result_writer.hpp"
 #include "io/view.hpp"
 #include "runner/destination.hpp"
@@ -13,6 +14,10 @@ Exit predict_command(const Options& options) {
     std::optional<Destination> destination;
     if (options.out) {
         destination.emplace(options.out, work, options.operands);
+        if (const auto stored = read_result_head(*options.out);
+            stored && stored->source == Source::measured) {
+            throw bad_input("--out " + *options.out + " holds a measurement, which would be lost");
+        }
     }
     std::vector<Json> documents;
     for (const Job& job : work.jobs) {

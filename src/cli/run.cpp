@@ -36,7 +36,10 @@ bool lacks_gpu(const Error& error) {
 }
 
 Error pointing_to_predict(const Error& error, const Options& options) {
-    const std::string target = options.operands.size() == 1 ? options.operands.front() : "TARGET";
+    std::string target = options.operands.size() == 1 ? options.operands.front() : "TARGET";
+    for (const std::string& set : options.sets) {
+        target += " --set " + in_quotes(set);
+    }
     return {error.code(), error.cause(),
             std::string(error.what()) + ". The model needs none: gpuprobe predict " + target};
 }
@@ -78,8 +81,10 @@ Exit run_several(Runner& runner, const Work& work, const Options& options) {
             no_gpu = outcome.error;
             continue;
         }
-        if (result && result->environment.device && !std::exchange(device_shown, true)) {
-            print(Lines{printable(device_text(*result->environment.device))});
+        const auto device = result ? result->environment.device : std::nullopt;
+        if (device && !device_shown) {
+            print(Lines{printable(device_text(*device))});
+            device_shown = true;
         }
         if (!options.json) {
             print(outcome_lines(outcome, screen));

@@ -29,7 +29,9 @@ Exit show_command(const Options& options) {
     } else if (options.format == "markdown") {
         print(markdown_text(result.table));
     } else {
-        print(view_lines(result, Screen::of_standard_output(), Fitting::whole, {}));
+        const Lines footer{"This is as stored; gpuprobe check judges the rows afresh."};
+        print(view_lines(result, Screen::of_standard_output(), Fitting::whole,
+                         result.source == Source::measured ? footer : Lines{}));
     }
     if (!options.format.empty() && result.source == Source::predicted) {
         print_diagnostic("gpuprobe: these rows are predicted, not measured\n");

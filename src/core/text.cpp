@@ -121,12 +121,16 @@ std::string number_text(double value, int decimals) {
     return text == "-0" ? "0" : text;
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
+std::string count_text(std::size_t count) {
     std::string text = std::to_string(count);
     for (std::size_t end = text.size(); end > 3; end -= 3) {
         text.insert(end - 3, ",");
     }
-    return text + " " + std::string(noun) + (count == 1 ? "" : "s");
+    return text;
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+    return count_text(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
 }
 
 std::string ranges_text(std::span<const double> values, std::size_t most_parts) {

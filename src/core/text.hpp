@@ -25,6 +25,9 @@ std::string in_quotes(std::string_view text);
 /// `value` to at most `decimals` places, without trailing zeros; "-" if it is missing.
 std::string number_text(double value, int decimals = 6);
 
+/// "16,384".
+std::string count_text(std::size_t count);
+
 /// "1 row", "16,384 rows".
 std::string counted(std::size_t count, std::string_view noun);
 

@@ -27,9 +27,8 @@ std::optional<double> parse_real(std::string_view text) {
         format = std::chars_format::hex;
     }
     double value = 0;
-    const char* const end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, value, format);
-    if (text.empty() || stop != end || !std::isfinite(value)) {
+    const auto [stop, error] = std::from_chars(text.begin(), text.end(), value, format);
+    if (text.empty() || stop != text.end() || !std::isfinite(value)) {
         return std::nullopt;
     }
     return error == std::errc{} ? value : HUGE_VAL;

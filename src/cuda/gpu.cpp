@@ -39,6 +39,7 @@ const Device& Gpu::use() {
 Device Gpu::open() {
     const auto nvml_loaded = std::async(std::launch::async, nvml::load);
     Device device = describe_device(index_);
+    nvml_loaded.wait();
     cudaError_t status = cudaSetDevice(index_);
     if (status == cudaSuccess) {
         status = kernels::launch_watch(0, watch_.zeroed(1));

@@ -141,7 +141,7 @@ void JsonNode::require_schema(const std::string& format) const {
         throw error("its schema is " + in_quotes(schema) + ", and this gpuprobe reads only " +
                     format + "/1; use a newer gpuprobe");
     }
-    throw error("expected \"schema\": \"" + format + "/1\", found " +
+    throw error("expected the schema " + format + "/1, found " +
                 (schema.empty() ? "none" : in_quotes(schema)));
 }
 

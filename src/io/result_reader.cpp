@@ -161,10 +161,17 @@ Result parse_result(std::string text) {
 }
 
 bool looks_like_result(std::string_view text) {
-    // A file cut short before the schema's name ends is still a damaged result.
-    constexpr std::string_view opening = "{\n  \"schema\": \"gpuprobe.result/";
-    return opening.starts_with(text) || text.find("\"gpuprobe.result/") != std::string_view::npos ||
-           text.find("\"gpuprobe.result\\/") != std::string_view::npos;
+    const auto has = [&](std::string_view part) {
+        return text.find(part) != std::string_view::npos;
+    };
+    if (has("\"gpuprobe.result")) {
+        return true;
+    }
+    // Its schema may be lost: cut off in the first line, or at the end after the keys were sorted.
+    constexpr std::string_view opening = "{\n  \"schema\": \"gpuprobe.result";
+    return opening.starts_with(text) ||
+           (!has("\"gpuprobe.") && ((has("\"calibration\"") && has("\"checks\"")) ||
+                                    (has("\"columns\"") && has("\"role\""))));
 }
 
 std::optional<Result> read_result_head(const fs::path& path) {

@@ -58,6 +58,16 @@ Lines bullet_lines(const Words& texts, const Screen& screen, std::size_t lines) 
     return result;
 }
 
+std::string check_text(const Check& check) {
+    std::string text = name_of(check.verdict) + " " + check.id + ": ";
+    if (!is_missing(check.observed)) {
+        text += "observed " + number_text(check.observed, 3) + ", expected " +
+                number_text(check.expected, 3);
+        text += check.tolerance > 0 ? " within " + number_text(check.tolerance, 3) + "; " : "; ";
+    }
+    return text + check.detail;
+}
+
 Lines verdict_lines(const Calibration& calibration, const Screen& screen,
                     std::size_t trouble_lines) {
     const auto passed = std::ranges::count(calibration.checks, Verdict::pass, &Check::verdict);
@@ -131,10 +141,7 @@ Words trouble_texts(const Calibration& calibration) {
     for (const Verdict verdict : {Verdict::fail, Verdict::inconclusive}) {
         for (const Check& check : calibration.checks) {
             if (check.verdict == verdict) {
-                texts.push_back(fmt::format(
-                    "{} {}: observed {}, expected {} within {} ({})", name_of(verdict), check.id,
-                    number_text(check.observed, 3), number_text(check.expected, 3),
-                    number_text(check.tolerance, 3), check.detail));
+                texts.push_back(check_text(check));
             }
         }
     }
@@ -149,7 +156,9 @@ Words trouble_texts(const Calibration& calibration) {
         same->second.push_back(skipped.id);
     }
     for (const auto& [reason, ids] : by_reason) {
-        texts.push_back(fmt::format("skipped, {}: {}", reason, join(ids, ", ")));
+        texts.push_back(ids.size() == 1 ? fmt::format("skipped {}: {}", ids.front(), reason)
+                                        : fmt::format("skipped {} checks: {} ({})", ids.size(),
+                                                      reason, join(ids, ", ")));
     }
     return texts;
 }

@@ -22,6 +22,9 @@ Specs specs_of(const std::string& target) {
         }
     }
     std::error_code error;
+    if (target.find('=') < target.find('/') && !fs::exists(target, error)) {
+        throw bad_input(in_quotes(target) + " is no target; put --set before it");
+    }
     if (target != "-" && target.find_first_of("/.") == std::string::npos &&
         (!fs::exists(target, error) || fs::is_directory(target, error))) {
         Words names = probe_names();

@@ -20,6 +20,24 @@ Result judged(Result stored, std::span<const Baseline> baselines) {
     return reassess(probe, std::move(stored), baselines);
 }
 
+Error error_of(const Unfinished& note) {
+    return note.error.within("the run of " + note.time + " gave no result");
+}
+
+/// Naming a file, as `check folder/*.json` does, must not get round the folder's notes.
+Result read_current(const fs::path& path) {
+    Result stored = parse_result(read_text(path));
+    std::error_code error;
+    for (const fs::path& other : fs::directory_iterator(fs::absolute(path).parent_path(), error)) {
+        if (other.extension() == unfinished_extension) {
+            if (const Unfinished note = Unfinished::read(other); note.outdates(stored, path)) {
+                throw error_of(note).within("it is outdated, says " + other.filename().string());
+            }
+        }
+    }
+    return stored;
+}
+
 class Checker {
   public:
     Checker(std::span<const Baseline> baselines, bool strict)
@@ -30,9 +48,7 @@ class Checker {
         if (fs::is_directory(path, error)) {
             check_folder(path);
         } else {
-            guarded(path, [&](Outcome& outcome) {
-                return judge(parse_result(read_text(path)), outcome);
-            });
+            guarded(path, [&](Outcome& outcome) { return judge(read_current(path), outcome); });
         }
     }
 
@@ -72,7 +88,7 @@ class Checker {
         Unfinished note = Unfinished::read(path);
         outcome.name = note.name;
         outcome.probe = note.probe;
-        const Error error = note.error.within("the run of " + note.time + " gave no result");
+        const Error error = error_of(note);
         if (error.cause() == unsupported_cause) {
             outcome.skip(error, strict_);
         } else {
@@ -136,7 +152,7 @@ class Checker {
 
 Result recheck_file(const fs::path& path, std::span<const Baseline> baselines) {
     try {
-        return judged(parse_result(read_text(path)), baselines);
+        return judged(read_current(path), baselines);
     } catch (const Error& error) {
         throw error.within(input_name(path));
     }

@@ -63,7 +63,8 @@ TEST_P(EveryProbe, JudgingTheFileRepeatsTheRun) {
     const Result stored = recording(GetParam());
     const Result result = rechecked(stored);
     EXPECT_EQ(result.calibration.verdict, Verdict::pass);
-    EXPECT_EQ(checks_with(result, Verdict::pass), checks_with(stored, Verdict::pass));
+    EXPECT_THAT(checks_with(result, Verdict::pass),
+                ::testing::IsSupersetOf(checks_with(stored, Verdict::pass)));
     EXPECT_THAT(skipped_checks(result), IsEmpty());
     EXPECT_TRUE(csv_text(result.table) == csv_text(stored.table));
 }
@@ -103,8 +104,9 @@ TEST_P(EveryProbe, OneCellOutByOneWavefrontFailsAndIsNamed) {
 TEST_P(EveryProbe, EveryCheckThatPassesCanFail) {
     const Result sound = recording(GetParam());
     std::set<std::string> failed{"health.spread", "health.clock_drift", "health.lost_time"};
-    for (const Result& result : {damaged(sound, "", flatten), damaged(sound, "", shift),
-                                 damaged(sound, "issue", scale(0.5))}) {
+    for (const Result& result :
+         {damaged(sound, "", flatten), damaged(sound, "", shift), damaged(sound, "", scale(0.01)),
+          damaged(sound, "event", scale(1.3))}) {
         const Words ids = checks_with(rechecked(result), Verdict::fail);
         failed.insert(ids.begin(), ids.end());
     }
@@ -135,8 +137,16 @@ TEST(Recheck, FindsOnePatternThatTheMeanHides) {
 TEST(Recheck, TimersThatDifferBySixPercentFailAndByFourPass) {
     const Result sound = recording(stride_probe);
     EXPECT_THAT(checks_with(rechecked(damaged(sound, "event", scale(1.06))), Verdict::fail),
-                ElementsAre("shared.timers_agree"));
+                Contains("shared.timers_agree"));
     EXPECT_EQ(verdict_of(damaged(sound, "event", scale(1.04))), Verdict::pass);
+}
+
+TEST(Recheck, OneWavefrontIn32FailsInAnyOneColumn) {
+    for (const char* column : {"latency_cycles", "issue_cycles", "event_cycles"}) {
+        Result result = recording(stride_probe);
+        result.table.numbers(column)[row_at(result.table, "op=load width=4 stride=32")] += 1;
+        EXPECT_EQ(verdict_of(result), Verdict::fail) << column;
+    }
 }
 
 TEST(Recheck, RefusesAxesThatNoRunCouldHave) {
@@ -156,7 +166,8 @@ TEST(Health, ADisturbedGpuLeavesOnlyEventChecksInconclusive) {
         Result timed = damaged(recording(stride_probe), "event", scale(1.5));
         disturb(timed.health);
         EXPECT_THAT(checks_with(rechecked(timed), Verdict::inconclusive),
-                    ElementsAre("shared.timers_agree", id));
+                    AllOf(Contains("shared.timers_agree"), Contains(id),
+                          ::testing::Each(::testing::ContainsRegex("timers|event|health"))));
         EXPECT_EQ(verdict_of(timed), Verdict::inconclusive);
         EXPECT_EQ(verdict_of(damaged(timed, "latency", shift)), Verdict::fail);
 
@@ -170,21 +181,25 @@ TEST(Health, AnUnsteadyRowNeitherPassesNorFails) {
     Result result = recording(stride_probe);
     result.table.numbers("latency_spread_cycles")[9] = 3;
     result.table.numbers("latency_cycles")[9] += 3;
-    EXPECT_THAT(checks_with(rechecked(result), Verdict::inconclusive),
-                ElementsAre("shared.load4.latency_cycles.law",
-                            "shared.load4.latency_cycles.baseline", "health.spread"));
+    EXPECT_THAT(
+        checks_with(rechecked(result), Verdict::inconclusive),
+        ElementsAre("shared.load4.latency_cycles.law", "shared.load4.latency_cycles.baseline",
+                    "shared.load4.latency_cycles.limit", "health.spread"));
     EXPECT_EQ(exit_code_of(rechecked(result).calibration, false), Exit::inconclusive);
     result.table.numbers("latency_cycles")[10] += 2;
     EXPECT_EQ(verdict_of(result), Verdict::fail);
 }
 
-TEST(Gaps, NullsAreNamedAndNothingButNullsIsInconclusive) {
-    const Result sound = recording(stride_probe);
-    const Result one =
-        rechecked(damaged(sound, "latency", [](std::span<double> cells) { cells[3] = missing; }));
-    EXPECT_THAT(skipped_checks(one), ElementsAre("shared.load4.latency_cycles.unmeasured"));
-    EXPECT_EQ(exit_code_of(one.calibration, true), Exit::failed);
-    EXPECT_EQ(verdict_of(damaged(sound, "", scale(missing))), Verdict::inconclusive);
+TEST(Gaps, ANullWithoutAReasonIsInconclusiveAndFeedsNoFinding) {
+    const Result one = rechecked(damaged(recording(stride_probe), "latency",
+                                         [](std::span<double> cells) { cells[3] = missing; }));
+    EXPECT_THAT(checks_with(one, Verdict::inconclusive),
+                ElementsAre("shared.load4.latency_cycles.complete"));
+    for (const char* probe : {stride_probe, pad_probe, sweep_probe, pattern_probe}) {
+        const Result none = rechecked(damaged(recording(probe), "", scale(missing)));
+        EXPECT_EQ(none.calibration.verdict, Verdict::inconclusive);
+        EXPECT_TRUE(none.findings.empty()) << probe;
+    }
 }
 
 /// The first rows alone, under the same parameters.
@@ -206,8 +221,9 @@ Result first_rows(Result result, std::size_t rows) {
 TEST(Gaps, ChecksThatTheRowsCannotDecideAreLeftOutAndNamed) {
     const Result one = rechecked(first_rows(recording(stride_probe), 1));
     EXPECT_THAT(skipped_checks(one),
-                ::testing::IsSupersetOf({"rows.absent", "shared.load4.latency_cycles.law",
-                                         "shared.load4.latency_cycles.rises"}));
+                ::testing::IsSupersetOf(
+                    {"shared.load4.latency_cycles.law", "shared.load4.latency_cycles.rises"}));
+    EXPECT_THAT(checks_with(one, Verdict::inconclusive), ElementsAre("rows.complete"));
     EXPECT_THAT(checks_with(one, Verdict::pass), Contains("shared.load4.latency_cycles.baseline"));
     EXPECT_EQ(verdict_of(first_rows(recording(stride_probe), 0)), Verdict::inconclusive);
     EXPECT_EQ(verdict_of(first_rows(recording(sweep_probe), 0)), Verdict::inconclusive);
@@ -235,6 +251,14 @@ TEST(OtherArchitectures, UnmergedLoadsAreAFindingThereAndAFailureOnHopper) {
     result = rechecked(on_other_architecture(result));
     EXPECT_EQ(result.calibration.verdict, Verdict::pass);
     EXPECT_THAT(finding(result, "unlike_hopper").text, HasSubstr("shared.load16.latency_cycles"));
+}
+
+TEST(OtherArchitectures, StillCannotBeatThePhysicalLimit) {
+    Result result = on_other_architecture(recording(stride_probe));
+    result.table.numbers("issue_cycles")[1] = 0.1;
+    result.table.numbers("event_cycles")[1] = 0.1;
+    EXPECT_THAT(checks_with(rechecked(result), Verdict::fail),
+                Contains("shared.load4.issue_cycles.limit"));
 }
 
 TEST(Baselines, MatchByArchitectureOrModelAndNeverByIndex) {

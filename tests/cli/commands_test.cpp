@@ -51,6 +51,8 @@ TEST_F(Commands, BadInputExits2BeforeTheGpuAndIsJsonToo) {
         {"run shared_padding_phase_swep", "did you mean 'shared_padding_phase_sweep'"},
         {"run nothing.json", "nothing.json: cannot be read"},
         {"run spec.json --stride 3", "unknown option 'stride'"},
+        {"run spec.json stride=1..4", "put --set before it"},
+        {"describe calibration", "is a suite"},
         {"run spec.json --set stride", "NAME=VALUES"},
         {"run spec.json --set stride=", "stride: no value"},
         {"run spec.json --set strid=1", "did you mean 'stride'"},
@@ -96,6 +98,9 @@ TEST_F(Commands, PredictWritesOnlyWithOutAndIsNothingToJudge) {
     ASSERT_EQ(shell("gpuprobe predict shared_pad_effect --out o").code, 0);
     EXPECT_EQ(shell("gpuprobe check o/shared_pad_effect.json").code, 5);
     EXPECT_EQ(shell("gpuprobe check o").code, 5);
+    write("m.json", read_text(recording_path(pad_probe)));
+    EXPECT_EQ(shell("gpuprobe predict m.json --out m.json").code, 2);
+    EXPECT_EQ(result("m.json").source, Source::measured);
 }
 
 TEST_F(Commands, DryRunListsTheWorkAndGivesEachSetToTheRunsThatHaveIt) {
@@ -132,6 +137,8 @@ TEST_F(Commands, CheckJudgesFilesAndFolders) {
               "fail");
 
     write("o/cut.json", result_text(result).substr(0, 3000));
+    EXPECT_EQ(shell("gpuprobe check o").code, 2);
+    write("o/cut.json", R"({"calibration": {"checks": [)");
     EXPECT_EQ(shell("gpuprobe check o").code, 2);
 }
 

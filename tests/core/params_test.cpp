@@ -55,8 +55,8 @@ TEST(Values, RefusalsNameTheCause) {
         {"0..1000GiB", "limit of 1,048,576"},
         {"1..1GiB:x1.0000001", "limit of 1,048,576"},
         {"1..1000000,1..1000000", "limit of 1,048,576"}};
-    for (const auto& [text, cause] : cases) {
-        EXPECT_THAT(refusal([&text = text] { values(text); }), HasSubstr(cause)) << text;
+    for (const auto& one : cases) {
+        EXPECT_THAT(refusal([&] { values(one.first); }), HasSubstr(one.second)) << one.first;
     }
 }
 
@@ -83,8 +83,9 @@ TEST(Lanes, RefusalsNameThePatternAndTheCause) {
         {"0*99", "repeat count"},
         {"[0*32", "brackets"},
         {"0*32][", "brackets"}};
-    for (const auto& [text, cause] : cases) {
-        EXPECT_THAT(refusal([&text = text] { parse_patterns(text); }), HasSubstr(cause)) << text;
+    for (const auto& one : cases) {
+        EXPECT_THAT(refusal([&] { parse_patterns(one.first); }), HasSubstr(one.second))
+            << one.first;
     }
 }
 

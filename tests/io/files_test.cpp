@@ -27,14 +27,16 @@ std::string widened(const std::string& ascii, std::size_t unit_bytes, bool big_e
 TEST(Specs, AsPeopleSaveThemGiveTheSameParameters) {
     const std::string clean =
         R"({"probe": "shared_pad_effect", "params": {"stride": "1..3", "width": [4, 8]}})";
+    const std::string commented =
+        "// why\r\n{\"probe\": \"shared_pad_effect\", /* \"x\": */\r\n"
+        "\"params\": {\"stride\": [1, 2, 3,], # ,\r\n\"width\": \"4, 8\",},}\r\n";
     const Words variants{
         "\xEF\xBB\xBF" + clean,
         "\xFF\xFE" + widened(clean, 2, false),
         "\xFE\xFF" + widened(clean, 2, true),
         widened(clean, 2, false),
         widened(clean, 4, true),
-        "// why\r\n{\"probe\": \"shared_pad_effect\", /* \"x\": */\r\n"
-        "\"params\": {\"stride\": [1, 2, 3,], # ,\r\n\"width\": \"4, 8\",},}\r\n",
+        commented,
         R"({"Probe": "Shared-Pad-Effect", "PARAMS": {"Stride": " 1 .. 3 ", "width": ["4", 8.0]}})"};
     for (const std::string& variant : variants) {
         EXPECT_EQ(params_of(variant), params_of(clean)) << variant;
@@ -147,7 +149,7 @@ TEST(Version1, FilesStillOpenWhole) {
     EXPECT_EQ(number_at(result.table, "op=load width=4 pattern=5", "latency_cycles"), 85);
     EXPECT_EQ(plan_work({source_file("tests/data/v1/spec.json")}, {}, "").jobs.at(0).rows, 8);
     EXPECT_EQ(plan_work({source_file("tests/data/v1/suite.json")}, {}, "").jobs.size(), 3);
-    EXPECT_EQ(load_baselines(source_file("tests/data/v1/baseline.json")).at(0).figures.size(), 11);
+    EXPECT_EQ(load_baselines(source_file("tests/data/v1/baseline.json")).at(0).figures.size(), 16);
 }
 
 }  // namespace

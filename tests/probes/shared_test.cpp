@@ -68,6 +68,23 @@ TEST(PhaseSweep, FindingsFollowTheMeasurementAndNotTheModel) {
     EXPECT_EQ(value_of(finding(result, "unexplained_cells"), "count"), Datum(3.0));
 }
 
+TEST(PhaseSweep, AnUnsteadyCellIsNoDiscovery) {
+    Result result = recording(sweep_probe);
+    const std::size_t row = row_at(result.table, "period=32 stride=31");
+    result.table.numbers("latency_cycles")[row] = 23;
+    result.table.numbers("latency_spread_cycles")[row] = 9;
+    result = rechecked(result);
+    EXPECT_THAT(numbers_of(finding(result, "period_minus_1"), "does_not_hold_for_periods"),
+                Not(Contains(32)));
+    EXPECT_EQ(value_of(finding(result, "unexplained_cells"), "count"), Datum(0.0));
+}
+
+TEST(PhaseSweep, WithoutPaddingNoSpikeIsThePeriods) {
+    const Result result = predicted(sweep_probe, {"period=33", "stride=32,33", "pad=0"});
+    EXPECT_THAT(numbers_of(finding(result, "period_minus_1"), "holds_for_periods"), IsEmpty());
+    EXPECT_EQ(result.table.texts("ridge")[0], "effective_stride_32");
+}
+
 TEST(PhaseSweep, AFlatMeasurementShowsNoRidge) {
     Result result = recording(sweep_probe);
     for (const char* name :
@@ -115,6 +132,7 @@ TEST(Stride, NamesTheCostliestStrides) {
     EXPECT_THAT(finding(rechecked(recording(stride_probe)), "costliest_strides").text,
                 HasSubstr("32, 64 at 4 B (32)"));
     EXPECT_EQ(predicted(stride_probe, {"stride=1,3"}).findings.at(0).id, "no_effect");
+    EXPECT_EQ(predicted(stride_probe, {"stride=0,32"}).findings.at(0).id, "costliest_strides");
 }
 
 TEST(AccessPattern, KeepsTheOrderAndTheRepeats) {

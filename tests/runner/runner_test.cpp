@@ -145,6 +145,7 @@ TEST_F(RunnerTest, YesterdaysFileIsNotTodaysPass) {
     EXPECT_EQ(ran.code, 4);
     EXPECT_THAT(statuses(ran), ElementsAre("error"));
     EXPECT_THAT(ran.err, HasSubstr("o/host.json: older than a run that gave no result"));
+    EXPECT_EQ(check("o/host.json").code, 4);
     ASSERT_EQ(run("host --out o").code, 0);
     EXPECT_THAT(files("o"), ElementsAre("host.json"));
 }
