@@ -50,6 +50,11 @@ inline Error unsupported(const std::string& message) {
     return {Exit::no_gpu, unsupported_cause, message};
 }
 
+inline Error wrong_checksum() {
+    return {Exit::broken, "wrong_checksum",
+            "a kernel's output is not what the host works out, so its timing is discarded"};
+}
+
 /// Any exception as an Error.
 Error as_error(const std::exception& exception);
 

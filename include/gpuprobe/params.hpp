@@ -56,12 +56,18 @@ struct IntegerDomain {
 struct WordDomain {
     Words choices;
 };
+/// Words in a syntax of the probe's own, which has no commas.
+struct SyntaxDomain {
+    std::string description;
+    /// The one spelling that is stored. Throws `bad_input`.
+    std::string (*normalise)(std::string_view) = nullptr;
+};
 struct PatternDomain {};
 
 struct Parameter {
     std::string name;
     Arity arity = Arity::one;
-    std::variant<IntegerDomain, WordDomain, PatternDomain> domain;
+    std::variant<IntegerDomain, WordDomain, SyntaxDomain, PatternDomain> domain;
     std::string default_text;  ///< in the syntax of --set
     std::string help;
     /// For a default that follows earlier parameters. `default_text` then only describes it.

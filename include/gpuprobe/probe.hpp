@@ -25,7 +25,10 @@ struct Plot {
     Words values;
     std::string x{};
     std::string y{};
-    Words listed{};  ///< the columns of a listing, which any result of a few rows gets
+    Words listed{};    ///< the columns of a listing, which any result of a few rows gets
+    int decimals = 2;  ///< of the listed numbers
+    /// For a listed series: the column that says what height fills its line.
+    std::string full_height{};
 };
 
 /// One experiment. Only `measure` touches the GPU. The later steps read nothing but the parameters

@@ -20,7 +20,10 @@ inline bool is_missing(double value) {
 
 enum class Role : std::uint8_t { axis, measured, predicted, derived, label };
 enum class Better : std::uint8_t { neither, lower, higher };
-enum class CellType : std::uint8_t { number, text };
+enum class CellType : std::uint8_t { number, text, series };
+
+/// Numbers at equal steps of time, in one cell. Files show an empty one as null.
+using Series = std::vector<double>;
 
 struct Column {
     std::string name;
@@ -37,7 +40,7 @@ struct Column {
 /// Every probe has this column: it says why a row was not measured.
 inline constexpr const char* reason_column = "reason";
 
-/// Rows of numbers and text, stored by column.
+/// Rows of cells, stored by column.
 class Table {
   public:
     Table() = default;
@@ -53,6 +56,8 @@ class Table {
     [[nodiscard]] std::span<const double> numbers(std::string_view name) const;
     [[nodiscard]] std::span<std::string> texts(std::string_view name);
     [[nodiscard]] std::span<const std::string> texts(std::string_view name) const;
+    [[nodiscard]] std::span<Series> series(std::string_view name);
+    [[nodiscard]] std::span<const Series> series(std::string_view name) const;
 
     /// Takes the cells of `other`'s column of that name, which has as many rows.
     void copy_column(const Table& other, std::string_view name);
@@ -65,6 +70,7 @@ class Table {
     struct Cells {
         std::vector<double> numbers;
         std::vector<std::string> texts;
+        std::vector<Series> series;
     };
     [[nodiscard]] std::size_t index_of(std::string_view name, CellType type) const;
 

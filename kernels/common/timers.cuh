@@ -6,6 +6,10 @@
 
 namespace gpuprobe::kernels {
 
+/// A spinning thread that sees time jump by this much was interrupted. Far above the coarsest tick
+/// of %globaltimer (about 1 us), far below a time slice.
+inline constexpr std::uint64_t gap_ns = 20'000;
+
 // Both are volatile with a memory clobber, so that no access is moved across a reading.
 
 __device__ __forceinline__ std::uint64_t read_cycles() {

@@ -5,8 +5,6 @@
 namespace gpuprobe::kernels {
 namespace {
 
-// Far above the coarsest tick of %globaltimer (about 1 us), far below a time slice.
-constexpr std::uint64_t gap_ns = 20'000;
 // Ends the spin even if %globaltimer stands still: a fifth of a second or so.
 constexpr std::uint64_t deadline_cycles = 300'000'000;
 

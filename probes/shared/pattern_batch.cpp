@@ -146,10 +146,4 @@ std::string too_large_reason(const Device& device, std::int64_t bytes) {
            counted(static_cast<std::size_t>(device.shared_bytes_per_block), "byte");
 }
 
-Error wrong_checksum() {
-    return {
-        Exit::broken, "wrong_checksum",
-        "a shared-memory kernel read back other data than it was given; its timing is discarded"};
-}
-
 }  // namespace gpuprobe

@@ -72,6 +72,4 @@ std::int64_t end_bytes(Access access, const Lanes& lanes);
 std::string too_large_reason(const Device& device, std::int64_t bytes);
 
 /// A kernel did not access what it was asked to, so its timing means nothing.
-Error wrong_checksum();
-
 }  // namespace gpuprobe

@@ -48,6 +48,8 @@ void require_valid_axis(const Probe& probe, const Table& table, const std::strin
                 require_in_domain(parse_integer(text), counting);
             } else if (const auto* integers = std::get_if<IntegerDomain>(&parameter->domain)) {
                 require_in_domain(parse_integer(text), *integers);
+            } else if (const auto* syntax = std::get_if<SyntaxDomain>(&parameter->domain)) {
+                syntax->normalise(text);
             } else if (const auto& words = std::get<WordDomain>(parameter->domain).choices;
                        std::ranges::find(words, text) == words.end()) {
                 throw bad_input(unknown_name("value", text, words));

@@ -37,6 +37,14 @@ Fit law_of(const Figure& figure, const Curve& curve) {
     return law;
 }
 
+double excess_of(const Comparison& row, Bound bound) {
+    const double above = row.observed - row.expected;
+    if (bound == Bound::both_sides) {
+        return std::abs(above);
+    }
+    return bound == Bound::at_most ? above : -above;
+}
+
 Check health_check(std::string id, double observed, double most, std::string detail) {
     const Verdict verdict =
         observed >= 0 && observed <= most ? Verdict::pass : Verdict::inconclusive;
@@ -47,7 +55,7 @@ std::array<Check, 2> event_health(const Health& health) {
     return {health_check("health.clock_drift", health.clock_drift, most_clock_drift,
                          "relative change of the clock between repeats"),
             health_check("health.lost_time", health.lost_ms / health.watched_ms, most_lost_share,
-                         "share of the time that the GPU gave to another process")};
+                         "share of time lost to another process")};
 }
 
 Verdict overall(const std::vector<Check>& checks) {
@@ -97,7 +105,7 @@ std::optional<Law> Judge::hold_to_law(const Curve& curve) {
         }
         law = Law{fit, check_rise(curve, steady, fit)};
     }
-    check_baseline(curve);
+    hold_to_baseline(curve);
     return law;
 }
 
@@ -120,7 +128,7 @@ std::optional<bool> Judge::check_rise(const Curve& curve, std::span<const Sample
     return rises;
 }
 
-void Judge::check_baseline(const Curve& curve) {
+void Judge::hold_to_baseline(const Curve& curve) {
     const std::string id = curve.standard.id + ".baseline";
     bool matched = false;
     for (const Baseline& baseline : baselines_) {
@@ -175,8 +183,7 @@ void Judge::compare(const Standard& standard, CheckKind kind, std::span<const Co
             ++unsteady;
             continue;
         }
-        const double shortfall = row.expected - row.observed;
-        const double share = (bound == Bound::at_least ? shortfall : std::abs(shortfall)) / allowed;
+        const double share = excess_of(row, bound) / allowed;
         ++judged;
         outside += share > 1 ? 1 : 0;
         if (share > worst_share) {
@@ -227,8 +234,10 @@ void Judge::note(Finding finding) {
 
 Calibration Judge::conclude() {
     std::vector<Check>& checks = calibration_.checks;
+    const bool disturbed = !unsteady_rows_.empty() && result_->health.lost_ms > 0;
     checks.push_back(health_check("health.spread", static_cast<double>(unsteady_rows_.size()), 0,
-                                  "rows whose repeats spread wider than the tolerance"));
+                                  std::string(disturbed ? "beside another process, " : "") +
+                                      "rows whose repeats spread wider than the tolerance"));
     if (used_events_) {
         std::ranges::copy(event_health(result_->health), std::back_inserter(checks));
     }

@@ -49,7 +49,7 @@ struct Comparison {
     double spread = 0;
 };
 
-enum class Bound : std::uint8_t { both_sides, at_least };
+enum class Bound : std::uint8_t { both_sides, at_least, at_most };
 
 /// The most by which event timing may be disturbed and still be judged.
 inline constexpr double most_clock_drift = 0.025;
@@ -66,10 +66,13 @@ class Judge {
     /// Gives no law if nothing was measured steadily.
     std::optional<Law> hold_to_law(const Curve& curve);
 
+    /// The last of those alone.
+    void hold_to_baseline(const Curve& curve);
+
     void compare(const Standard& standard, CheckKind kind, std::span<const Comparison> rows,
                  Bound bound = Bound::both_sides);
 
-    /// gpuprobe writes no such file, so what is left of it cannot pass.
+    /// Rows that have no figure and no reason: what is left of the result cannot pass.
     void lacks(std::string id, std::size_t rows, std::string detail);
 
     void skip(std::string id, std::string reason);
@@ -86,7 +89,6 @@ class Judge {
   private:
     std::optional<bool> check_rise(const Curve& curve, std::span<const Sample> steady,
                                    const Fit& fit);
-    void check_baseline(const Curve& curve);
     void name_unexplained_gaps(const Curve& curve);
     void add(Check check, Timer timer);
 

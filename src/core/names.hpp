@@ -19,7 +19,7 @@ inline constexpr std::array names_of<Role>{"axis", "measured", "predicted", "der
 template <>
 inline constexpr std::array names_of<Better>{"neither", "lower", "higher"};
 template <>
-inline constexpr std::array names_of<CellType>{"number", "text"};
+inline constexpr std::array names_of<CellType>{"number", "text", "series"};
 template <>
 inline constexpr std::array names_of<Source>{"measured", "predicted"};
 template <>

@@ -28,6 +28,8 @@ Setting parse_setting(const Parameter& parameter, std::string_view text) {
             setting.values = parse_integers(text, *integers);
         } else if (const auto* words = std::get_if<WordDomain>(&parameter.domain)) {
             setting.values = parse_words(text, *words);
+        } else if (const auto* syntax = std::get_if<SyntaxDomain>(&parameter.domain)) {
+            setting.values = parse_words(text, *syntax);
         } else {
             setting.values = parse_patterns(text);
         }
@@ -123,6 +125,9 @@ std::string accepted_text(const Parameter& parameter) {
     }
     if (const auto* words = std::get_if<WordDomain>(&parameter.domain)) {
         return lead + "one of " + join(words->choices, ", ");
+    }
+    if (const auto* syntax = std::get_if<SyntaxDomain>(&parameter.domain)) {
+        return lead + syntax->description;
     }
     return lead + "32 byte offsets or nulls, such as '0..124:4; 0*32; 0..60:4,null*16'";
 }

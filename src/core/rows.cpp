@@ -101,6 +101,13 @@ std::string cell_text(const Table& table, const std::string& column, std::size_t
     if (table.column(column).type == CellType::number) {
         return number_text(table.numbers(column)[row], decimals);
     }
+    if (table.column(column).type == CellType::series) {
+        Words parts;
+        for (const double value : table.series(column)[row]) {
+            parts.push_back(number_text(value, decimals));
+        }
+        return parts.empty() ? "-" : join(parts, " ");
+    }
     const std::string& text = table.texts(column)[row];
     return text.empty() ? "-" : text;
 }

@@ -10,6 +10,8 @@ Table::Table(const std::vector<Column>& columns, std::size_t rows)
     for (std::size_t i = 0; i < columns.size(); ++i) {
         if (columns[i].type == CellType::text) {
             cells_[i].texts.resize(rows);
+        } else if (columns[i].type == CellType::series) {
+            cells_[i].series.resize(rows);
         } else {
             cells_[i].numbers.assign(rows, missing);
         }
@@ -53,6 +55,14 @@ std::span<const std::string> Table::texts(std::string_view name) const {
     return cells_[index_of(name, CellType::text)].texts;
 }
 
+std::span<Series> Table::series(std::string_view name) {
+    return cells_[index_of(name, CellType::series)].series;
+}
+
+std::span<const Series> Table::series(std::string_view name) const {
+    return cells_[index_of(name, CellType::series)].series;
+}
+
 void Table::copy_column(const Table& other, std::string_view name) {
     if (other.rows_ != rows_) {
         throw std::logic_error("a column is copied between tables of different lengths");
@@ -71,12 +81,16 @@ void Table::remove_columns(Role role) {
 }
 
 void Table::round_numbers() {
-    for (Cells& cells : cells_) {
-        for (double& value : cells.numbers) {
+    const auto round = [](std::vector<double>& values) {
+        for (double& value : values) {
             if (std::abs(value) < 1e9) {
                 value = std::round(value * 1e6) / 1e6;
             }
         }
+    };
+    for (Cells& cells : cells_) {
+        round(cells.numbers);
+        std::ranges::for_each(cells.series, round);
     }
 }
 

@@ -190,6 +190,17 @@ Words parse_words(std::string_view text, const WordDomain& domain) {
     return words;
 }
 
+Words parse_words(std::string_view text, const SyntaxDomain& domain) {
+    Words words;
+    std::unordered_set<std::string> seen;
+    for (const std::string_view item : items_of(text)) {
+        if (std::string word = domain.normalise(item); seen.insert(word).second) {
+            words.push_back(std::move(word));
+        }
+    }
+    return words;
+}
+
 void require_in_domain(std::int64_t value, const IntegerDomain& domain) {
     const bool allowed = domain.only.empty()
                              ? value >= domain.least && value <= domain.most

@@ -23,6 +23,7 @@ Integers parse_range(std::string_view text, const IntegerDomain& domain);
 Integers parse_integers(std::string_view text, const IntegerDomain& domain);
 
 Words parse_words(std::string_view text, const WordDomain& domain);
+Words parse_words(std::string_view text, const SyntaxDomain& domain);
 
 void require_in_domain(std::int64_t value, const IntegerDomain& domain);
 

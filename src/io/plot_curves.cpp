@@ -1,5 +1,5 @@
-#include <array>
 #include <cmath>
+#include <optional>
 
 #include "io/plot_kinds.hpp"
 
@@ -39,22 +39,19 @@ std::vector<Panel> panels_of(const Table& table, const Plot& plot) {
 /// Bars, top line first.
 Lines bars_of(const Panel& panel, const Bins& xs, double top, std::size_t height,
               const Screen& screen) {
-    constexpr std::array blocks{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    constexpr std::array ascii{" ", "_", "_", ".", "o", "o", "O", "#", "#"};
-    std::vector<double> highest(xs.count(), missing);
+    std::vector<std::optional<double>> highest(xs.count());  // nothing where it has no row
     for (const std::size_t row : panel.rows) {
-        highest[xs.of_row(row)] = std::fmax(highest[xs.of_row(row)], panel.values[row]);
+        auto& bin = highest[xs.of_row(row)];
+        bin = std::fmax(bin.value_or(missing), panel.values[row]);
     }
     Lines lines;
     for (std::size_t level = height; level-- > 0;) {
         std::string line;
-        for (const double value : highest) {
+        for (const auto& value : highest) {
             const double eighths =
-                std::fmax(1, std::round(8 * static_cast<double>(height) * value / top));
-            const auto here = static_cast<std::size_t>(
-                std::clamp(eighths - 8 * static_cast<double>(level), 0.0, 8.0));
-            const char* shape = screen.unicode ? blocks[here] : ascii[here];
-            line += repeated(is_missing(value) && level == 0 ? "?" : shape, xs.width());
+                value ? std::fmax(1, 8 * static_cast<double>(height) * *value / top) : 0;
+            const char* shape = block_of(eighths - 8 * static_cast<double>(level), screen);
+            line += repeated(value && is_missing(*value) && level == 0 ? "?" : shape, xs.width());
         }
         lines.push_back(screen.paint(line, Style::cyan));
     }

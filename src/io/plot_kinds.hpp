@@ -51,6 +51,9 @@ class Bins {
     std::size_t width_;
 };
 
+/// A character filled from below, by 0 to 8 eighths.
+const char* block_of(double eighths, const Screen& screen);
+
 /// The axes that have more than one value.
 Words swept_axes(const Table& table);
 

@@ -1,5 +1,6 @@
 #include "io/plots.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "io/plot_kinds.hpp"
@@ -42,6 +43,25 @@ TextColumn bars_of(std::span<const double> values, const Screen& screen) {
     return bars;
 }
 
+/// Each series as one line of at most `width` characters.
+TextColumn timelines_of(const Table& table, const std::string& name, const Plot& plot,
+                        std::size_t rows, const Screen& screen) {
+    const std::size_t width = screen.columns < 100 ? 16 : 32;
+    const bool scaled = has_numbers(table, plot.full_height);
+    TextColumn timelines{{printable(name)}};
+    for (std::size_t row = 0; row < rows; ++row) {
+        const Series& series = table.series(name)[row];
+        std::string& line = timelines.cells.emplace_back(series.empty() ? "?" : "");
+        const std::size_t shown = std::min(width, series.size());
+        for (std::size_t i = 1; i <= shown; ++i) {
+            const double value = series[i * series.size() / shown - 1];
+            const double top = scaled ? table.numbers(plot.full_height)[row] : series.back();
+            line += block_of(value > 0 ? std::fmax(1, 8 * value / top) : 0, screen);
+        }
+    }
+    return timelines;
+}
+
 Lines listing_lines(const Table& table, const Plot& plot, const Screen& screen, std::size_t lines) {
     const std::size_t rows = table.rows() < lines ? table.rows() : lines - 2;
     const Words swept = swept_axes(table);
@@ -53,7 +73,9 @@ Lines listing_lines(const Table& table, const Plot& plot, const Screen& screen, 
             (column->role == Role::axis && std::ranges::find(swept, name) == swept.end())) {
             continue;
         }
-        columns.push_back(text_column(table, name, rows, 2));
+        columns.push_back(column->type == CellType::series
+                              ? timelines_of(table, name, plot, rows, screen)
+                              : text_column(table, name, rows, plot.decimals));
         if (plot.kind == Plot::Kind::listing && name == plot.values.front() &&
             has_numbers(table, name)) {
             columns.push_back(bars_of(table.numbers(name).first(rows), screen));
@@ -71,6 +93,13 @@ Lines listing_lines(const Table& table, const Plot& plot, const Screen& screen, 
 }
 
 }  // namespace
+
+const char* block_of(double eighths, const Screen& screen) {
+    constexpr std::array blocks{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    constexpr std::array ascii{" ", "_", "_", ".", "o", "o", "O", "#", "#"};
+    const auto level = static_cast<std::size_t>(std::round(std::fmin(std::fmax(eighths, 0), 8)));
+    return (screen.unicode ? blocks : ascii).at(level);
+}
 
 Words swept_axes(const Table& table) {
     Words axes = axis_names(table);

@@ -43,6 +43,14 @@ Column column_from(const JsonNode& node) {
             .spread = node.text("spread")};
 }
 
+void read_series(Table& table, const Column& column, const std::vector<JsonNode>& rows) {
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        for (const JsonNode& item : rows[row].items(column.name)) {
+            table.series(column.name)[row].push_back(item.number());
+        }
+    }
+}
+
 void read_column(Table& table, const Column& column, const std::vector<JsonNode>& rows) {
     const bool is_text = column.type == CellType::text;
     const auto numbers = is_text ? std::span<double>() : table.numbers(column.name);
@@ -76,6 +84,9 @@ Table table_from(const JsonNode& document) {
         if (std::ranges::find(columns, column.name, &Column::name) != columns.end()) {
             throw node.error("the column " + in_quotes(column.name) + " is declared twice");
         }
+        if (column.role == Role::axis && column.type == CellType::series) {
+            throw node.error("an axis cannot be a series");
+        }
         if (columns.size() == most_columns) {
             throw node.error("this is past the limit of " + counted(most_columns, "column"));
         }
@@ -87,7 +98,7 @@ Table table_from(const JsonNode& document) {
     const std::vector<JsonNode> rows = document.at("rows").items();
     Table table(columns, rows.size());
     for (const Column& column : columns) {
-        read_column(table, column, rows);
+        (column.type == CellType::series ? read_series : read_column)(table, column, rows);
     }
     return table;
 }

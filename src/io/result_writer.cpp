@@ -82,12 +82,22 @@ Json rows_json(const Table& table) {
         std::string key;
         std::span<const double> numbers{};
         std::span<const std::string> texts{};
+        std::span<const Series> series{};
+
+        [[nodiscard]] Json at(std::size_t row) const {
+            if (!series.empty()) {
+                return series[row].empty() ? Json() : value_json(series[row]);
+            }
+            return texts.empty() ? Json(numbers[row]) : Json(texts[row]);
+        }
     };
     std::vector<Cells> columns;
     for (const Column& column : table.columns()) {
         Cells cells{(columns.empty() ? "{" : ", ") + Json(column.name).text() + ": "};
         if (column.type == CellType::text) {
             cells.texts = table.texts(column.name);
+        } else if (column.type == CellType::series) {
+            cells.series = table.series(column.name);
         } else {
             cells.numbers = table.numbers(column.name);
         }
@@ -99,8 +109,7 @@ Json rows_json(const Table& table) {
         line.reserve(32 * columns.size());
         for (const Cells& cells : columns) {
             line += cells.key;
-            line +=
-                (cells.texts.empty() ? Json(cells.numbers[row]) : Json(cells.texts[row])).text();
+            line += cells.at(row).text();
         }
         line += '}';
         rows[row] = Json::verbatim(std::move(line));

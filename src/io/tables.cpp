@@ -53,8 +53,8 @@ void for_each_line(const Table& table, Escape escape, Use use) {
             if (column.type == CellType::text) {
                 cells.push_back(escape(table.texts(column.name)[row]));
             } else {
-                const double value = table.numbers(column.name)[row];
-                cells.push_back(is_missing(value) ? "" : number_text(value));
+                const std::string text = cell_text(table, column.name, row);
+                cells.push_back(text == "-" ? "" : text);
             }
         }
         use(cells);

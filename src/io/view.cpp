@@ -60,6 +60,12 @@ Lines bullet_lines(const Words& texts, const Screen& screen, std::size_t lines) 
 
 std::string check_text(const Check& check) {
     std::string text = name_of(check.verdict) + " " + check.id + ": ";
+    if (check.kind == CheckKind::health) {
+        // The cause comes first, since the line may be cut short.
+        return fmt::format("{}{}: {} (at most {})", text, check.detail,
+                           is_missing(check.observed) ? "unknown" : number_text(check.observed, 3),
+                           number_text(check.tolerance, 3));
+    }
     if (!is_missing(check.observed)) {
         text += "observed " + number_text(check.observed, 3) + ", expected " +
                 number_text(check.expected, 3);
@@ -138,12 +144,24 @@ Style verdict_style(Verdict verdict) {
 
 Words trouble_texts(const Calibration& calibration) {
     Words texts;
-    for (const Verdict verdict : {Verdict::fail, Verdict::inconclusive}) {
-        for (const Check& check : calibration.checks) {
-            if (check.verdict == verdict) {
-                texts.push_back(check_text(check));
-            }
+    Words causes;
+    std::vector<const Check*> unjudged;
+    for (const Check& check : calibration.checks) {
+        if (check.verdict == Verdict::fail) {
+            texts.push_back(check_text(check));
+        } else if (check.verdict == Verdict::inconclusive && check.kind == CheckKind::health) {
+            causes.push_back(check_text(check));
+        } else if (check.verdict == Verdict::inconclusive) {
+            unjudged.push_back(&check);
         }
+    }
+    append(texts, causes);
+    if (unjudged.size() == 1) {
+        texts.push_back(check_text(*unjudged.front()));
+    } else if (!unjudged.empty()) {
+        Words ids;
+        std::ranges::transform(unjudged, std::back_inserter(ids), &Check::id);
+        texts.push_back(fmt::format("inconclusive, {} checks: {}", ids.size(), join(ids, ", ")));
     }
     // Checks skipped for one reason are said together.
     std::vector<std::pair<std::string, Words>> by_reason;

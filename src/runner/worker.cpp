@@ -4,29 +4,17 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <cstring>
 
 #include "core/rows.hpp"
-#include "core/text.hpp"
 #include "cuda/devices.hpp"
 #include "cuda/gpu.hpp"
 #include "io/result_writer.hpp"
 #include "io/spec_file.hpp"
 #include "runner/channel.hpp"
+#include "runner/column_bytes.hpp"
 
 namespace gpuprobe {
 namespace {
-
-void send_column(const Channel& channel, const Table& table, const std::string& name) {
-    if (table.column(name).type == CellType::text) {
-        channel.send(join(table.texts(name), std::string(1, '\0')));
-        return;
-    }
-    const auto numbers = table.numbers(name);
-    std::string bytes(numbers.size_bytes(), '\0');
-    std::memcpy(bytes.data(), numbers.data(), bytes.size());
-    channel.send(bytes);
-}
 
 void measure(const Channel& channel, const JsonNode& request, Gpu& gpu) {
     const Spec spec = spec_from(request);
@@ -38,7 +26,7 @@ void measure(const Channel& channel, const JsonNode& request, Gpu& gpu) {
     channel.send(Json::document(
         {{"device", device ? device_json(*device) : Json()}, {"health", health_json(health)}}));
     for (const std::string& name : measured_names(table)) {
-        send_column(channel, table, name);
+        channel.send(column_bytes(table, name));
     }
 }
 

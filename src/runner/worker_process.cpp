@@ -15,6 +15,7 @@
 #include "core/text.hpp"
 #include "io/result_reader.hpp"
 #include "io/result_writer.hpp"
+#include "runner/column_bytes.hpp"
 #include "runner/worker.hpp"
 
 namespace gpuprobe {
@@ -37,20 +38,6 @@ std::optional<int> wait_for(pid_t pid, std::chrono::milliseconds patience) {
         std::this_thread::sleep_for(500us);
     }
     return status;
-}
-
-void store_column(Table& table, const std::string& name, const std::string& bytes) {
-    if (table.column(name).type == CellType::text) {
-        const std::vector<std::string_view> texts = split(bytes, '\0');
-        if (texts.size() == table.rows()) {
-            std::ranges::copy(texts, table.texts(name).begin());
-            return;
-        }
-    } else if (const auto numbers = table.numbers(name); numbers.size_bytes() == bytes.size()) {
-        std::memcpy(numbers.data(), bytes.data(), bytes.size());
-        return;
-    }
-    throw worker_error("sent another number of rows than it was asked for");
 }
 
 }  // namespace
@@ -148,7 +135,9 @@ void WorkerProcess::collect(Result& result) {
     }
     result.health = health_from(node.at("health"));
     for (const std::string& name : measured_names(result.table)) {
-        store_column(result.table, name, receive());
+        if (!store_column(result.table, name, receive())) {
+            throw worker_error("sent another number of rows than it was asked for");
+        }
     }
     busy_ = false;
 }
