@@ -1,0 +1,194 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <numeric>
+
+#include "core/text.hpp"
+#include "probes/warp/warp_rows.hpp"
+
+namespace gpuprobe {
+namespace {
+
+/// Warps that keep shares of their speed this close together are treated alike.
+constexpr double alike = 0.05;
+
+Mix mix_of(double mode, double warps) {
+    using enum WarpRole;
+    constexpr std::array first_warp{independent_alu, dependent_alu, shared_load, global_load};
+    constexpr std::array in_turn{dependent_alu, independent_alu, shared_load, global_load};
+    const auto index = static_cast<std::size_t>(mode);
+    Mix mix(static_cast<std::size_t>(warps), independent_alu);
+    if (index < first_warp.size()) {
+        mix.front() = first_warp.at(index);
+        return mix;
+    }
+    for (std::size_t warp = 0; warp < mix.size(); ++warp) {
+        mix[warp] = in_turn.at(warp % in_turn.size());
+    }
+    return mix;
+}
+
+Mix mix_at(const Table& table, std::size_t row) {
+    return mix_of(table.numbers("mode")[row], table.numbers("warps")[row]);
+}
+
+Table plan(const Params& params, const std::vector<Column>& columns) {
+    const Integers& counts = params.integers("warps");
+    const auto warps_per_mode = std::reduce(counts.begin(), counts.end());
+    Table table(columns, params.integers("mode").size() * static_cast<std::size_t>(warps_per_mode));
+    std::size_t row = 0;
+    for (const std::int64_t mode : params.integers("mode")) {
+        for (const std::int64_t warps : counts) {
+            for (int warp = 0; warp < warps; ++warp, ++row) {
+                table.numbers("mode")[row] = static_cast<double>(mode);
+                table.numbers("warps")[row] = static_cast<double>(warps);
+                table.numbers("warp")[row] = warp;
+            }
+        }
+    }
+    return table;
+}
+
+void measure(const Params& params, Gpu& gpu, Table& table) {
+    std::vector<Mix> mixes;
+    for (const Rows& race : group_rows(table, {"mode", "warps"})) {
+        mixes.push_back(mix_at(table, race.front()));
+    }
+    measure_warps(mixes, params, gpu, table);
+}
+
+struct Fairness {
+    std::size_t row = 0;  ///< the race's first
+    /// Jain's, of each warp's share of its speed alone: 1 if all are alike, 1 / n if one has all.
+    double index = 0;
+    double least_relative = 1;
+    Rows favoured{};  ///< none, if all are alike
+};
+
+Fairness fairness_of(const Table& table, const Rows& race) {
+    const auto relative = table.numbers("relative_progress");
+    Fairness fairness{race.front()};
+    double sum = 0;
+    double squares = 0;
+    for (const std::size_t row : race) {
+        sum += relative[row];
+        squares += relative[row] * relative[row];
+        fairness.least_relative = std::fmin(fairness.least_relative, relative[row]);
+    }
+    const auto warps = static_cast<double>(race.size());
+    fairness.index = sum * sum / (warps * squares);
+    if (fairness.least_relative < 1 - alike) {
+        std::ranges::copy_if(race, std::back_inserter(fairness.favoured),
+                             [&](std::size_t row) { return relative[row] > sum / warps; });
+    }
+    return fairness;
+}
+
+std::string favoured_warps(const Table& table, const Fairness& fairness) {
+    return ranges_text(distinct_values(table.numbers("warp"), fairness.favoured), SIZE_MAX);
+}
+
+/// By role where that says it all, and else by number.
+std::string favoured_text(const Table& table, const Fairness& fairness) {
+    const Mix mix = mix_at(table, fairness.row);
+    std::map<WarpRole, std::ptrdiff_t> counts;
+    for (const std::size_t row : fairness.favoured) {
+        ++counts[role_at(table, row)];
+    }
+    Words roles;
+    for (const auto& [role, count] : counts) {
+        if (count < std::ranges::count(mix, role)) {
+            return "warps " + favoured_warps(table, fairness);
+        }
+        roles.push_back(role_name(role));
+    }
+    return join(roles, " and ");
+}
+
+Finding mode_finding(const Table& table, const std::vector<Fairness>& races) {
+    Words indices;
+    std::vector<Record> records;
+    for (const Fairness& race : races) {
+        indices.push_back(
+            fmt::format("{:.2f} at {}", race.index, cell_text(table, "warps", race.row)));
+        Record& record = records.emplace_back(record_of(table, {"warps"}, race.row));
+        record.insert(record.end(),
+                      {{"fairness", race.index},
+                       {"least_relative_progress", race.least_relative},
+                       {"favoured_warps", favoured_warps(table, race)},
+                       {"favoured", race.favoured.empty() ? "none" : favoured_text(table, race)}});
+    }
+    const Fairness worst = std::ranges::min(races, {}, &Fairness::index);
+    const std::string mode = cell_text(table, "mode", worst.row);
+    const std::string who =
+        worst.favoured.empty()
+            ? "none is favoured"
+            : fmt::format("of {}, it favours {}", cell_text(table, "warps", worst.row),
+                          favoured_text(table, worst));
+    return {"fairness",
+            fmt::format("Mode {}: fairness {} warps; {}.", mode, join(indices, ", "), who),
+            {{"mode", table.numbers("mode")[worst.row]}, {"races", records}}};
+}
+
+std::vector<Finding> explain(const Params& /*params*/, Table& table, Source source) {
+    if (source == Source::predicted) {
+        return {sharing_prediction(table)};
+    }
+    std::map<double, std::vector<Fairness>> by_mode;
+    for (const Rows& race : working_warps(table)) {
+        by_mode[table.numbers("mode")[race.front()]].push_back(fairness_of(table, race));
+    }
+    std::vector<Finding> findings;
+    std::ranges::transform(by_mode, std::back_inserter(findings),
+                           [&](const auto& mode) { return mode_finding(table, mode.second); });
+    std::ranges::move(role_findings(table), std::back_inserter(findings));
+    return findings;
+}
+
+Probe make_probe() {
+    const std::string modes =
+        "0: all independent_alu; 1, 2, 3: warp 0 is dependent_alu, shared_load, global_load; 4: "
+        "dependent_alu, independent_alu, shared_load, global_load in turn";
+    return {
+        .name = "warp_issue_policy_probe",
+        .question = "Does an SM share its issue slots fairly among warps, and whom does it favour?",
+        .reading =
+            "All warps start together and work for the same budget of cycles. Up to four have a "
+            "scheduler each and do not meet. Beyond that, level bars mean fair shares. Fairness is "
+            "Jain's index of each warp's share of its own speed alone: 1 if all lose alike.",
+        .parameters = race_parameters({{"mode", Arity::list, IntegerDomain{0, 4}, "0..4", modes},
+                                       {"warps", Arity::list, IntegerDomain{1, kernels::most_warps},
+                                        "4,8,16,32", "warps in the block"}},
+                                      "1000000"),
+        .columns = warp_columns({{"mode", "", Role::axis, "the mix of roles"},
+                                 {"warps", "", Role::axis, "in the block"}}),
+        .plan = plan,
+        .measure = measure,
+        .predict =
+            [](const Params&, Table& table) {
+                for (std::size_t row = 0; row < table.rows(); ++row) {
+                    predict_warp(table, row, mix_at(table, row));
+                }
+            },
+        .calibrate = [](const Params& params, Table& table,
+                        Judge& judge) { calibrate_warps(params, table, {"mode", "warps"}, judge); },
+        .explain = explain,
+        .plot =
+            [](const Params&, Source source) {
+                return Plot{
+                    .kind = Plot::Kind::curves,
+                    .values = {source == Source::measured ? "relative_progress" : "sharers"},
+                    .x = "warp",
+                    .listed = {"mode", "warps", "warp", "role", "sharers", "slot", "progress",
+                               "ops_per_cycle", "slowdown"},
+                    .decimals = 4};
+            },
+    };
+}
+
+const Registration registration{make_probe};
+
+}  // namespace
+}  // namespace gpuprobe

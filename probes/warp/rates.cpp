@@ -1,0 +1,93 @@
+#include "probes/warp/rates.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
+
+namespace gpuprobe {
+
+std::vector<Column> rate_columns(const std::string& name, const std::string& help, Better better) {
+    const std::string unit = "operations a cycle";
+    return {
+        {.name = name,
+         .unit = unit,
+         .role = Role::measured,
+         .help = help,
+         .better = better,
+         .relative_tolerance = 0.05,
+         .spread = name + "_spread"},
+        {name + "_spread", unit, Role::measured, "the range of the middle half of the repeats"}};
+}
+
+std::vector<Column> sample_columns() {
+    return {{"samples", "", Role::measured, "undisturbed repeats; under 3, the row has no figures"},
+            {"interrupted", "", Role::measured, "repeats that another process spoiled"}};
+}
+
+std::vector<Column> joined(const std::vector<std::vector<Column>>& lists) {
+    std::vector<Column> columns;
+    for (const std::vector<Column>& list : lists) {
+        columns.insert(columns.end(), list.begin(), list.end());
+    }
+    return columns;
+}
+
+void store_samples(Table& table, std::size_t row, const std::vector<const RaceOutcome*>& races) {
+    const RaceOutcome* fewest = std::ranges::min(races, {}, &RaceOutcome::samples);
+    table.numbers("samples")[row] = fewest->samples;
+    table.numbers("interrupted")[row] = fewest->interrupted;
+}
+
+Rows rows_with(const Table& table, const Words& columns) {
+    Rows rows = all_rows(table);
+    for (const std::string& name : columns) {
+        std::erase_if(rows, [cells = table.numbers(name)](std::size_t row) {
+            return is_missing(cells[row]);
+        });
+    }
+    return rows;
+}
+
+void name_gaps(const Table& table, const Rows& measured, Judge& judge) {
+    const auto samples = table.numbers("samples");
+    std::size_t interrupted = 0;
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+        interrupted += samples[row] < least_repeats ? 1 : 0;
+    }
+    const auto sampled = static_cast<std::size_t>(std::ranges::count_if(
+        measured, [&](std::size_t row) { return samples[row] >= least_repeats; }));
+    judge.lacks("health.interrupted", interrupted,
+                "another process kept interrupting, and a smaller budget may fit between its "
+                "turns; rows left null");
+    judge.lacks("warp.complete", table.rows() - interrupted - sampled,
+                "rows that are null without a reason");
+}
+
+Curve constant_curve(const std::string& id) {
+    Curve curve;
+    curve.standard.id = id;
+    curve.terms = {"constant"};
+    return curve;
+}
+
+void hold_cycles_per_op(const Table& table, const std::string& id,
+                        const std::vector<std::pair<std::size_t, std::string>>& rates,
+                        Judge& judge) {
+    Curve curve = constant_curve(id);
+    for (const auto& [row, column] : rates) {
+        const double rate = std::fmax(table.numbers(column)[row], 1e-9);
+        const double spread = table.numbers(column + "_spread")[row] / (rate * rate);
+        curve.points.push_back({row, {{1, 0, 0}, 1 / rate}, spread});
+    }
+    if (!curve.points.empty()) {
+        judge.hold_to_baseline(curve);
+    }
+}
+
+std::string rate_text(double value) {
+    const double digits = value > 0 ? 2 - std::floor(std::log10(value)) : 0;
+    return number_text(value, static_cast<int>(std::clamp(digits, 0.0, 6.0)));
+}
+
+}  // namespace gpuprobe

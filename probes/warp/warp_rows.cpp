@@ -1,0 +1,117 @@
+#include "probes/warp/warp_rows.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/text.hpp"
+
+namespace gpuprobe {
+
+std::vector<Column> warp_columns(const std::vector<Column>& axes) {
+    std::vector<Column> rate = rate_columns("ops_per_cycle", "the warp's instructions of its role");
+    // A starved warp's rate is known to about one step in the default budget.
+    rate.front().tolerance = 0.0003;
+    return joined({axes,
+                   {{"warp", "", Role::axis, "threadIdx.x / 32"},
+                    {"role", "", Role::label, "what the warp does", CellType::text},
+                    {"sharers", "warps", Role::predicted,
+                     "other working warps on its scheduler, if warps are dealt to four in turn"},
+                    {"slot", "", Role::measured, "%warpid, which may change from launch to launch"},
+                    {.name = "progress",
+                     .unit = "operations",
+                     .role = Role::measured,
+                     .help = "finished within the budget, in whole steps of 256",
+                     .tolerance = kernels::operations_per_step,
+                     .relative_tolerance = 0.05}},
+                   rate,
+                   rate_columns("alone_ops_per_cycle", "the same role in a block of one warp"),
+                   {{"slowdown", "", Role::derived, "alone over here; null if it finished no step"},
+                    {"relative_progress", "", Role::derived,
+                     "its share of its own speed alone, over the highest share in its race"}},
+                   sample_columns()});
+}
+
+void predict_warp(Table& table, std::size_t row, const Mix& mix) {
+    const auto warp = static_cast<std::size_t>(table.numbers("warp")[row]);
+    if (warp >= mix.size()) {
+        throw bad_input("rows[" + std::to_string(row) + "]: there is no warp " +
+                        std::to_string(warp) + " among " + counted(mix.size(), "warp"));
+    }
+    double sharers = 0;
+    for (std::size_t other = warp % schedulers_per_sm; other < mix.size();
+         other += schedulers_per_sm) {
+        sharers += other != warp && mix[other] != WarpRole::idle ? 1 : 0;
+    }
+    table.texts("role")[row] = role_name(mix[warp]);
+    table.numbers("sharers")[row] = sharers;
+}
+
+void measure_warps(const std::vector<Mix>& mixes, const Params& params, Gpu& gpu, Table& table) {
+    std::vector<Lineup> lineups(mixes.size());
+    std::map<WarpRole, std::size_t> alone;
+    for (std::size_t race = 0; race < mixes.size(); ++race) {
+        for (const WarpRole role : mixes[race]) {
+            lineups[race].push_back(task_of(role));
+            if (role != WarpRole::idle && alone.try_emplace(role, lineups.size()).second) {
+                lineups.push_back({task_of(role)});
+            }
+        }
+    }
+    RaceRules rules = rules_of(params);
+    rules.curves = table.find("progress_curve") != nullptr;
+    const std::vector<RaceOutcome> outcomes = run_races(lineups, rules, gpu);
+    std::size_t row = 0;
+    for (std::size_t race = 0; race < mixes.size(); ++race) {
+        for (std::size_t warp = 0; warp < mixes[race].size(); ++warp, ++row) {
+            const WarpOutcome& own = outcomes[race].warps[warp];
+            table.numbers("slot")[row] = own.slot;
+            table.numbers("progress")[row] = own.progress.empty() ? missing : own.progress.back();
+            table.numbers("ops_per_cycle")[row] = own.ops_per_cycle;
+            table.numbers("ops_per_cycle_spread")[row] = own.spread;
+            if (rules.curves) {
+                table.series("progress_curve")[row] = own.progress;
+            }
+            std::vector<const RaceOutcome*> sources{&outcomes[race]};
+            if (const auto found = alone.find(mixes[race][warp]); found != alone.end()) {
+                const RaceOutcome* reference = sources.emplace_back(&outcomes[found->second]);
+                table.numbers("alone_ops_per_cycle")[row] = reference->ops_per_cycle;
+                table.numbers("alone_ops_per_cycle_spread")[row] = reference->spread;
+            }
+            store_samples(table, row, sources);
+        }
+    }
+}
+
+WarpRole role_at(const Table& table, std::size_t row) {
+    return role_named(table.texts("role")[row]);
+}
+
+std::vector<Rows> working_warps(const Table& table) {
+    Words axes = axis_names(table);
+    std::erase(axes, "warp");
+    const Rows measured =
+        rows_with(table, {"slot", "progress", "ops_per_cycle", "alone_ops_per_cycle"});
+    std::vector<Rows> races = group_rows(table, axes);
+    for (Rows& race : races) {
+        std::erase_if(race, [&](std::size_t row) { return role_at(table, row) == WarpRole::idle; });
+        // With a warp unknown, nothing can be said of who shared what.
+        if (!std::ranges::includes(measured, race)) {
+            race.clear();
+        }
+    }
+    std::erase(races, Rows{});
+    return races;
+}
+
+std::vector<Rows> by_scheduler(const Table& table, const Rows& race) {
+    std::map<double, Rows> schedulers;
+    for (const std::size_t row : race) {
+        schedulers[std::fmod(table.numbers("slot")[row], schedulers_per_sm)].push_back(row);
+    }
+    std::vector<Rows> groups;
+    std::ranges::transform(schedulers, std::back_inserter(groups),
+                           [](const auto& entry) { return entry.second; });
+    return groups;
+}
+
+}  // namespace gpuprobe
