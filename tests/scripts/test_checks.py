@@ -8,28 +8,38 @@ from typing import ClassVar
 
 import check_layers
 import check_sass
-from check_sass import Code
+from sass.listing import Code, disassemble, innermost_loops, parse
 
 BINARY = Path(__file__).resolve().parents[2] / "build/gpuprobe"
 
 
 class SassTest(unittest.TestCase):
-    kernels: ClassVar[dict[tuple[str, str, int], Code]]
+    kernels: ClassVar[dict[str, Code]]
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.kernels = next(iter(check_sass.parse(check_sass.disassemble(str(BINARY))).values()))
+        cls.kernels = next(iter(parse(disassemble(str(BINARY))).values()))
 
     def problems_with(self, kernel: str, past_reading: int, **change: object) -> str:
         """Changes the instruction that far past the first reading, or else the first access."""
-        code = list(self.kernels[kernel, "load", 8])
-        at = next(i for i, one in enumerate(code) if "SR_CLOCKLO" in one.operands)
+        name = f"{kernel}<load, 8>"
+        code = self.kernels[name]
+        at = next(i for i, one in enumerate(code) if one.reads_clock)
         if kernel == "shared_latency":
             at += past_reading
         else:
             at = next(i for i in range(at, len(code)) if code[i].access)
-        code[at] = replace(code[at], **change)  # type: ignore[arg-type]
-        return " ".join(check_sass.problems({**self.kernels, (kernel, "load", 8): code}))
+        return self.problems_at(name, [code[at]], **change)
+
+    def problems_at(self, name: str, damaged: Code, **change: object) -> str:
+        code = [
+            replace(one, **change) if one in damaged else one  # type: ignore[arg-type]
+            for one in self.kernels[name]
+        ]
+        return " ".join(check_sass.problems({**self.kernels, name: code}))
+
+    def loops(self, name: str, least_length: int) -> list[Code]:
+        return [loop for loop in innermost_loops(self.kernels[name]) if len(loop) > least_length]
 
     def test_the_build_passes(self) -> None:
         self.assertEqual(list(check_sass.problems(self.kernels)), [])
@@ -51,6 +61,29 @@ class SassTest(unittest.TestCase):
             self.assertIn("not whole rounds", self.problems_with(kernel, 0, opcode="NOP"))
             self.assertIn("another kind", self.problems_with(kernel, 0, opcode="LDS"))
             self.assertIn("predicated", self.problems_with(kernel, 0, predicated=True))
+
+    def test_each_damaged_step(self) -> None:
+        steps = self.loops("warp_race", 256)
+        self.assertEqual(len(steps), 12)
+        for loop in steps:
+            work = [one for one in loop if one.base in ("FFMA", "LDS", "LDG")]
+            clock = [one for one in loop if one.reads_clock]
+            for text, damaged, change in (
+                ("holds 255", work[9:10], {"opcode": "NOP"}),
+                ("may skip", work[9:10], {"predicated": True}),
+                ("also holds STL", clock, {"opcode": "STL"}),
+                ("0 loops of", work, {"operands": "R200, R201"}),
+            ):
+                self.assertIn(text, self.problems_at("warp_race", damaged, **change))
+
+    def test_a_race_without_idle_warps(self) -> None:
+        barriers = [one for one in self.kernels["warp_race"] if one.base == "BAR"]
+        self.assertIn("for idle warps", self.problems_at("warp_race", barriers, opcode="NOP"))
+
+    def test_a_damaged_path(self) -> None:
+        fmas = [one for one in self.loops("warp_branch", 64)[5] if one.base == "FFMA"]
+        for text, operands in (("not one chain", "R200, R201, 6"), ("paths add", "R9, R9, 99")):
+            self.assertIn(text, self.problems_at("warp_branch", fmas, operands=operands))
 
 
 class LayersTest(unittest.TestCase):

@@ -1,0 +1,103 @@
+"""Reads cuobjdump's listing."""
+
+import re
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+# In the order of enum Instruction in kernels/shared/.
+OPS = ("load", "store", "ldmatrix", "linked_load")
+
+INSTRUCTION = re.compile(
+    r"/\*([0-9a-f]{4,})\*/\s+(@!?\w+ )?(\S+) ?(.*?) ?;\s+/\* 0x\w+ \*/\s+/\* (0x\w+) \*/"
+)
+
+
+class WrongError(Exception):
+    """A region is not what it should be."""
+
+
+@dataclass(frozen=True)
+class Instruction:
+    address: int
+    predicated: bool
+    opcode: str
+    operands: str
+    stall: int  # cycles before the next one issues
+    waits: bool  # for an earlier load
+
+    @property
+    def base(self) -> str:
+        return self.opcode.split(".")[0]
+
+    @property
+    def registers(self) -> list[str]:
+        return re.findall(r"\bR\d+", self.operands)
+
+    @property
+    def reads_clock(self) -> bool:
+        return "SR_CLOCKLO" in self.operands
+
+    @property
+    def touches_memory(self) -> bool:
+        return re.match(r"LD[GLS]?$|LDSM|ST[GLS]?$|ATOM|RED|SHFL", self.base) is not None
+
+    @property
+    def access(self) -> tuple[str, int] | None:
+        if self.base == "LDSM":
+            return ("ldmatrix", 16 if self.opcode.endswith(".4") else 0)
+        if self.base not in ("LDS", "STS"):
+            return None
+        width = 16 if ".128" in self.opcode else 8 if ".64" in self.opcode else 4
+        return ("load" if self.base == "LDS" else "store", width)
+
+
+Code = list[Instruction]
+
+
+def require(condition: bool, message: str) -> None:
+    if not condition:
+        raise WrongError(message)
+
+
+def innermost_loops(region: Code) -> Iterator[Code]:
+    last_end = -1
+    for one in region:
+        target = re.search(r"0x[0-9a-f]+$", one.operands) if one.base == "BRA" else None
+        if target and region[0].address <= (start := int(target.group(), 16)) <= one.address:
+            if start > last_end:
+                yield [inner for inner in region if start <= inner.address <= one.address]
+            last_end = one.address
+
+
+def kernel_name(symbol: str) -> str | None:
+    """Such as `warp_race` or `shared_issue<load, 8>`."""
+    if shared := re.search(r"\d(shared_[a-z]+)I.*?InstructionE(\d)ELi(\d+)E", symbol):
+        return f"{shared[1]}<{OPS[int(shared[2])]}, {shared[3]}>"
+    plain = re.search(r"\d(warp_[a-z]+)E", symbol)
+    return plain[1] if plain else None
+
+
+def parse(listing: str) -> dict[str, dict[str, Code]]:
+    """The code of each kernel, by architecture."""
+    found: dict[str, dict[str, Code]] = {}
+    for section in listing.split("code for ")[1:]:
+        kernels = found.setdefault(section.split()[0], {})
+        for function in section.split("Function : ")[1:]:
+            if name := kernel_name(function.split()[0]):
+                kernels[name] = [
+                    Instruction(
+                        int(address, 16),
+                        bool(predicate),
+                        opcode,
+                        operands,
+                        stall=int(high, 16) >> 41 & 15,
+                        waits=int(high, 16) >> 52 & 63 != 0,
+                    )
+                    for address, predicate, opcode, operands, high in INSTRUCTION.findall(function)
+                ]
+    return found
+
+
+def disassemble(binary: str) -> str:
+    return subprocess.check_output(["cuobjdump", "-sass", binary], text=True)
