@@ -6,15 +6,20 @@ target_link_libraries(gpuprobe_host_probe PUBLIC gpuprobe_calibration gpuprobe_c
 add_executable(gpuprobe_with_host_probe)
 target_link_libraries(gpuprobe_with_host_probe PRIVATE gpuprobe_cli gpuprobe_probes gpuprobe_host_probe)
 
+# Another process on the GPU. The benchmark uses it too.
+add_executable(gpuprobe_load gpu/load.cu)
+target_link_libraries(gpuprobe_load PRIVATE gpuprobe_options)
+
 add_library(gpuprobe_test_support STATIC support/support.cpp)
 target_link_libraries(gpuprobe_test_support PUBLIC gpuprobe_runner GTest::gmock GTest::gtest_main)
 target_compile_definitions(
   gpuprobe_test_support
   PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" PROGRAM="$<TARGET_FILE:gpuprobe>"
-          PROGRAM_WITH_HOST_PROBE="$<TARGET_FILE:gpuprobe_with_host_probe>")
+          PROGRAM_WITH_HOST_PROBE="$<TARGET_FILE:gpuprobe_with_host_probe>"
+          LOAD_PROGRAM="$<TARGET_FILE:gpuprobe_load>")
 # The tests' own code is long to optimise and quick to run.
 target_compile_options(gpuprobe_test_support PUBLIC -O0)
-add_dependencies(gpuprobe_test_support gpuprobe gpuprobe_with_host_probe)
+add_dependencies(gpuprobe_test_support gpuprobe gpuprobe_with_host_probe gpuprobe_load)
 
 file(GLOB_RECURSE host_tests CONFIGURE_DEPENDS "*_test.cpp")
 file(GLOB gpu_tests CONFIGURE_DEPENDS "gpu/*_test.cpp")

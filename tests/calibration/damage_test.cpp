@@ -43,12 +43,6 @@ Damage scale(double factor) {
     };
 }
 
-Result on_other_architecture(Result result) {
-    result.environment.device = Device{};
-    result.environment.device->compute_capability = "8.6";
-    return result;
-}
-
 Verdict verdict_of(Result result) {
     return rechecked(std::move(result)).calibration.verdict;
 }
@@ -200,22 +194,6 @@ TEST(Gaps, ANullWithoutAReasonIsInconclusiveAndFeedsNoFinding) {
         EXPECT_EQ(none.calibration.verdict, Verdict::inconclusive);
         EXPECT_TRUE(none.findings.empty()) << probe;
     }
-}
-
-/// The first rows alone, under the same parameters.
-Result first_rows(Result result, std::size_t rows) {
-    Table table(result.table.columns(), rows);
-    for (const Column& column : table.columns()) {
-        if (column.type == CellType::text) {
-            std::ranges::copy(result.table.texts(column.name).first(rows),
-                              table.texts(column.name).begin());
-        } else {
-            std::ranges::copy(result.table.numbers(column.name).first(rows),
-                              table.numbers(column.name).begin());
-        }
-    }
-    result.table = table;
-    return result;
 }
 
 TEST(Gaps, ChecksThatTheRowsCannotDecideAreLeftOutAndNamed) {

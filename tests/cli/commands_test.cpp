@@ -11,7 +11,7 @@ constexpr const char* no_gpu = "CUDA_VISIBLE_DEVICES= ";
 
 TEST_F(Commands, ListAndDescribeEveryProbe) {
     const std::vector<JsonNode> probes = shell("gpuprobe list --json").json().items("probes");
-    EXPECT_GE(probes.size(), 4);
+    EXPECT_GE(probes.size(), 9);
     for (const JsonNode& probe : probes) {
         const std::string name = probe.text("name");
         EXPECT_THAT(shell("gpuprobe list").out, HasSubstr(name));
@@ -93,7 +93,7 @@ TEST_F(Commands, FlagsOverrideTheSpecAndTheSpecTheDefaults) {
 
 TEST_F(Commands, PredictWritesOnlyWithOutAndIsNothingToJudge) {
     EXPECT_THAT(shell("gpuprobe predict shared_pad_effect").out, HasSubstr("PREDICTED"));
-    EXPECT_EQ(shell("gpuprobe predict calibration --json").json().items("results").size(), 3);
+    EXPECT_EQ(shell("gpuprobe predict calibration --json").json().items("results").size(), 4);
     EXPECT_THAT(files(), IsEmpty());
     ASSERT_EQ(shell("gpuprobe predict shared_pad_effect --out o").code, 0);
     EXPECT_EQ(shell("gpuprobe check o/shared_pad_effect.json").code, 5);
@@ -106,7 +106,7 @@ TEST_F(Commands, PredictWritesOnlyWithOutAndIsNothingToJudge) {
 TEST_F(Commands, DryRunListsTheWorkAndGivesEachSetToTheRunsThatHaveIt) {
     const Ran ran = shell("gpuprobe calibrate --dry-run --json --set stride=1,2 --name n --out o");
     const std::vector<JsonNode> runs = ran.json().items("runs");
-    ASSERT_EQ(runs.size(), 3);
+    ASSERT_EQ(runs.size(), 4);
     EXPECT_EQ(runs[1].text("name"), "n-shared_pad_effect");
     EXPECT_EQ(runs[1].integer("rows"), 2);
     EXPECT_EQ(runs[2].integer("rows"), 8);

@@ -3,29 +3,13 @@
 
 #include "core/lanes.hpp"
 #include "core/text.hpp"
-#include "tests/support/support.hpp"
+#include "tests/gpu/on_gpu.hpp"
 
 namespace gpuprobe::test {
 namespace {
 
-class OnGpu : public ProgramTest {
+class SharedOnGpu : public OnGpu {
   protected:
-    void SetUp() override {
-        ProgramTest::SetUp();
-        const JsonNode answer = shell("gpuprobe devices --json").json();
-        if (answer.items("devices").empty()) {
-            GTEST_SKIP() << answer.at("problem").text("message");
-        }
-        hopper_ = answer.items("devices")[0].text("compute_capability") == "9.0";
-    }
-
-    /// Runs it, and expects a pass.
-    [[nodiscard]] Result measured(const std::string& arguments) const {
-        const Ran ran = shell("gpuprobe run --out x.json " + arguments);
-        EXPECT_EQ(ran.code, 0) << ran.out << ran.err;
-        return result("x.json");
-    }
-
     [[nodiscard]] Table timed(Access access, const Patterns& patterns) const {
         Words texts;
         std::ranges::transform(patterns, std::back_inserter(texts), lanes_text);
@@ -35,14 +19,9 @@ class OnGpu : public ProgramTest {
                         " --set width=" + std::to_string(access.width_bytes))
             .table;
     }
-
-    [[nodiscard]] bool hopper() const { return hopper_; }
-
-  private:
-    bool hopper_ = false;
 };
 
-TEST_F(OnGpu, CalibrationPassesAndSoDoItsFiles) {
+TEST_F(SharedOnGpu, CalibrationPassesAndSoDoItsFiles) {
     const Ran ran = shell("gpuprobe calibrate --out o");
     EXPECT_EQ(ran.code, 0) << ran.out << ran.err;
     EXPECT_EQ(shell(hopper() ? "gpuprobe check o --strict" : "gpuprobe check o").code, 0);
@@ -51,7 +30,7 @@ TEST_F(OnGpu, CalibrationPassesAndSoDoItsFiles) {
     EXPECT_GT(stride.health.clock_mhz, 100);
 }
 
-TEST_F(OnGpu, TheDefaultSweepIsExplainedInEveryCell) {
+TEST_F(SharedOnGpu, TheDefaultSweepIsExplainedInEveryCell) {
     const Table table = measured(sweep_probe).table;
     ASSERT_EQ(table.rows(), 16384);
     for (std::size_t row = 0; row < table.rows(); ++row) {
@@ -62,7 +41,7 @@ TEST_F(OnGpu, TheDefaultSweepIsExplainedInEveryCell) {
     EXPECT_EQ(shell("gpuprobe check x.json --json").out, read_text(path("x.json")));
 }
 
-TEST_F(OnGpu, EventsSeeTheSameRidgesInThePublishedSetUp) {
+TEST_F(SharedOnGpu, EventsSeeTheSameRidgesInThePublishedSetUp) {
     const Table table =
         measured(
             "../source/configs/examples/published_phase_sweep.json --set timer=event "
@@ -75,7 +54,7 @@ TEST_F(OnGpu, EventsSeeTheSameRidgesInThePublishedSetUp) {
     EXPECT_TRUE(std::ranges::all_of(table.numbers("latency_cycles"), is_missing));
 }
 
-TEST_F(OnGpu, AnyPadWarpsSpanPhasesAndSeedAreExplained) {
+TEST_F(SharedOnGpu, AnyPadWarpsSpanPhasesAndSeedAreExplained) {
     const Result result =
         measured(std::string(sweep_probe) +
                  " --set period=1..40 --set stride=0..40 --set pad=3 --set warps=5"
@@ -83,7 +62,7 @@ TEST_F(OnGpu, AnyPadWarpsSpanPhasesAndSeedAreExplained) {
     EXPECT_THAT(checks_with(result, Verdict::pass), Contains("shared.load4.latency_cycles.law"));
 }
 
-TEST_F(OnGpu, HopperRepeatsTheReferencePatterns) {
+TEST_F(SharedOnGpu, HopperRepeatsTheReferencePatterns) {
     if (!hopper()) {
         GTEST_SKIP() << "the reference is from Hopper";
     }
@@ -105,7 +84,7 @@ TEST_F(OnGpu, HopperRepeatsTheReferencePatterns) {
     }
 }
 
-TEST_F(OnGpu, MorePatternsThanOneLaunchHoldsKeepTheirOrder) {
+TEST_F(SharedOnGpu, MorePatternsThanOneLaunchHoldsKeepTheirOrder) {
     std::mt19937 random(3);
     Patterns patterns(3000);
     for (Lanes& lanes : patterns) {
@@ -119,7 +98,7 @@ TEST_F(OnGpu, MorePatternsThanOneLaunchHoldsKeepTheirOrder) {
     }
 }
 
-TEST_F(OnGpu, TheLastWordOfSharedMemoryIsMeasuredAndTheNextIsARowOfNulls) {
+TEST_F(SharedOnGpu, TheLastWordOfSharedMemoryIsMeasuredAndTheNextIsARowOfNulls) {
     const auto bytes = shell("gpuprobe devices --json")
                            .json()
                            .items("devices")[0]
@@ -133,26 +112,17 @@ TEST_F(OnGpu, TheLastWordOfSharedMemoryIsMeasuredAndTheNextIsARowOfNulls) {
     EXPECT_THAT(table.texts("reason")[3], HasSubstr("of shared memory"));
 }
 
-TEST_F(OnGpu, CellsTooLargeAreLeftOutAndAllOfThemExit3) {
+TEST_F(SharedOnGpu, CellsTooLargeAreLeftOutAndAllOfThemExit3) {
     const Table table =
         measured(std::string(sweep_probe) + " --set period=32 --set stride=31,60000,32").table;
     EXPECT_EQ(std::ranges::count_if(table.numbers("latency_cycles"), is_missing), 1);
     EXPECT_EQ(shell("gpuprobe run shared_padding_phase_sweep --set stride=60000").code, 3);
 }
 
-TEST_F(OnGpu, ADeviceThatIsNotThereExits3) {
+TEST_F(SharedOnGpu, ADeviceThatIsNotThereExits3) {
     const Ran ran = shell("gpuprobe run shared_pad_effect --device 999");
     EXPECT_EQ(ran.code, 3);
     EXPECT_THAT(ran.err, HasSubstr("there is no device 999"));
-}
-
-TEST_F(OnGpu, AnotherProcessNeverMakesItFail) {
-    const Ran ran = shell(R"(
-        gpuprobe run shared_padding_phase_sweep --set timer=event --set stride=1..2000 --set span=4096 &
-        other=$!; sleep 1; gpuprobe calibrate --out o; code=$?; kill $other; wait; exit $code)");
-    EXPECT_THAT(ran.code, ::testing::AnyOf(0, 5)) << ran.out << ran.err;
-    EXPECT_GT(result("o/shared_bank_conflict_stride.json").health.lost_ms, 0);
-    EXPECT_EQ(result("o/shared_pad_effect.json").calibration.verdict, Verdict::pass);
 }
 
 }  // namespace

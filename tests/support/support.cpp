@@ -34,6 +34,30 @@ Result rechecked(Result result) {
     return reassess(probe, std::move(result), load_baselines(""));
 }
 
+Result on_other_architecture(Result result) {
+    result.environment.device = Device{};
+    result.environment.device->compute_capability = "8.6";
+    return result;
+}
+
+Result first_rows(Result result, std::size_t rows) {
+    Table table(result.table.columns(), rows);
+    for (const Column& column : table.columns()) {
+        if (column.type == CellType::text) {
+            std::ranges::copy(result.table.texts(column.name).first(rows),
+                              table.texts(column.name).begin());
+        } else if (column.type == CellType::series) {
+            std::ranges::copy(result.table.series(column.name).first(rows),
+                              table.series(column.name).begin());
+        } else {
+            std::ranges::copy(result.table.numbers(column.name).first(rows),
+                              table.numbers(column.name).begin());
+        }
+    }
+    result.table = table;
+    return result;
+}
+
 Result predicted(const std::string& probe, const Words& sets) {
     const Job job = plan_work({probe}, sets, "").jobs.at(0);
     return prediction(*job.probe, job.params);
@@ -87,6 +111,10 @@ const Datum& value_of(const Finding& finding, const std::string& name) {
     throw std::out_of_range(finding.id + " has no value called " + name);
 }
 
+double number_of(const Finding& finding, const std::string& name) {
+    return std::get<double>(value_of(finding, name));
+}
+
 std::vector<double> numbers_of(const Finding& finding, const std::string& name) {
     return std::get<std::vector<double>>(value_of(finding, name));
 }
@@ -134,6 +162,7 @@ void ProgramTest::SetUp() {
     fs::create_directory(root_ / "bin");
     fs::create_symlink(PROGRAM, root_ / "bin/gpuprobe");
     fs::create_symlink(PROGRAM_WITH_HOST_PROBE, root_ / "bin/with_host_probe");
+    fs::create_symlink(LOAD_PROGRAM, root_ / "bin/gpuprobe_load");
     fs::create_symlink(SOURCE_FOLDER, root_ / "source");
 }
 

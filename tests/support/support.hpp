@@ -25,6 +25,11 @@ inline constexpr const char* stride_probe = "shared_bank_conflict_stride";
 inline constexpr const char* pad_probe = "shared_pad_effect";
 inline constexpr const char* sweep_probe = "shared_padding_phase_sweep";
 inline constexpr const char* pattern_probe = "shared_access_pattern";
+inline constexpr const char* policy_probe = "warp_issue_policy_probe";
+inline constexpr const char* divergence_probe = "warp_progress_divergence";
+inline constexpr const char* map_probe = "warp_scheduler_map";
+inline constexpr const char* hiding_probe = "warp_latency_hiding";
+inline constexpr const char* branch_probe = "warp_branch_divergence";
 
 fs::path source_file(const std::string& path);
 fs::path recording_path(const std::string& probe);
@@ -33,6 +38,10 @@ fs::path recording_path(const std::string& probe);
 Result recording(const std::string& probe);
 /// Judged afresh against the built-in baselines.
 Result rechecked(Result result);
+/// As if a GPU that no baseline matches had measured it.
+Result on_other_architecture(Result result);
+/// The first rows alone, under the same parameters.
+Result first_rows(Result result, std::size_t rows);
 /// `sets` are as for --set.
 Result predicted(const std::string& probe, const Words& sets = {});
 
@@ -44,6 +53,7 @@ Words checks_with(const Result& result, Verdict verdict);
 Words skipped_checks(const Result& result);
 const Finding& finding(const Result& result, const std::string& id);
 const Datum& value_of(const Finding& finding, const std::string& name);
+double number_of(const Finding& finding, const std::string& name);
 std::vector<double> numbers_of(const Finding& finding, const std::string& name);
 
 /// The message of the `bad_input` that `action` throws, or "accepted".

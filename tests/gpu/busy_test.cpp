@@ -1,0 +1,64 @@
+#include "tests/gpu/on_gpu.hpp"
+
+namespace gpuprobe::test {
+namespace {
+
+constexpr const char* light = "1 16.667";
+constexpr const char* heavy = "20 0";
+
+class BesideAnotherProcess : public OnGpu {
+  protected:
+    [[nodiscard]] Ran beside(const std::string& load, const std::string& line) const {
+        return shell("rm -f begun; mkfifo begun; gpuprobe_load " + load +
+                     " >begun & other=$!; read -r word <begun || exit 99\n" + line +
+                     "; code=$?; kill $other || code=99; wait; exit $code");
+    }
+};
+
+void expect_same_figures(const Table& quiet, const Table& loaded) {
+    for (const Column& column : quiet.columns()) {
+        for (std::size_t row = 0; column.type == CellType::number && row < quiet.rows(); ++row) {
+            const double figure = quiet.numbers(column.name)[row];
+            const double tolerance =
+                std::fmax(column.tolerance, column.relative_tolerance * figure);
+            if (!is_missing(figure) && !is_missing(tolerance)) {
+                ASSERT_NEAR(loaded.numbers(column.name)[row], figure, tolerance)
+                    << column.name << " of row " << row;
+            }
+        }
+    }
+}
+
+TEST_F(BesideAnotherProcess, EveryProbeGivesItsQuietFiguresOrNamesTheDisturbance) {
+    for (const JsonNode& probe : shell("gpuprobe list --json").json().items("probes")) {
+        const std::string name = probe.text("name");
+        SCOPED_TRACE(name);
+        const Result quiet = measured(name);
+        const Ran ran = beside(heavy, "LINES=24 gpuprobe run --out loaded.json " + name);
+        const Result loaded = result("loaded.json");
+        EXPECT_GT(loaded.health.lost_ms, 0);
+        if (ran.code == 0) {
+            expect_same_figures(quiet.table, loaded.table);
+        } else {
+            EXPECT_EQ(ran.code, 5) << ran.out << ran.err;
+            EXPECT_THAT(ran.out, HasSubstr("another process"));
+        }
+    }
+}
+
+TEST_F(BesideAnotherProcess, ARaceLongerThanATimeSliceGivesNoFigure) {
+    const Ran ran = beside(heavy, "gpuprobe run --out x.json " + std::string(policy_probe) +
+                                      " --set mode=0 --set warps=4 --set budget=16000000");
+    EXPECT_EQ(ran.code, 5) << ran.out << ran.err;
+    EXPECT_THAT(ran.out, HasSubstr("another process"));
+    EXPECT_TRUE(std::ranges::all_of(result("x.json").table.numbers("ops_per_cycle"), is_missing));
+}
+
+TEST_F(BesideAnotherProcess, CalibrationPassesUnderADesktopsLoad) {
+    const Ran ran = beside(light, "gpuprobe calibrate --out o");
+    EXPECT_EQ(ran.code, 0) << ran.out << ran.err;
+    EXPECT_GT(result("o/shared_bank_conflict_stride.json").health.lost_ms, 0);
+}
+
+}  // namespace
+}  // namespace gpuprobe::test
