@@ -29,6 +29,8 @@ struct Plot {
     int decimals = 2;  ///< of the listed numbers
     /// For a listed series: the column that says what height fills its line.
     std::string full_height{};
+    /// A heat map too large for the window shows its corner, where merging would hide its pattern.
+    bool corner = false;
 };
 
 /// One experiment. Only `measure` touches the GPU. The later steps read nothing but the parameters

@@ -155,13 +155,16 @@ void calibrate(const Params& params, Table& table, Judge& judge) {
     check_pairs(table, groups, judge);
 
     std::vector<std::pair<std::size_t, std::string>> lone;
+    std::vector<Comparison> limit;
     for (const std::size_t row : measured) {
+        limit.push_back({row, 1, table.numbers("ops_per_cycle")[row]});
         table.numbers("scheduler")[row] = group_of(groups, table.numbers("warp")[row]);
         if (group_of(groups, table.numbers("other")[row]) != table.numbers("scheduler")[row] ||
             table.numbers("warp")[row] == table.numbers("other")[row]) {
             lone.emplace_back(row, "ops_per_cycle");
         }
     }
+    judge.compare({"warp.issue_limit", {0, 0.001}}, CheckKind::law, limit, Bound::at_most);
     hold_cycles_per_op(table, "warp.independent_alu.cycles_per_op", lone, judge);
 
     // No SM has had more than four, so among eight warps some must share.
@@ -272,7 +275,8 @@ Probe make_probe() {
                             .values = {source == Source::measured ? "slowdown" : "sharers"},
                             .x = "other",
                             .y = "warp",
-                            .listed = {"warp", "other", "sharers", "ops_per_cycle", "slowdown"}};
+                            .listed = {"warp", "other", "sharers", "ops_per_cycle", "slowdown"},
+                            .corner = true};
             },
     };
 }

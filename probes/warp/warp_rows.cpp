@@ -6,6 +6,20 @@
 #include "core/text.hpp"
 
 namespace gpuprobe {
+namespace {
+
+/// A stored file may lack rows.
+bool lacks_a_sharer(const Table& table, const Rows& race) {
+    const auto place = [&](std::size_t row) {
+        return std::fmod(table.numbers("warp")[row], schedulers_per_sm);
+    };
+    return std::ranges::any_of(race, [&](std::size_t row) {
+        const auto present = std::ranges::count(race, place(row), place);
+        return static_cast<double>(present - 1) != table.numbers("sharers")[row];
+    });
+}
+
+}  // namespace
 
 std::vector<Column> warp_columns(const std::vector<Column>& axes) {
     std::vector<Column> rate = rate_columns("ops_per_cycle", "the warp's instructions of its role");
@@ -95,7 +109,7 @@ std::vector<Rows> working_warps(const Table& table) {
     for (Rows& race : races) {
         std::erase_if(race, [&](std::size_t row) { return role_at(table, row) == WarpRole::idle; });
         // With a warp unknown, nothing can be said of who shared what.
-        if (!std::ranges::includes(measured, race)) {
+        if (!std::ranges::includes(measured, race) || lacks_a_sharer(table, race)) {
             race.clear();
         }
     }

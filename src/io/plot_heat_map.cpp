@@ -73,19 +73,26 @@ Lines heat_map_lines(const Table& table, const Plot& plot, const Screen& screen,
                      std::size_t lines) {
     constexpr std::size_t gutter = 7;
     const std::size_t stacked = screen.colour && screen.unicode ? 2 : 1;
-    const Bins xs(table, plot.x, screen.columns - gutter - 1, 3);
-    const Bins ys(table, plot.y, (lines - 2) * stacked, 1);
+    const Bins xs(table, plot.x, screen.columns - gutter - 1, 3, plot.corner);
+    const Bins ys(table, plot.y, (lines - 2) * stacked, 1, plot.corner);
     const auto values = table.numbers(plot.values.front());
     std::vector<std::vector<double>> grid(ys.count(), std::vector<double>(xs.count(), missing));
+    bool cut = false;
     for (std::size_t row = 0; row < table.rows(); ++row) {
-        double& cell = grid[ys.of_row(row)][xs.of_row(row)];
-        cell = std::fmax(cell, values[row]);
+        const std::size_t x = xs.of_row(row);
+        const std::size_t y = ys.of_row(row);
+        if (x < xs.count() && y < ys.count()) {
+            grid[y][x] = std::fmax(grid[y][x], values[row]);
+        } else {
+            cut = true;
+        }
     }
 
     const Shades shades(values);
     const std::size_t merged = xs.per_bin() * ys.per_bin();
     const std::string title = plot.values.front() + " by " + plot.y + " (down), " + plot.x +
-                              (merged > 1 ? "; highest of " + std::to_string(merged) : "");
+                              (merged > 1 ? "; highest of " + std::to_string(merged) : "") +
+                              (cut ? "; a corner" : "");
     constexpr std::size_t legend_width = 24;
     Lines map{clipped(title, screen.columns - legend_width) + "  " + shades.legend(screen)};
     for (std::size_t y = 0; y < ys.count(); y += stacked) {

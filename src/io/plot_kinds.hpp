@@ -13,9 +13,11 @@ namespace gpuprobe {
 /// The values of an axis, in bins of equally many, each bin as wide as there is room for.
 class Bins {
   public:
-    Bins(const Table& table, const std::string& axis, std::size_t room, std::size_t widest)
+    /// With `cut`, values that find no room have no bin: `of_row` gives `count()`.
+    Bins(const Table& table, const std::string& axis, std::size_t room, std::size_t widest,
+         bool cut = false)
         : cells_(table.numbers(axis)),
-          values_(distinct_values(cells_, all_rows(table))),
+          values_(first(distinct_values(cells_, all_rows(table)), cut ? room : SIZE_MAX)),
           per_bin_((values_.size() + room - 1) / room),
           width_(std::min(room / count(), widest)) {}
 
@@ -45,6 +47,11 @@ class Bins {
     }
 
   private:
+    static std::vector<double> first(std::vector<double> values, std::size_t most) {
+        values.resize(std::min(values.size(), most));
+        return values;
+    }
+
     std::span<const double> cells_;
     std::vector<double> values_;
     std::size_t per_bin_;

@@ -12,6 +12,10 @@ constexpr const char* no_gpu = "CUDA_VISIBLE_DEVICES= ";
 TEST_F(Commands, ListAndDescribeEveryProbe) {
     const std::vector<JsonNode> probes = shell("gpuprobe list --json").json().items("probes");
     EXPECT_GE(probes.size(), 9);
+    std::string manual;
+    for (const fs::directory_entry& page : fs::directory_iterator(source_file("docs/probes"))) {
+        manual += read_text(page.path());
+    }
     for (const JsonNode& probe : probes) {
         const std::string name = probe.text("name");
         EXPECT_THAT(shell("gpuprobe list").out, HasSubstr(name));
@@ -19,7 +23,7 @@ TEST_F(Commands, ListAndDescribeEveryProbe) {
                     AllOf(HasSubstr("seed"), HasSubstr("Columns")));
         EXPECT_EQ(shell("gpuprobe --json describe " + name).json().at("defaults").integer("seed"),
                   1);
-        EXPECT_THAT(read_text(source_file("docs/probes.md")), HasSubstr("## " + name));
+        EXPECT_THAT(manual, HasSubstr("## " + name));
     }
 }
 

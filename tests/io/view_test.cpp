@@ -33,6 +33,16 @@ TEST(View, FitsEveryWindow) {
                                       recording(pad_probe),
                                       recording(sweep_probe),
                                       recording(pattern_probe),
+                                      recording(policy_probe),
+                                      recording(divergence_probe),
+                                      recording(map_probe),
+                                      recording(hiding_probe),
+                                      recording(branch_probe),
+                                      predicted(policy_probe),
+                                      predicted(divergence_probe),
+                                      predicted(map_probe),
+                                      predicted(hiding_probe),
+                                      predicted(branch_probe),
                                       rechecked(failing),
                                       predicted(sweep_probe, {"period=32", "stride=1..3000"}),
                                       predicted(sweep_probe, {"stride=31"}),
@@ -50,6 +60,18 @@ TEST(View, FitsEveryWindow) {
             expect_fit(result, {columns, lines, true, true});
         }
     }
+}
+
+TEST(View, NamesTheDisturbanceInASmallWindow) {
+    Result result = recording(stride_probe);
+    result.health.lost_ms = result.health.watched_ms / 2;
+    EXPECT_THAT(text_of(view_lines(rechecked(result), {80, 24}, Fitting::one_screen, {})),
+                HasSubstr("lost to another process"));
+}
+
+TEST(View, NeverMergesWarpsThatDoNotShareAScheduler) {
+    EXPECT_THAT(text_of(view_lines(recording(map_probe), {80, 24}, Fitting::one_screen, {})),
+                AllOf(HasSubstr("; a corner"), HasSubstr("1 |          @@      @@      @@")));
 }
 
 TEST(View, ShowsDeviceFindingsAndVerdictInASmallWindow) {
