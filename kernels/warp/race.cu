@@ -1,5 +1,6 @@
 #include "kernels/warp/race.hpp"
 
+#include "kernels/common/loads.cuh"
 #include "kernels/common/timers.cuh"
 
 namespace gpuprobe::kernels {
@@ -152,7 +153,7 @@ __device__ __forceinline__ std::uint64_t read_whole(const Ring& ring) {
 #pragma unroll 16
     for (std::uint32_t word = threadIdx.x * pointers_per_sector;
          word < ring.lines * pointers_per_line; word += blockDim.x * pointers_per_sector) {
-        all |= __ldcg(ring.words + word);
+        all |= load_from_l2(ring.words + word);
     }
     return all;
 }

@@ -1,5 +1,7 @@
 #include "kernels/warp/ring.hpp"
 
+#include "kernels/common/loads.cuh"
+
 namespace gpuprobe::kernels {
 namespace {
 
@@ -23,7 +25,7 @@ __global__ void evict(std::uint64_t* zeros, std::size_t count) {
 #pragma unroll 4
     for (std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count;
          i += std::size_t{gridDim.x} * blockDim.x) {
-        all |= __ldcg(zeros + i);
+        all |= load_from_l2(zeros + i);
     }
     if (all != 0) {  // never, but the compiler cannot know
         *zeros = 0;

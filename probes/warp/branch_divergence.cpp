@@ -55,6 +55,7 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
         table.numbers("cycles_per_op")[row] = report.cycles_per_op;
         table.numbers("cycles_per_op_spread")[row] = report.spread_cycles;
         table.numbers("uniform_cycles_per_op")[row] = reports.back().cycles_per_op;
+        table.numbers("uniform_cycles_per_op_spread")[row] = reports.back().spread_cycles;
         table.numbers("branch_cycles")[row] =
             report.shorter_cycles - static_cast<double>(report.cycles_per_op) *
                                         kernels::short_branch_rounds *
@@ -76,6 +77,16 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
         seen.push_back({row, paths[row], table.numbers("paths_seen")[row]});
         limit.push_back({row, paths[row], cycles[row], spreads[row]});
     }
+    // Every row holds the one reference. It is a point of the same line.
+    double uniform = missing;
+    if (table.rows() > 0) {
+        const double spread = table.numbers("uniform_cycles_per_op_spread")[0];
+        uniform = table.numbers("uniform_cycles_per_op")[0];
+        curve.points.push_back({0, {{1, 1, 0}, uniform}, spread});
+        uniform = uniform <= 0 || spread > tolerance.at(uniform) ? missing : uniform;
+    }
+    judge.lacks("warp.complete", table.rows() - rows_with(table, {"paths_seen"}).size(),
+                "rows that are null without a reason");
     const std::optional<Law> law = judge.hold_to_law(curve);
     // Each path's instruction takes an issue slot of its own.
     judge.compare({"warp.branch.cycles_per_op.limit", tolerance}, CheckKind::law, limit,
@@ -84,8 +95,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
     for (std::size_t row = 0; row < table.rows() && law; ++row) {
         table.numbers("residual_cycles")[row] = cycles[row] - law->fit.at({1, paths[row], 0});
         if (spreads[row] <= tolerance.at(cycles[row])) {
-            table.numbers("slowdown")[row] =
-                cycles[row] / table.numbers("uniform_cycles_per_op")[row];
+            table.numbers("slowdown")[row] = cycles[row] / uniform;
         }
     }
 }
@@ -147,6 +157,7 @@ Probe make_probe() {
                     {"cycles_per_op_spread", "cycles", Role::measured,
                      "between the two least repeats"},
                     {"uniform_cycles_per_op", "cycles", Role::measured, "the same with one path"},
+                    {"uniform_cycles_per_op_spread", "cycles", Role::measured, "likewise"},
                     {"branch_cycles", "cycles", Role::measured,
                      "what does not grow with the paths' length: parting, rejoining, the timer"},
                     {"paths_seen", "", Role::measured, "distinct masks of active lanes"},

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "core/text.hpp"
 #include "probes/warp/warp_rows.hpp"
@@ -11,8 +12,8 @@
 namespace gpuprobe {
 namespace {
 
-/// Warps that keep shares of their speed this close together are treated alike.
-constexpr double alike = 0.05;
+/// A warp is favoured if it keeps this many times the mean share of those on its scheduler.
+constexpr double least_favour = 1.1;
 
 Mix mix_of(double mode, double warps) {
     using enum WarpRole;
@@ -79,9 +80,13 @@ Fairness fairness_of(const Table& table, const Rows& race) {
     }
     const auto warps = static_cast<double>(race.size());
     fairness.index = sum * sum / (warps * squares);
-    if (fairness.least_relative < 1 - alike) {
-        std::ranges::copy_if(race, std::back_inserter(fairness.favoured),
-                             [&](std::size_t row) { return relative[row] > sum / warps; });
+    for (const Rows& rivals : by_scheduler(table, race)) {
+        double mean = 0;
+        for (const std::size_t row : rivals) {
+            mean += relative[row] / static_cast<double>(rivals.size());
+        }
+        std::ranges::copy_if(rivals, std::back_inserter(fairness.favoured),
+                             [&](std::size_t row) { return relative[row] > least_favour * mean; });
     }
     return fairness;
 }
@@ -90,21 +95,12 @@ std::string favoured_warps(const Table& table, const Fairness& fairness) {
     return ranges_text(distinct_values(table.numbers("warp"), fairness.favoured), SIZE_MAX);
 }
 
-/// By role where that says it all, and else by number.
-std::string favoured_text(const Table& table, const Fairness& fairness) {
-    const Mix mix = mix_at(table, fairness.row);
-    std::map<WarpRole, std::ptrdiff_t> counts;
+std::string favoured_roles(const Table& table, const Fairness& fairness) {
+    std::set<std::string> roles;
     for (const std::size_t row : fairness.favoured) {
-        ++counts[role_at(table, row)];
+        roles.insert(table.texts("role")[row]);
     }
-    Words roles;
-    for (const auto& [role, count] : counts) {
-        if (count < std::ranges::count(mix, role)) {
-            return "warps " + favoured_warps(table, fairness);
-        }
-        roles.push_back(role_name(role));
-    }
-    return join(roles, " and ");
+    return roles.empty() ? "none" : join(Words(roles.begin(), roles.end()), ", ");
 }
 
 Finding mode_finding(const Table& table, const std::vector<Fairness>& races) {
@@ -114,19 +110,21 @@ Finding mode_finding(const Table& table, const std::vector<Fairness>& races) {
         indices.push_back(
             fmt::format("{:.2f} at {}", race.index, cell_text(table, "warps", race.row)));
         Record& record = records.emplace_back(record_of(table, {"warps"}, race.row));
-        record.insert(record.end(),
-                      {{"fairness", race.index},
-                       {"least_relative_progress", race.least_relative},
-                       {"favoured_warps", favoured_warps(table, race)},
-                       {"favoured", race.favoured.empty() ? "none" : favoured_text(table, race)}});
+        record.insert(record.end(), {{"fairness", race.index},
+                                     {"least_relative_progress", race.least_relative},
+                                     {"favoured_warps", favoured_warps(table, race)},
+                                     {"favoured_roles", favoured_roles(table, race)}});
     }
-    const Fairness worst = std::ranges::min(races, {}, &Fairness::index);
+    const Fairness worst = std::ranges::min(races, {}, [](const Fairness& race) {
+        return std::pair{race.favoured.empty(), race.index};
+    });
     const std::string mode = cell_text(table, "mode", worst.row);
     const std::string who =
         worst.favoured.empty()
-            ? "none is favoured"
-            : fmt::format("of {}, it favours {}", cell_text(table, "warps", worst.row),
-                          favoured_text(table, worst));
+            ? "no scheduler favours any of its warps"
+            : fmt::format("of {}, the schedulers favour {} ({})",
+                          cell_text(table, "warps", worst.row), favoured_warps(table, worst),
+                          favoured_roles(table, worst));
     return {"fairness",
             fmt::format("Mode {}: fairness {} warps; {}.", mode, join(indices, ", "), who),
             {{"mode", table.numbers("mode")[worst.row]}, {"races", records}}};
@@ -144,6 +142,7 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
     std::ranges::transform(by_mode, std::back_inserter(findings),
                            [&](const auto& mode) { return mode_finding(table, mode.second); });
     std::ranges::move(role_findings(table), std::back_inserter(findings));
+    add_varying_rows(table, findings);
     return findings;
 }
 

@@ -149,7 +149,8 @@ Finding knee_finding(const Table& table, const Rows& rows) {
                            {"in_flight", warps * chains},
                            {"little_warps", little / chains}});
     }
-    const double most_in_flight = distinct_values(table.numbers("in_flight"), rows).back();
+    const std::vector<double> loads = distinct_values(table.numbers("in_flight"), rows);
+    const double most_in_flight = loads.back();
     if (most_in_flight < least_overload * fewest) {
         return {"no_knee",
                 fmt::format("{}: no knee found. {} in flight at {} cycles each give {} operations "
@@ -157,17 +158,24 @@ Finding knee_finding(const Table& table, const Rows& rows) {
                             work, number_text(most_in_flight), rate_text(latency), rate_text(peak)),
                 {{"work", work}, {"latency_cycles", latency}, {"highest_ops_per_cycle", peak}}};
     }
-    return {"knee",
-            fmt::format("{}: 90% of {} operations a cycle takes {} in flight, and Little's law at "
-                        "{} cycles says {}. Warps x chains: {}.",
-                        work, rate_text(peak), number_text(fewest), rate_text(latency),
-                        rate_text(little), join(parts, ", ")),
-            {{"work", work},
-             {"latency_cycles", latency},
-             {"peak_ops_per_cycle", peak},
-             {"in_flight", fewest},
-             {"little_in_flight", little},
-             {"knees", records}}};
+    // The knee lies anywhere above the last load that fell short.
+    const auto at = std::ranges::lower_bound(loads, fewest);
+    const double least = at == loads.begin() ? 1 : *(at - 1) + 1;
+    const std::string knee =
+        (least < fewest ? number_text(least) + " to " : "") + number_text(fewest);
+    return {
+        "knee",
+        fmt::format("{}: 90% of the highest rate, {} a cycle, takes {} in flight; Little's law at "
+                    "{} cycles says {}. Warps x chains: {}.",
+                    work, rate_text(peak), knee, rate_text(latency), rate_text(little),
+                    join(parts, ", ")),
+        {{"work", work},
+         {"latency_cycles", latency},
+         {"peak_ops_per_cycle", peak},
+         {"in_flight", fewest},
+         {"in_flight_min", least},
+         {"little_in_flight", little},
+         {"knees", records}}};
 }
 
 std::vector<Finding> explain(const Params& /*params*/, Table& table, Source source) {
@@ -180,6 +188,7 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
     for (const Rows& rows : works_of(table)) {
         findings.push_back(knee_finding(table, rows));
     }
+    add_varying_rows(table, findings);
     return findings;
 }
 

@@ -121,11 +121,17 @@ double variance_explained(const Table& table, const Rows& rows, const std::strin
 /// Over all rotations each warp plays every role equally often, so the two do not confound.
 Finding role_or_position(const Table& table, const Rows& rows) {
     const std::vector<double> rates = distinct_values(table.numbers("ops_per_cycle"), rows);
-    const bool differ = rates.front() < (1 - alike) * rates.back();
+    double noise = alike * rates.back();
+    for (const std::size_t row : rows) {
+        noise = std::fmax(noise, 2 * table.numbers("ops_per_cycle_spread")[row]);
+    }
+    const bool differ = rates.back() - rates.front() > noise;
     const double role = differ ? variance_explained(table, rows, "role") : missing;
     const double position = differ ? variance_explained(table, rows, "warp") : missing;
     std::string follows = "nothing";
-    std::string text = "no effect found; all working warps progress within 2% of each other";
+    std::string text =
+        "no effect found; the working warps progress alike, within 2% or twice the spread of their "
+        "repeats";
     if (differ) {
         follows = std::max(role, position) < 0.5 ? "neither" : "position";
         follows = role >= 0.5 ? "role" : follows;
@@ -161,6 +167,7 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
             findings.insert(findings.end() - 1, role_or_position(table, rows));
         }
     }
+    add_varying_rows(table, findings);
     return findings;
 }
 

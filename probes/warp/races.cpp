@@ -14,6 +14,7 @@ constexpr std::size_t races_per_batch = 256;
 constexpr int attempts_per_repeat = 8;
 /// Races longer than another process's time slices are interrupted however often they are tried.
 constexpr int most_fruitless_rounds = 8;
+constexpr std::size_t all_chains = std::size_t{kernels::most_warps} * kernels::most_chains;
 
 bool loads_global(const Lineup& lineup) {
     return std::ranges::count(lineup, kernels::Work::global, &kernels::Task::work) > 0;
@@ -22,11 +23,10 @@ bool loads_global(const Lineup& lineup) {
 /// The memory that global loads chase through.
 class Course {
   public:
-    Course(Gpu& gpu, bool dram) : blocks_(2 * gpu.use().sms) {
+    Course(Gpu& gpu, const RaceRules& rules) : blocks_(2 * gpu.use().sms) {
+        const bool dram = rules.dram;
         const auto l2_bytes = static_cast<std::size_t>(gpu.use().l2_bytes);
-        const std::size_t ring_bytes =
-            dram ? std::bit_ceil(4 * l2_bytes)
-                 : std::bit_floor(std::min<std::size_t>(l2_bytes / 4, 1 << 20));
+        const std::size_t ring_bytes = ring_bytes_for(rules, l2_bytes);
         zero_count_ = dram ? 2 * l2_bytes / sizeof(std::uint64_t) : 0;
         const std::size_t words = ring_bytes / sizeof(std::uint64_t);
         require_room((words + zero_count_) * sizeof(std::uint64_t));
@@ -108,7 +108,7 @@ class Starter {
                            .curve = rules_.curves};
         std::ranges::copy(lineup, race.tasks);
         if (loads_global(lineup)) {
-            race.ring = (course_ ? *course_ : course_.emplace(*gpu_, rules_.dram)).fresh_ring();
+            race.ring = (course_ ? *course_ : course_.emplace(*gpu_, rules_)).fresh_ring();
         }
         return race;
     }
@@ -121,6 +121,13 @@ class Starter {
             const std::uint32_t steps = own.begun[31] + kernels::uncounted_steps;
             if (own.checksum != expected_checksum(race.tasks[warp], warp, steps, race.ring.lines)) {
                 throw wrong_checksum();
+            }
+            const kernels::Task task = race.tasks[warp];
+            if (task.work == kernels::Work::global && rules_.dram &&
+                steps * kernels::operations_per_step / task.chains > race.ring.lines / all_chains) {
+                throw unsupported(
+                    "a chain through DRAM was so fast that it reached lines which the next had "
+                    "brought into L2; use a smaller budget");
             }
             warps.push_back(outcome_of(own, rules_.budget_cycles));
         }
@@ -140,6 +147,17 @@ class Starter {
 };
 
 }  // namespace
+
+std::size_t ring_bytes_for(const RaceRules& rules, std::size_t l2_bytes) {
+    if (!rules.dram) {
+        return std::bit_floor(std::min<std::size_t>(l2_bytes / 4, 1 << 20));
+    }
+    constexpr std::size_t least_dram_cycles = 256;
+    const std::size_t longest_chain =
+        static_cast<std::size_t>(rules.budget_cycles) / least_dram_cycles +
+        std::size_t{kernels::uncounted_steps + 1} * kernels::operations_per_step;
+    return std::bit_ceil(std::max(4 * l2_bytes, all_chains * longest_chain * kernels::line_bytes));
+}
 
 Parameter repeats_parameter() {
     return {"repeats", Arity::one, IntegerDomain{least_repeats, 100}, "5",

@@ -20,6 +20,9 @@ struct RaceRules {
     bool curves = false;  ///< progress is kept over time, not only at the end
 };
 
+/// For DRAM, so large that no chain reaches the lines which the one ahead has brought into L2.
+std::size_t ring_bytes_for(const RaceRules& rules, std::size_t l2_bytes);
+
 Parameter repeats_parameter();
 /// `own`, then `memory`, `budget` and `repeats`; and the rules that they give.
 std::vector<Parameter> race_parameters(std::vector<Parameter> own, const std::string& budget);

@@ -64,6 +64,28 @@ void name_gaps(const Table& table, const Rows& measured, Judge& judge) {
                 "rows that are null without a reason");
 }
 
+void add_varying_rows(const Table& table, std::vector<Finding>& findings) {
+    const Column& column = table.column("ops_per_cycle");
+    const auto rates = table.numbers(column.name);
+    const auto spreads = table.numbers(column.spread);
+    Rows rows = rows_with(table, {column.name, column.spread});
+    std::erase_if(rows, [&](std::size_t row) {
+        return spreads[row] <= std::fmax(column.tolerance, column.relative_tolerance * rates[row]);
+    });
+    if (rows.empty()) {
+        return;
+    }
+    const std::size_t worst = std::ranges::max(
+        rows, {}, [&](std::size_t r) { return spreads[r] / std::fmax(rates[r], 1e-9); });
+    findings.insert(
+        findings.begin(),
+        {"varying_rows",
+         "The rate varies between repeats in " + counted(rows.size(), "row") + ", most by " +
+             rate_text(spreads[worst]) + " at " + rate_text(rates[worst]) +
+             " a cycle. The figures are those of one typical repeat.",
+         {{"rows", std::vector<double>(rows.begin(), rows.end())}}});
+}
+
 Curve constant_curve(const std::string& id) {
     Curve curve;
     curve.standard.id = id;

@@ -30,6 +30,9 @@ Rows rows_with(const Table& table, const Words& columns);
 /// Any row but those makes the result inconclusive. This says whether another process is why.
 void name_gaps(const Table& table, const Rows& measured, Judge& judge);
 
+/// Shares may really differ from launch to launch. That fails no law, but the reader is told.
+void add_varying_rows(const Table& table, std::vector<Finding>& findings);
+
 /// For points that a baseline says are all one figure.
 Curve constant_curve(const std::string& id);
 

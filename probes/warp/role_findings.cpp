@@ -36,6 +36,7 @@ Finding alone_finding(const Table& table, const std::vector<Rows>& races) {
 struct Company {
     WarpRole role;
     Mix others;
+    bool banks_shared;  ///< with warps of other schedulers, so the loss may be theirs
     std::vector<double> rates{};
     double alone = 0;
 
@@ -49,14 +50,19 @@ struct Company {
         };
         const bool alike = loss_at(least) - loss_at(most) < least_loss;
         return fmt::format(
-            "{} {} loses {}%", role_name(role),
+            "{} {} loses {}%{}", role_name(role),
             others.empty() ? "on a scheduler of its own" : "beside " + mix_text(others),
-            alike ? percent(median(rates)) : percent(most) + " to " + percent(least));
+            alike ? percent(median(rates)) : percent(most) + " to " + percent(least),
+            banks_shared ? " while other schedulers load shared memory too" : "");
     }
 };
 
 std::vector<Company> companies_of(const Table& table, const std::vector<Rows>& races) {
-    std::map<std::pair<WarpRole, Mix>, Company> companies;
+    const auto uses_banks = [&](std::size_t row) {
+        const WarpRole role = role_at(table, row);
+        return role == WarpRole::shared_load || role == WarpRole::shared_conflict;
+    };
+    std::map<std::tuple<WarpRole, Mix, bool>, Company> companies;
     for (const Rows& race : races) {
         for (const Rows& warps : by_scheduler(table, race)) {
             Mix all;
@@ -67,8 +73,11 @@ std::vector<Company> companies_of(const Table& table, const std::vector<Rows>& r
                 const WarpRole role = role_at(table, row);
                 Mix others = all;
                 others.erase(std::ranges::find(others, role));
+                const bool shared = uses_banks(row) && std::ranges::count_if(race, uses_banks) >
+                                                           std::ranges::count_if(warps, uses_banks);
                 Company& company =
-                    companies.try_emplace({role, others}, Company{role, others}).first->second;
+                    companies.try_emplace({role, others, shared}, Company{role, others, shared})
+                        .first->second;
                 company.rates.push_back(table.numbers("ops_per_cycle")[row]);
                 company.alone = table.numbers("alone_ops_per_cycle")[row];
             }
@@ -96,12 +105,14 @@ Finding sharing_finding(std::vector<Company> companies) {
         if (company.loss_at(least) >= least_loss && parts.size() < most_named) {
             parts.push_back(company.text());
         }
-        records.push_back({{"role", role_name(company.role)},
-                           {"beside", mix_text(company.others)},
-                           {"ops_per_cycle", median(company.rates)},
-                           {"ops_per_cycle_min", least},
-                           {"ops_per_cycle_max", most},
-                           {"loss", company.loss()}});
+        records.push_back(
+            {{"role", role_name(company.role)},
+             {"beside", mix_text(company.others)},
+             {"banks_shared_with", company.banks_shared ? "other schedulers" : "none"},
+             {"ops_per_cycle", median(company.rates)},
+             {"ops_per_cycle_min", least},
+             {"ops_per_cycle_max", most},
+             {"loss", company.loss()}});
     }
     return {"scheduler_sharing",
             parts.empty() ? "No effect found: every warp runs within 2% of its speed alone."

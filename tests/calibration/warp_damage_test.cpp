@@ -133,10 +133,11 @@ TEST_P(EveryWarpProbe, ASlowerGpuKeepsTheLawsAndFailsTheBaseline) {
 }
 
 TEST_P(EveryWarpProbe, WideSpreadBesideAnotherProcessNamesItAndFailsNothing) {
-    Result result = changed(faster(recording(GetParam()), 0.85),
-                            {"ops_per_cycle_spread", "alone_ops_per_cycle_spread",
-                             "chain_ops_per_cycle_spread", "cycles_per_op_spread"},
-                            always(10));
+    Result result =
+        changed(faster(recording(GetParam()), 0.85),
+                {"ops_per_cycle_spread", "alone_ops_per_cycle_spread", "chain_ops_per_cycle_spread",
+                 "cycles_per_op_spread", "uniform_cycles_per_op_spread"},
+                always(10));
     result.health.lost_ms = result.health.watched_ms / 2;
     result = rechecked(result);
     EXPECT_EQ(result.calibration.verdict, Verdict::inconclusive);
@@ -169,6 +170,16 @@ TEST(WarpLaws, OnePathTooManyFails) {
     EXPECT_THAT(failures(on_other_architecture(
                     with_cell(recording(branch_probe), "paths=31", "cycles_per_op", 32.0 / 31))),
                 ElementsAre("warp.branch.cycles_per_op.law"));
+}
+
+TEST(WarpLaws, TheReferenceOfOnePathIsJudgedToo) {
+    const auto verdict_with = [](const char* column, const Change& change) {
+        return rechecked(on_other_architecture(changed(recording(branch_probe), {column}, change)))
+            .calibration.verdict;
+    };
+    EXPECT_EQ(verdict_with("uniform_cycles_per_op", times(2)), Verdict::fail);
+    EXPECT_EQ(verdict_with("uniform_cycles_per_op", always(missing)), Verdict::inconclusive);
+    EXPECT_EQ(verdict_with("paths_seen", always(missing)), Verdict::inconclusive);
 }
 
 TEST(WarpLaws, TwoSchedulersAreAFindingElsewhereAndAFailureOnHopper) {

@@ -50,6 +50,17 @@ TEST_F(WarpsOnGpu, AChainThroughDramIsSlowerThanOneThroughL2) {
     EXPECT_GT(rate("l2"), 1.3 * rate("dram"));
 }
 
+TEST_F(WarpsOnGpu, ALongRaceThroughDramDoesNotDriftIntoL2) {
+    const std::string run = std::string(hiding_probe) +
+                            " --set work=global --set memory=dram --set chains=8 --set warps=4";
+    const double rate = measured(run).table.numbers("ops_per_cycle")[0];
+    const Ran ran = shell("gpuprobe run --out x.json --set budget=16000000 " + run);
+    if (ran.code == 5) {
+        GTEST_SKIP() << "another process interrupts races of that length";
+    }
+    EXPECT_NEAR(result("x.json").table.numbers("ops_per_cycle")[0], rate, 0.1 * rate);
+}
+
 TEST_F(WarpsOnGpu, TheLongestBudgetGivesTheSameRateOrNone) {
     const std::string four = std::string(policy_probe) + " --set mode=0 --set warps=4";
     const double rate = measured(four).table.numbers("ops_per_cycle")[0];

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "probes/warp/outcomes.hpp"
+#include "probes/warp/races.hpp"
 #include "probes/warp/roles.hpp"
 #include "tests/support/support.hpp"
 
@@ -48,6 +48,20 @@ TEST(Ring, VisitsEveryLineOnceAndRarelyTheNextOne) {
         EXPECT_EQ(seen.size(), lines);
         EXPECT_EQ(*seen.rbegin(), lines - 1);
         EXPECT_LT(neighbours, lines / 50);
+    }
+}
+
+TEST(Ring, KeepsChainsThroughDramApartOnAnyGpuAndBudget) {
+    for (const std::size_t l2_bytes : {3U << 20U, 50U << 20U}) {
+        EXPECT_LE(ring_bytes_for({}, l2_bytes), l2_bytes / 4);
+        for (const std::int64_t budget : {500'000, 1'000'000, 16'000'000}) {
+            const std::size_t bytes =
+                ring_bytes_for({.budget_cycles = budget, .dram = true}, l2_bytes);
+            const auto lines = static_cast<std::uint32_t>(bytes / kernels::line_bytes);
+            EXPECT_GT(kernels::first_place(0, 1, lines), budget / 300 + 768);
+            EXPECT_GE(bytes, 4 * l2_bytes);
+            EXPECT_LE(bytes, std::size_t{2} << 30U);
+        }
     }
 }
 

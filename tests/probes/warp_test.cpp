@@ -37,14 +37,34 @@ TEST(IssuePolicy, ModesDealTheRoles) {
     EXPECT_EQ(number_at(result.table, "mode=0 warps=5 warp=3", "sharers"), 0);
 }
 
-TEST(IssuePolicy, NamesTheFavouredByNumberOrByRole) {
+TEST(IssuePolicy, NamesWhomEachSchedulerFavoursAmongItsOwnWarps) {
     const Words texts = texts_of(rechecked(recording(policy_probe)), "fairness");
     ASSERT_EQ(texts.size(), 5);
-    EXPECT_THAT(texts[0],
-                AllOf(HasSubstr("1.00 at 4, 1.00 at 8"), HasSubstr("favours warps 20..31")));
-    EXPECT_THAT(texts[4], HasSubstr("favours shared_load and global_load"));
+    EXPECT_THAT(texts[0], AllOf(HasSubstr("1.00 at 4, 1.00 at 8"), HasSubstr("favour 20..31")));
+    // There the loads keep most of their speed, but no other role is on their schedulers.
+    EXPECT_THAT(texts[4], HasSubstr("favour 21, 25, 29 (independent_alu)"));
     EXPECT_THAT(texts_of(rechecked(first_rows(recording(policy_probe), 12)), "fairness"),
-                ElementsAre(HasSubstr("none is favoured")));
+                ElementsAre(HasSubstr("no scheduler favours")));
+}
+
+TEST(IssuePolicy, SaysFirstWhenAShareVariesBetweenRepeats) {
+    Result result = recording(policy_probe);
+    const std::size_t row = row_at(result.table, "mode=0 warps=8 warp=5");
+    result.table.numbers("ops_per_cycle_spread")[row] = 0.2;
+    result = rechecked(result);
+    EXPECT_THAT(result.findings.at(0).text, HasSubstr("most by 0.2 at 0.472"));
+    EXPECT_THAT(numbers_of(result.findings.at(0), "rows"), Contains(row));
+}
+
+TEST(ProgressDivergence, DoesNotBlameANeighbourAloneWhenTheBanksAreShared) {
+    Result result = recording(divergence_probe);
+    for (std::size_t row = 0; row < result.table.rows(); ++row) {
+        if (result.table.texts("role")[row] == "shared_load") {
+            result.table.numbers("ops_per_cycle")[row] /= 2;
+        }
+    }
+    EXPECT_THAT(finding(rechecked(result), "scheduler_sharing").text,
+                HasSubstr("loses 50% while other schedulers load shared memory too"));
 }
 
 TEST(ProgressDivergence, RotatesEveryRoleOverEveryWarp) {
@@ -117,6 +137,18 @@ TEST(LatencyHiding, KneesAreNearLittlesLaw) {
         const double ratio = number_of(knee, "in_flight") / number_of(knee, "little_in_flight");
         EXPECT_THAT(ratio, AllOf(::testing::Ge(1), ::testing::Le(1.35))) << knee.text;
     }
+}
+
+TEST(LatencyHiding, ACoarseSweepGivesTheKneeAsARange) {
+    Result result = recording(hiding_probe);
+    for (std::size_t row = 0; row < result.table.rows(); ++row) {
+        if (std::fmod(result.table.numbers("warps")[row], 16) != 0) {
+            result.table.numbers("ops_per_cycle")[row] = missing;
+        }
+    }
+    const Words texts = texts_of(rechecked(result), "knee");
+    EXPECT_THAT(texts.at(0), HasSubstr("takes 1 to 16 in flight"));
+    EXPECT_THAT(texts.at(1), HasSubstr("takes 17 to 32 in flight"));
 }
 
 TEST(LatencyHiding, ACurveThatStillRisesHasNoKneeEvenIfItBends) {
