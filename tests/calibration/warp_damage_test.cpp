@@ -182,6 +182,10 @@ TEST(WarpLaws, TheReferenceOfOnePathIsJudgedToo) {
     EXPECT_EQ(verdict_with("paths_seen", always(missing)), Verdict::inconclusive);
 }
 
+TEST(WarpLaws, ThePathsOfCuda12Point0PassTheBaseline) {
+    EXPECT_THAT(failures(faster(recording(branch_probe), 4.1 / 4.5)), IsEmpty());
+}
+
 TEST(WarpLaws, TwoSchedulersAreAFindingElsewhereAndAFailureOnHopper) {
     const Result two = map_where([](int a, int b) { return a / 16 == b / 16; });
     EXPECT_THAT(failures(two), ElementsAre("warp.map.schedulers.baseline"));

@@ -75,7 +75,8 @@ TEST_F(WarpsOnGpu, TheLongestBudgetGivesTheSameRateOrNone) {
 
 TEST_F(WarpsOnGpu, FiveWarpsShowFourSchedulersAndFourShowNoEffect) {
     const std::string map = std::string(map_probe) + " --set warps=";
-    EXPECT_EQ(number_of(finding(measured(map + "5"), "schedulers"), "count"), 4);
+    EXPECT_THAT(finding(measured(map + "5"), "schedulers").text,
+                HasSubstr("4 schedulers, with warps 0, 4; 1; 2; 3."));
     EXPECT_EQ(measured(map + "4").findings.at(0).id, "no_effect");
 }
 
