@@ -137,7 +137,7 @@ TEST_P(EveryWarpProbe, WideSpreadBesideAnotherProcessNamesItAndFailsNothing) {
         changed(faster(recording(GetParam()), 0.85),
                 {"ops_per_cycle_spread", "alone_ops_per_cycle_spread", "chain_ops_per_cycle_spread",
                  "cycles_per_op_spread", "uniform_cycles_per_op_spread"},
-                always(10));
+                always(100));
     result.health.lost_ms = result.health.watched_ms / 2;
     result = rechecked(result);
     EXPECT_EQ(result.calibration.verdict, Verdict::inconclusive);
