@@ -27,6 +27,7 @@ Lineup lineup_of(const std::string& work, double chains, double warps) {
 
 void measure(const Params& params, Gpu& gpu, Table& table) {
     std::vector<Lineup> lineups;
+    lineups.reserve(table.rows() + params.words("work").size());
     std::map<std::string, std::size_t> single;
     for (std::size_t row = 0; row < table.rows(); ++row) {
         lineups.push_back(lineup_of(table.texts("work")[row], table.numbers("chains")[row],
