@@ -71,5 +71,4 @@ std::int64_t end_bytes(Access access, const Lanes& lanes);
 /// Empty if `bytes` of shared memory fit a block of this GPU; otherwise a row's reason.
 std::string too_large_reason(const Device& device, std::int64_t bytes);
 
-/// A kernel did not access what it was asked to, so its timing means nothing.
 }  // namespace gpuprobe

@@ -235,31 +235,17 @@ Finding unexplained_cells(const Sweep& sweep, Quantity quantity) {
             {{"count", static_cast<double>(rows.size())}, {"cells", records}}};
 }
 
-Rows rows_with(std::span<const double> column) {
-    Rows rows;
-    for (std::size_t row = 0; row < column.size(); ++row) {
-        if (!is_missing(column[row])) {
-            rows.push_back(row);
-        }
-    }
-    return rows;
-}
-
 }  // namespace
 
 std::vector<Finding> explain(const Params& params, Table& table, Source source) {
     const bool measured = source == Source::measured;
     const auto modelled = table.numbers("wavefronts_mean");
-    Sweep sweep{&table,
-                cells_of(params, table),
-                measured ? table.numbers("measured_wavefronts") : modelled,
-                {}};
-    sweep.rows = rows_with(sweep.wavefronts);
+    const std::string source_column = measured ? "measured_wavefronts" : "wavefronts_mean";
+    Sweep sweep{&table, cells_of(params, table), table.numbers(source_column),
+                rows_with(table, {source_column})};
     std::vector<Finding> findings;
     if (measured && sweep.rows.empty()) {
-        const auto cycles = table.numbers(value_column(quantity_of(params)));
-        Rows timed = rows_with(table.numbers("residual_cycles"));
-        std::erase_if(timed, [&](std::size_t row) { return is_missing(cycles[row]); });
+        const Rows timed = rows_with(table, {"residual_cycles", value_column(quantity_of(params))});
         if (timed.empty()) {
             return {};
         }

@@ -85,8 +85,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
         curve.points.push_back({0, {{1, 1, 0}, uniform}, spread});
         uniform = uniform <= 0 || spread > tolerance.at(uniform) ? missing : uniform;
     }
-    judge.lacks("warp.complete", table.rows() - rows_with(table, {"paths_seen"}).size(),
-                "rows that are null without a reason");
+    judge.lacks("warp.complete", table.rows() - rows_with(table, {"paths_seen"}).size());
     const std::optional<Law> law = judge.hold_to_law(curve);
     // Each path's instruction takes an issue slot of its own.
     judge.compare({"warp.branch.cycles_per_op.limit", tolerance}, CheckKind::law, limit,

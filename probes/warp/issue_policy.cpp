@@ -52,14 +52,6 @@ Table plan(const Params& params, const std::vector<Column>& columns) {
     return table;
 }
 
-void measure(const Params& params, Gpu& gpu, Table& table) {
-    std::vector<Mix> mixes;
-    for (const Rows& race : group_rows(table, {"mode", "warps"})) {
-        mixes.push_back(mix_at(table, race.front()));
-    }
-    measure_warps(mixes, params, gpu, table);
-}
-
 struct Fairness {
     std::size_t row = 0;  ///< the race's first
     /// Jain's, of each warp's share of its speed alone: 1 if all are alike, 1 / n if one has all.
@@ -135,13 +127,14 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
         return {sharing_prediction(table)};
     }
     std::map<double, std::vector<Fairness>> by_mode;
-    for (const Rows& race : working_warps(table)) {
+    const std::vector<Rows> races = working_warps(table);
+    for (const Rows& race : races) {
         by_mode[table.numbers("mode")[race.front()]].push_back(fairness_of(table, race));
     }
     std::vector<Finding> findings;
     std::ranges::transform(by_mode, std::back_inserter(findings),
                            [&](const auto& mode) { return mode_finding(table, mode.second); });
-    std::ranges::move(role_findings(table), std::back_inserter(findings));
+    std::ranges::move(role_findings(table, races), std::back_inserter(findings));
     add_varying_rows(table, findings);
     return findings;
 }
@@ -164,13 +157,9 @@ Probe make_probe() {
         .columns = warp_columns({{"mode", "", Role::axis, "the mix of roles"},
                                  {"warps", "", Role::axis, "in the block"}}),
         .plan = plan,
-        .measure = measure,
-        .predict =
-            [](const Params&, Table& table) {
-                for (std::size_t row = 0; row < table.rows(); ++row) {
-                    predict_warp(table, row, mix_at(table, row));
-                }
-            },
+        .measure = [](const Params& params, Gpu& gpu,
+                      Table& table) { measure_warps(mix_at, params, gpu, table); },
+        .predict = [](const Params&, Table& table) { predict_warps(mix_at, table); },
         .calibrate = [](const Params& params, Table& table,
                         Judge& judge) { calibrate_warps(params, table, {"mode", "warps"}, judge); },
         .explain = explain,

@@ -59,21 +59,12 @@ Table plan(const Params& params, const std::vector<Column>& columns) {
     return table;
 }
 
-void measure(const Params& params, Gpu& gpu, Table& table) {
-    std::vector<Mix> mixes;
-    for (const Rows& race : group_rows(table, {"roles", "rotation"})) {
-        mixes.push_back(mix_at(table, race.front()));
-    }
-    measure_warps(mixes, params, gpu, table);
-}
-
 void predict(const Params& params, Table& table) {
+    predict_warps(mix_at, table);
     const Words& mixes = params.words("roles");
-    for (const Rows& race : group_rows(table, {"roles", "rotation"})) {
-        const Mix mix = mix_at(table, race.front());
-        const auto place = std::ranges::find(mixes, table.texts("roles")[race.front()]);
-        for (const std::size_t row : race) {
-            predict_warp(table, row, mix);
+    for (const Rows& rows : group_rows(table, {"roles"})) {
+        const auto place = std::ranges::find(mixes, table.texts("roles")[rows.front()]);
+        for (const std::size_t row : rows) {
             table.numbers("mix")[row] =
                 place == mixes.end() ? missing : static_cast<double>(place - mixes.begin());
         }
@@ -153,10 +144,11 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
         return {sharing_prediction(table)};
     }
     std::map<std::string, std::vector<Rows>> rotations;
-    for (const Rows& race : working_warps(table)) {
+    const std::vector<Rows> races = working_warps(table);
+    for (const Rows& race : races) {
         rotations[table.texts("roles")[race.front()]].push_back(race);
     }
-    std::vector<Finding> findings = role_findings(table);
+    std::vector<Finding> findings = role_findings(table, races);
     for (const Rows& all : group_rows(table, {"roles"})) {
         const std::string& roles = table.texts("roles")[all.front()];
         Rows rows;
@@ -195,7 +187,8 @@ Probe make_probe() {
               {"progress_curve", "operations", Role::measured,
                "finished within 1/32, 2/32 ... of the budget", CellType::series}}}),
         .plan = plan,
-        .measure = measure,
+        .measure = [](const Params& params, Gpu& gpu,
+                      Table& table) { measure_warps(mix_at, params, gpu, table); },
         .predict = predict,
         .calibrate = calibrate,
         .explain = explain,

@@ -39,16 +39,6 @@ void store_samples(Table& table, std::size_t row, const std::vector<const RaceOu
     table.numbers("interrupted")[row] = fewest->interrupted;
 }
 
-Rows rows_with(const Table& table, const Words& columns) {
-    Rows rows = all_rows(table);
-    for (const std::string& name : columns) {
-        std::erase_if(rows, [cells = table.numbers(name)](std::size_t row) {
-            return is_missing(cells[row]);
-        });
-    }
-    return rows;
-}
-
 void name_gaps(const Table& table, const Rows& measured, Judge& judge) {
     const auto samples = table.numbers("samples");
     std::size_t interrupted = 0;
@@ -60,8 +50,7 @@ void name_gaps(const Table& table, const Rows& measured, Judge& judge) {
     judge.lacks("health.interrupted", interrupted,
                 "another process kept interrupting, and a smaller budget may fit between its "
                 "turns; rows left null");
-    judge.lacks("warp.complete", table.rows() - interrupted - sampled,
-                "rows that are null without a reason");
+    judge.lacks("warp.complete", table.rows() - interrupted - sampled);
 }
 
 void add_varying_rows(const Table& table, std::vector<Finding>& findings) {

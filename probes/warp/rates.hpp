@@ -24,10 +24,8 @@ std::vector<Column> joined(const std::vector<std::vector<Column>>& lists);
 /// A row rests on its own race and on its references.
 void store_samples(Table& table, std::size_t row, const std::vector<const RaceOutcome*>& races);
 
-/// The rows that have a number in each of `columns`.
-Rows rows_with(const Table& table, const Words& columns);
-
-/// Any row but those makes the result inconclusive. This says whether another process is why.
+/// Any row that is not in `measured` makes the result inconclusive. This says whether another
+/// process is why.
 void name_gaps(const Table& table, const Rows& measured, Judge& judge);
 
 /// Shares may really differ from launch to launch. That fails no law, but the reader is told.

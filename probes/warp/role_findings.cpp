@@ -122,8 +122,7 @@ Finding sharing_finding(std::vector<Company> companies) {
 
 }  // namespace
 
-std::vector<Finding> role_findings(const Table& table) {
-    const std::vector<Rows> races = working_warps(table);
+std::vector<Finding> role_findings(const Table& table, const std::vector<Rows>& races) {
     if (races.empty()) {
         return {};
     }

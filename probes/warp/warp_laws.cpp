@@ -13,11 +13,11 @@ constexpr Tolerance equality{0, 0.001};
 /// The rows of a table of warps, as the laws read them.
 class Field {
   public:
-    Field(const Params& params, const Table& table, Judge& judge)
+    Field(const Params& params, const Table& table, std::vector<Rows> races, Judge& judge)
         : table_(&table),
           judge_(&judge),
           budget_(static_cast<double>(params.integer("budget"))),
-          races_(working_warps(table)),
+          races_(std::move(races)),
           progress_(table.numbers("progress")),
           rate_(table.numbers("ops_per_cycle")),
           spread_(table.numbers("ops_per_cycle_spread")),
@@ -176,10 +176,11 @@ void calibrate_warps(const Params& params, Table& table, const Words& mix_axes, 
                is_missing(table.numbers("alone_ops_per_cycle")[row]);
     });
     name_gaps(table, measured, judge);
-    if (working_warps(table).empty()) {
+    std::vector<Rows> races = working_warps(table);
+    if (races.empty()) {
         return;
     }
-    const Field field(params, table, judge);
+    const Field field(params, table, std::move(races), judge);
     field.check_equal_progress(mix_axes);
     field.check_schedulers();
     field.check_roles();

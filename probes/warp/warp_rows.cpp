@@ -8,6 +8,27 @@
 namespace gpuprobe {
 namespace {
 
+std::vector<Rows> races_of(const Table& table) {
+    Words axes = axis_names(table);
+    std::erase(axes, "warp");
+    return group_rows(table, axes);
+}
+
+void predict_warp(Table& table, std::size_t row, const Mix& mix) {
+    const auto warp = static_cast<std::size_t>(table.numbers("warp")[row]);
+    if (warp >= mix.size()) {
+        throw bad_input("rows[" + std::to_string(row) + "]: there is no warp " +
+                        std::to_string(warp) + " among " + counted(mix.size(), "warp"));
+    }
+    double sharers = 0;
+    for (std::size_t other = warp % schedulers_per_sm; other < mix.size();
+         other += schedulers_per_sm) {
+        sharers += other != warp && mix[other] != WarpRole::idle ? 1 : 0;
+    }
+    table.texts("role")[row] = role_name(mix[warp]);
+    table.numbers("sharers")[row] = sharers;
+}
+
 /// A stored file may lack rows.
 bool lacks_a_sharer(const Table& table, const Rows& race) {
     const auto place = [&](std::size_t row) {
@@ -45,22 +66,20 @@ std::vector<Column> warp_columns(const std::vector<Column>& axes) {
                    sample_columns()});
 }
 
-void predict_warp(Table& table, std::size_t row, const Mix& mix) {
-    const auto warp = static_cast<std::size_t>(table.numbers("warp")[row]);
-    if (warp >= mix.size()) {
-        throw bad_input("rows[" + std::to_string(row) + "]: there is no warp " +
-                        std::to_string(warp) + " among " + counted(mix.size(), "warp"));
+void predict_warps(MixAt mix_at, Table& table) {
+    for (const Rows& race : races_of(table)) {
+        const Mix mix = mix_at(table, race.front());
+        for (const std::size_t row : race) {
+            predict_warp(table, row, mix);
+        }
     }
-    double sharers = 0;
-    for (std::size_t other = warp % schedulers_per_sm; other < mix.size();
-         other += schedulers_per_sm) {
-        sharers += other != warp && mix[other] != WarpRole::idle ? 1 : 0;
-    }
-    table.texts("role")[row] = role_name(mix[warp]);
-    table.numbers("sharers")[row] = sharers;
 }
 
-void measure_warps(const std::vector<Mix>& mixes, const Params& params, Gpu& gpu, Table& table) {
+void measure_warps(MixAt mix_at, const Params& params, Gpu& gpu, Table& table) {
+    const std::vector<Rows> races = races_of(table);
+    std::vector<Mix> mixes;
+    std::ranges::transform(races, std::back_inserter(mixes),
+                           [&](const Rows& race) { return mix_at(table, race.front()); });
     std::vector<Lineup> lineups(mixes.size());
     std::map<WarpRole, std::size_t> alone;
     for (std::size_t race = 0; race < mixes.size(); ++race) {
@@ -74,9 +93,9 @@ void measure_warps(const std::vector<Mix>& mixes, const Params& params, Gpu& gpu
     RaceRules rules = rules_of(params);
     rules.curves = table.find("progress_curve") != nullptr;
     const std::vector<RaceOutcome> outcomes = run_races(lineups, rules, gpu);
-    std::size_t row = 0;
     for (std::size_t race = 0; race < mixes.size(); ++race) {
-        for (std::size_t warp = 0; warp < mixes[race].size(); ++warp, ++row) {
+        for (std::size_t warp = 0; warp < mixes[race].size(); ++warp) {
+            const std::size_t row = races[race][warp];
             const WarpOutcome& own = outcomes[race].warps[warp];
             table.numbers("slot")[row] = own.slot;
             table.numbers("progress")[row] = own.progress.empty() ? missing : own.progress.back();
@@ -101,11 +120,9 @@ WarpRole role_at(const Table& table, std::size_t row) {
 }
 
 std::vector<Rows> working_warps(const Table& table) {
-    Words axes = axis_names(table);
-    std::erase(axes, "warp");
     const Rows measured =
         rows_with(table, {"slot", "progress", "ops_per_cycle", "alone_ops_per_cycle"});
-    std::vector<Rows> races = group_rows(table, axes);
+    std::vector<Rows> races = races_of(table);
     for (Rows& race : races) {
         std::erase_if(race, [&](std::size_t row) { return role_at(table, row) == WarpRole::idle; });
         // With a warp unknown, nothing can be said of who shared what.

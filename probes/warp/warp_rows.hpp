@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "probes/warp/races.hpp"
@@ -14,13 +13,14 @@ namespace gpuprobe {
 /// `axes`, then `warp`, `role` and the figures.
 std::vector<Column> warp_columns(const std::vector<Column>& axes);
 
-/// Fills `role` and `sharers` from the mix of the row's race. Throws `bad_input` if a stored row
-/// names a warp that it lacks.
-void predict_warp(Table& table, std::size_t row, const Mix& mix);
+/// The roles in the race of a row.
+using MixAt = Mix (*)(const Table& table, std::size_t row);
 
-/// Races each mix, and each role alone. The rows are those of the mixes' warps, in order. Fills
-/// `progress_curve` if the table has it.
-void measure_warps(const std::vector<Mix>& mixes, const Params& params, Gpu& gpu, Table& table);
+/// Fills `role` and `sharers`. Throws `bad_input` if a stored row names a warp that its race lacks.
+void predict_warps(MixAt mix_at, Table& table);
+
+/// Runs each race, and each role alone. Fills `progress_curve` if the table has it.
+void measure_warps(MixAt mix_at, const Params& params, Gpu& gpu, Table& table);
 
 /// The measured rows of each race, idle warps left out.
 std::vector<Rows> working_warps(const Table& table);
@@ -35,7 +35,7 @@ WarpRole role_at(const Table& table, std::size_t row);
 void calibrate_warps(const Params& params, Table& table, const Words& mix_axes, Judge& judge);
 
 /// What each role does alone, and how much each loses beside others on its scheduler.
-std::vector<Finding> role_findings(const Table& table);
+std::vector<Finding> role_findings(const Table& table, const std::vector<Rows>& races);
 
 /// All that the model can say.
 Finding sharing_prediction(const Table& table);

@@ -156,7 +156,7 @@ void Judge::name_unexplained_gaps(const Curve& curve) {
             gaps.insert(point.row);
         }
     }
-    lacks(curve.standard.id + ".complete", gaps.size(), "rows that are null without a reason");
+    lacks(curve.standard.id + ".complete", gaps.size());
 }
 
 void Judge::lacks(std::string id, std::size_t rows, std::string detail) {

@@ -73,7 +73,8 @@ class Judge {
                  Bound bound = Bound::both_sides);
 
     /// Rows that have no figure and no reason: what is left of the result cannot pass.
-    void lacks(std::string id, std::size_t rows, std::string detail);
+    void lacks(std::string id, std::size_t rows,
+               std::string detail = "rows that are null without a reason");
 
     void skip(std::string id, std::string reason);
     void note(Finding finding);

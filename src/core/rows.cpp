@@ -157,6 +157,16 @@ std::vector<double> distinct_values(std::span<const double> column, const Rows& 
     return values;
 }
 
+Rows rows_with(const Table& table, const Words& columns) {
+    Rows rows = all_rows(table);
+    for (const std::string& name : columns) {
+        std::erase_if(rows, [cells = table.numbers(name)](std::size_t row) {
+            return is_missing(cells[row]);
+        });
+    }
+    return rows;
+}
+
 Rows all_rows(const Table& table) {
     return first_indices(table.rows());
 }

@@ -33,6 +33,9 @@ std::vector<double> distinct_values(std::span<const double> column, const Rows& 
 
 Rows all_rows(const Table& table);
 
+/// The rows that have a number in each of `columns`.
+Rows rows_with(const Table& table, const Words& columns);
+
 /// The columns that a probe's `measure` fills.
 Words measured_names(const Table& table);
 

@@ -98,6 +98,18 @@ Integers by_factor(std::int64_t first, std::int64_t last, std::string_view facto
     return values;
 }
 
+template <class Normalise>
+Words distinct_words(std::string_view text, Normalise normalise) {
+    Words words;
+    std::unordered_set<std::string> seen;
+    for (const std::string_view item : items_of(text)) {
+        if (std::string word = normalise(item); seen.insert(word).second) {
+            words.push_back(std::move(word));
+        }
+    }
+    return words;
+}
+
 }  // namespace
 
 std::int64_t parse_integer(std::string_view text) {
@@ -177,28 +189,17 @@ Integers parse_integers(std::string_view text, const IntegerDomain& domain) {
 }
 
 Words parse_words(std::string_view text, const WordDomain& domain) {
-    Words words;
-    for (const std::string_view item : items_of(text)) {
-        const std::string word = canonical(item);
+    return distinct_words(text, [&](std::string_view item) {
+        std::string word = canonical(item);
         if (std::ranges::find(domain.choices, word) == domain.choices.end()) {
             throw bad_input(unknown_name("value", item, domain.choices));
         }
-        if (std::ranges::find(words, word) == words.end()) {
-            words.push_back(word);
-        }
-    }
-    return words;
+        return word;
+    });
 }
 
 Words parse_words(std::string_view text, const SyntaxDomain& domain) {
-    Words words;
-    std::unordered_set<std::string> seen;
-    for (const std::string_view item : items_of(text)) {
-        if (std::string word = domain.normalise(item); seen.insert(word).second) {
-            words.push_back(std::move(word));
-        }
-    }
-    return words;
+    return distinct_words(text, domain.normalise);
 }
 
 void require_in_domain(std::int64_t value, const IntegerDomain& domain) {
