@@ -62,11 +62,11 @@ void predict(const Params& params, Table& table) {
         int low = warp_lanes;
         int high = 0;
         double sum = 0;
-        cells[row].for_each_pattern([&](const Lanes& lanes) {
+        cells[row].for_each_stretch([&](const Lanes& lanes, int count) {
             const int wavefronts = bank_cost(word_load, lanes).wavefronts();
             low = std::min(low, wavefronts);
             high = std::max(high, wavefronts);
-            sum += wavefronts;
+            sum += wavefronts * count;
         });
         patterns[row] = static_cast<double>(cells[row].patterns());
         least[row] = low;

@@ -54,30 +54,49 @@ struct PhaseCell {
         return lanes;
     }
 
-    /// Calls `use(lanes)` for each pattern, phases changing fastest. `end_bytes` must fit 31 bits.
+    /// Calls `use(lanes, count)` for each stretch of phases in which all lanes move on together,
+    /// with its first pattern. Their banks only rotate, so the `count` patterns cost the same.
+    /// `end_bytes` must fit 31 bits.
     template <class Use>
-    void for_each_pattern(Use use) const {
+    void for_each_stretch(Use use) const {
         const auto period = static_cast<std::int32_t>(padding.period);
         const auto pad_bytes = static_cast<std::int32_t>(4 * padding.pad);
-        const auto wrap_bytes = static_cast<std::int32_t>(span == 0 ? INT32_MAX : wrap_offset());
+        const auto wrap = static_cast<std::int32_t>(span == 0 ? INT32_MAX : span);
         for (std::int64_t warp = 0; warp < warps; ++warp) {
             Lanes lanes = pattern(warp, 0);
-            Lanes in_period{};
+            Lanes to_padding{};
+            Lanes to_wrap{};
             for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
-                in_period[lane] = static_cast<std::int32_t>(logical(warp, lane, 0) % period);
+                const auto index = static_cast<std::int32_t>(logical(warp, lane, 0));
+                to_padding[lane] = period - index % period;
+                to_wrap[lane] = wrap - index;
             }
-            use(lanes);
-            // Stepping from phase to phase needs no division, and vectorises.
-            for (std::int64_t phase = 1; phase < phases; ++phase) {
-                for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
-                    const bool wraps = lanes[lane] == wrap_bytes;
-                    const bool crosses = in_period[lane] + 1 == period;
-                    lanes[lane] = wraps ? 0 : lanes[lane] + 4 + (crosses ? pad_bytes : 0);
-                    in_period[lane] = wraps || crosses ? 0 : in_period[lane] + 1;
+            for (auto left = static_cast<std::int32_t>(phases); left > 0;) {
+                const std::int32_t count =
+                    std::min({left, std::ranges::min(to_padding), std::ranges::min(to_wrap)});
+                use(lanes, count);
+                left -= count;
+                for (std::size_t lane = 0; lane < lanes.size() && left > 0; ++lane) {
+                    const bool wraps = to_wrap[lane] == count;
+                    const bool crosses = to_padding[lane] == count;
+                    lanes[lane] = wraps ? 0 : lanes[lane] + 4 * count + (crosses ? pad_bytes : 0);
+                    to_padding[lane] = wraps || crosses ? period : to_padding[lane] - count;
+                    to_wrap[lane] = wraps ? wrap : to_wrap[lane] - count;
                 }
-                use(lanes);
             }
         }
+    }
+
+    /// Calls `use(lanes)` for each pattern, phases changing fastest.
+    template <class Use>
+    void for_each_pattern(Use use) const {
+        for_each_stretch([&](Lanes lanes, int count) {
+            use(lanes);
+            for (int phase = 1; phase < count; ++phase) {
+                std::ranges::for_each(lanes, [](std::int32_t& offset) { offset += 4; });
+                use(lanes);
+            }
+        });
     }
 
   private:
@@ -85,11 +104,6 @@ struct PhaseCell {
                                        std::int64_t phase) const {
         const std::int64_t index = (warp * warp_lanes + static_cast<int>(lane)) * stride + phase;
         return span == 0 ? index : index % span;
-    }
-
-    /// Of the span's last word.
-    [[nodiscard]] std::int64_t wrap_offset() const {
-        return std::min<std::int64_t>(4 * padding.physical(span - 1), INT32_MAX);
     }
 };
 

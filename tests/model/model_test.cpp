@@ -117,6 +117,21 @@ TEST(BankProperties, NeitherIdlingALaneNorLoadingForStoringCostsMore) {
     });
 }
 
+TEST(PhaseCell, ThePatternsOfAStretchCostTheSame) {
+    for (const std::int64_t span : {0, 100}) {
+        const PhaseCell cell{{90, 1}, 31, 2, span, 200};
+        std::vector<int> by_stretch;
+        cell.for_each_stretch([&](const Lanes& lanes, int count) {
+            by_stretch.insert(by_stretch.end(), count, bank_cost({Op::load, 4}, lanes).passes);
+        });
+        std::vector<int> one_by_one;
+        for (std::int64_t i = 0; i < cell.patterns(); ++i) {
+            one_by_one.push_back(bank_cost({Op::load, 4}, cell.pattern(i / 200, i % 200)).passes);
+        }
+        EXPECT_EQ(by_stretch, one_by_one);
+    }
+}
+
 TEST(PhaseCell, SteppingGivesTheFormula) {
     std::mt19937 random(7);
     const auto below = [&](unsigned limit) { return static_cast<std::int64_t>(random() % limit); };
