@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/text.hpp"
+#include "core/values.hpp"
 #include "gpuprobe/error.hpp"
 
 namespace gpuprobe {
@@ -13,19 +14,28 @@ namespace {
 constexpr std::size_t most_depth = 32;
 constexpr std::size_t most_keys = 1024;
 
+/// Without the cost of `canonical`, since a large result has millions of keys.
+bool same_key(std::string_view a, std::string_view b) {
+    const auto folded = [](char c) {
+        const char letter = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+        return letter == '-' ? '_' : letter;
+    };
+    return std::ranges::equal(a, b, {}, folded, folded);
+}
+
 class Scanner {
   public:
-    explicit Scanner(std::string& text) : text_(&text) {}
+    Scanner(std::string& text, std::string_view wanted) : text_(&text), wanted_(wanted) {}
 
-    void run() {
+    std::optional<ArraySpan> run() {
         std::string& text = *text_;
         while (at_ < text.size()) {
             const char c = text[at_];
             if (c == ' ' || c == '\n' || c == '\r' || c == '\t') {
                 ++at_;
-            } else if (c == '#' || text.compare(at_, 2, "//") == 0) {
+            } else if (c == '#' || (c == '/' && text[at_ + 1] == '/')) {
                 blank_to(std::min(text.find_first_of("\r\n", at_), text.size()));
-            } else if (text.compare(at_, 2, "/*") == 0) {
+            } else if (c == '/' && text[at_ + 1] == '*') {
                 const std::size_t end = text.find("*/", at_ + 2);
                 if (end == std::string::npos) {
                     throw error("this comment never ends");
@@ -35,9 +45,16 @@ class Scanner {
                 take_token(c);
             }
         }
+        return found_;
     }
 
   private:
+    struct Bracket {
+        std::size_t offset = 0;
+        std::size_t first_key = 0;
+        std::size_t items = 0;
+    };
+
     [[nodiscard]] Error error(const std::string& message) const {
         return bad_input(place_in(*text_, at_) + ": " + message);
     }
@@ -49,64 +66,100 @@ class Scanner {
     }
 
     void take_token(char c) {
-        std::string& text = *text_;
         const std::size_t start = at_;
+        const bool closes = c == '}' || c == ']';
+        const bool begins_item = (previous_ == ',' || previous_ == '[') && !closes && c != ',';
+        if (begins_item && !open_.empty() && ++open_.back().items > most_rows) {
+            throw error("this array is past the limit of " + counted(most_rows, "item"));
+        }
         if (c == '"') {
-            for (++at_; at_ < text.size() && text[at_] != '"'; ++at_) {
-                at_ += text[at_] == '\\' ? 1 : 0;
-            }
-            last_string_ = std::string_view(text).substr(start + 1, at_ - start - 1);
-        } else if (c == ':' && previous_ == '"' && !first_keys_.empty()) {
+            take_string();
+        } else if (c == ':' && previous_ == '"' && !open_.empty()) {
             take_key();
         } else if (c == '{' || c == '[') {
-            if (first_keys_.size() == most_depth) {
+            if (open_.size() == most_depth) {
                 throw error("the nesting is past the limit of 32 levels");
             }
-            first_keys_.push_back(keys_.size());
-        } else if ((c == '}' || c == ']') && !first_keys_.empty()) {
-            keys_.resize(first_keys_.back());
-            first_keys_.pop_back();
-            if (previous_ == ',') {
-                text[previous_at_] = ' ';
-            }
+            open_.push_back({at_, keys_.size()});
+        } else if (closes && !open_.empty()) {
+            close_bracket();
         }
         previous_ = c;
         previous_at_ = start;
         ++at_;
     }
 
+    void take_string() {
+        const std::string_view text = *text_;
+        std::size_t end = at_ + 1;
+        for (; end < text.size() && text[end] != '"'; ++end) {
+            end += text[end] == '\\' ? 1 : 0;
+        }
+        last_string_ = text.substr(at_ + 1, end - at_ - 1);
+        at_ = end;
+    }
+
     void take_key() {
-        std::string key = canonical(last_string_);
-        const auto siblings = std::span(keys_).subspan(first_keys_.back());
-        if (std::ranges::find(siblings, key) != siblings.end()) {
+        const bool padded = last_string_.starts_with(' ') || last_string_.ends_with(' ');
+        const std::string_view key = padded ? trim(last_string_) : last_string_;
+        const auto siblings = std::span(keys_).subspan(open_.back().first_key);
+        if (std::ranges::any_of(siblings, [&](auto other) { return same_key(other, key); })) {
             at_ = previous_at_;
             throw error("the key " + in_quotes(last_string_) + " is given twice");
         }
         if (siblings.size() == most_keys) {
             throw error("this object is past the limit of " + counted(most_keys, "key"));
         }
-        keys_.push_back(std::move(key));
+        keys_.push_back(key);
+    }
+
+    void close_bracket() {
+        std::string& text = *text_;
+        const Bracket bracket = open_.back();
+        open_.pop_back();
+        keys_.resize(bracket.first_key);
+        if (previous_ == ',') {
+            text[previous_at_] = ' ';
+        }
+        if (open_.size() == 1 && text[bracket.offset] == '[' && text[at_] == ']' &&
+            !keys_.empty() && same_key(keys_.back(), wanted_)) {
+            found_ = {bracket.offset, at_ + 1 - bracket.offset, bracket.items};
+        }
     }
 
     std::string* text_;
+    std::string_view wanted_;
+    std::optional<ArraySpan> found_;
     std::size_t at_ = 0;
     char previous_ = ' ';
     std::size_t previous_at_ = 0;
     std::string_view last_string_;
-    std::vector<std::string> keys_;        ///< of all the open objects
-    std::vector<std::size_t> first_keys_;  ///< where each open bracket's keys begin
+    std::vector<std::string_view> keys_;  ///< of all the open objects
+    std::vector<Bracket> open_;
 };
 
 }  // namespace
 
 std::string strict_json(std::string text) {
-    Scanner(text).run();
+    make_strict(text, "");
     return text;
+}
+
+std::optional<ArraySpan> make_strict(std::string& text, std::string_view key) {
+    return Scanner(text, key).run();
+}
+
+std::string without_items(std::string_view text, const ArraySpan& array) {
+    const std::string_view items = text.substr(array.offset + 1, array.size - 2);
+    std::string rest(text.substr(0, array.offset + 1));
+    rest.append(static_cast<std::size_t>(std::ranges::count(items, '\n')), '\n');
+    rest.append(items.size() - (items.rfind('\n') + 1), ' ');  // npos + 1 is 0
+    return rest.append(text.substr(array.offset + array.size - 1));
 }
 
 std::string place_in(std::string_view text, std::size_t offset) {
     const std::string_view before = text.substr(0, offset);
-    const std::size_t line_start = before.rfind('\n') + 1;  // npos + 1 is 0
+    const std::size_t line_start = before.rfind('\n') + 1;
     return "line " + std::to_string(std::ranges::count(before, '\n') + 1) + ", column " +
            std::to_string(before.size() - line_start + 1);
 }

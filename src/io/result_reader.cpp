@@ -1,11 +1,11 @@
 #include "io/result_reader.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "core/registry.hpp"
 #include "core/rows.hpp"
 #include "core/text.hpp"
+#include "io/row_reader.hpp"
 #include "io/spec_file.hpp"
 
 namespace gpuprobe {
@@ -43,40 +43,7 @@ Column column_from(const JsonNode& node) {
             .spread = node.text("spread")};
 }
 
-void read_series(Table& table, const Column& column, const std::vector<JsonNode>& rows) {
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-        for (const JsonNode& item : rows[row].items(column.name)) {
-            table.series(column.name)[row].push_back(item.number());
-        }
-    }
-}
-
-void read_column(Table& table, const Column& column, const std::vector<JsonNode>& rows) {
-    const bool is_text = column.type == CellType::text;
-    const auto numbers = is_text ? std::span<double>() : table.numbers(column.name);
-    const auto texts = is_text ? table.texts(column.name) : std::span<std::string>();
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-        const nlohmann::json& cells = rows[row].json();
-        if (!cells.is_object()) {
-            throw rows[row].wrong_type("an object");
-        }
-        const auto cell = cells.find(column.name);
-        if (cell == cells.end() || cell->is_null()) {
-            if (column.role == Role::axis) {
-                throw rows[row].error("the axis " + in_quotes(column.name) + " has no value");
-            }
-        } else if (is_text && cell->is_string()) {
-            texts[row] = cell->get<std::string>();
-        } else if (!is_text && cell->is_number()) {
-            numbers[row] = cell->get<double>();
-        } else {
-            throw rows[row].error(column.name + " must be " + (is_text ? "text" : "a number") +
-                                  " or null, not a " + cell->type_name());
-        }
-    }
-}
-
-Table table_from(const JsonNode& document) {
+std::vector<Column> columns_from(const JsonNode& document) {
     constexpr std::size_t most_columns = 256;
     std::vector<Column> columns;
     for (const JsonNode& node : document.at("columns").items()) {
@@ -95,12 +62,7 @@ Table table_from(const JsonNode& document) {
     if (columns.empty()) {
         throw document.error("it declares no columns");
     }
-    const std::vector<JsonNode> rows = document.at("rows").items();
-    Table table(columns, rows.size());
-    for (const Column& column : columns) {
-        (column.type == CellType::series ? read_series : read_column)(table, column, rows);
-    }
-    return table;
+    return columns;
 }
 
 Calibration calibration_from(const JsonNode& node) {
@@ -156,12 +118,17 @@ Health health_from(const JsonNode& node) {
 }
 
 Result parse_result(std::string text) {
-    const JsonNode document = JsonNode::parse(std::move(text));
+    const std::optional<ArraySpan> rows = make_strict(text, "rows");
+    const JsonNode document = JsonNode::parse(rows ? without_items(text, *rows) : text);
     Result result = head_from(document);
     if (const auto health = document.find("health")) {
         result.health = health_from(*health);
     }
-    result.table = table_from(document);
+    const std::vector<Column> columns = columns_from(document);
+    if (!rows) {
+        throw document.at("rows").wrong_type("an array");
+    }
+    result.table = read_rows(text, *rows, columns);
     for (const JsonNode& finding : document.items("findings")) {
         result.findings.push_back({finding.text("id"), finding.text("text")});
     }
