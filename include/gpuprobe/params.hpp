@@ -27,6 +27,9 @@ struct Setting {
     Arity arity = Arity::one;
     std::variant<Integers, Words, Patterns> values;
 
+    [[nodiscard]] std::size_t size() const {
+        return std::visit([](const auto& all) { return all.size(); }, values);
+    }
     bool operator==(const Setting&) const = default;
 };
 
@@ -72,6 +75,8 @@ struct Parameter {
     std::string help;
     /// For a default that follows earlier parameters. `default_text` then only describes it.
     std::string (*default_from)(const Params&) = nullptr;
+    /// It changes how points are sampled and not what is measured, so results still compare.
+    bool sampling_only = false;
 };
 
 }  // namespace gpuprobe

@@ -33,10 +33,19 @@ struct Plot {
     bool corner = false;
 };
 
+/// How the rows of two results are held against each other.
+struct Joining {
+    /// What identifies a row, if not its axes. Rows that are alike in these pair up by rank.
+    Words columns{};
+    /// The share by which a row's figures differ between two sound cards of one model.
+    double (*between_cards)(const Table&, std::size_t row) = nullptr;
+};
+
 /// One experiment. Only `measure` touches the GPU. The later steps read nothing but the parameters
 /// and the table, so they give the same answer for a stored result as for a fresh one.
 struct Probe {
     std::string name;
+    std::string family;  ///< a built-in suite of this name runs all its probes
     std::string question;
     std::string reading;  ///< how to read the result
     std::vector<Parameter> parameters;
@@ -53,6 +62,7 @@ struct Probe {
     /// Says what the rows show, and fills the labels.
     std::vector<Finding> (*explain)(const Params&, Table&, Source) = nullptr;
     Plot (*plot)(const Params&, Source) = nullptr;
+    Joining joining{};
 };
 
 /// The usual plan: a row for every combination of the parameters that are axis columns, the last

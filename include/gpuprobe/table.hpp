@@ -35,6 +35,7 @@ struct Column {
     double tolerance = missing;           ///< in the column's unit
     double relative_tolerance = missing;  ///< the larger of the two applies
     std::string spread{};                 ///< the column that holds this one's spread
+    bool by_events = false;               ///< another process or a drifting clock spoils it
 };
 
 /// Every probe has this column: it says why a row was not measured.

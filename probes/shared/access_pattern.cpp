@@ -117,6 +117,7 @@ Probe make_probe() {
     };
     return {
         .name = "shared_access_pattern",
+        .family = "shared",
         .question = "What do my own access patterns cost?",
         .reading =
             "A pattern gives each lane's byte offset; for ldmatrix (.x4) that is the address of a "
@@ -148,6 +149,7 @@ Probe make_probe() {
                             .listed = {"op", "width", "pattern", "wavefronts", "latency_cycles",
                                        "issue_cycles", "lanes"}};
             },
+        .joining = {.columns = {"op", "width", "lanes"}},
     };
 }
 

@@ -109,6 +109,7 @@ Probe make_probe() {
     std::ranges::copy(timing_columns(Quantity::event), std::back_inserter(columns));
     return {
         .name = "shared_bank_conflict_stride",
+        .family = "shared",
         .question = "What does a stride cost in shared memory, and does the instrument read true?",
         .reading =
             "Lane l accesses element l x stride. Odd strides spread over all banks; each factor of "

@@ -69,7 +69,8 @@ std::vector<Column> timing_columns(Quantity quantity, const std::string& suffix)
              .better = Better::lower,
              .tolerance = tolerance.absolute,
              .relative_tolerance = tolerance.relative > 0 ? tolerance.relative : missing,
-             .spread = spread_column(quantity, suffix)},
+             .spread = spread_column(quantity, suffix),
+             .by_events = quantity == Quantity::event},
             {spread_column(quantity, suffix), "cycles", Role::measured,
              "between the two least repeats"}};
 }

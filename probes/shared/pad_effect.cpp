@@ -129,6 +129,7 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
 Probe make_probe() {
     return {
         .name = "shared_pad_effect",
+        .family = "shared",
         .question = "Which strides does padding cure, and which does it harm?",
         .reading =
             "Each stride is measured plain, and with `pad` unused elements after every `period`. A "

@@ -202,6 +202,7 @@ std::vector<Column> columns() {
 Probe make_probe() {
     return {
         .name = "shared_padding_phase_sweep",
+        .family = "shared",
         .question =
             "Does padding remove bank conflicts or move them, and does the spike follow "
             "period - 1?",

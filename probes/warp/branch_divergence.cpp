@@ -136,6 +136,7 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
 Probe make_probe() {
     return {
         .name = "warp_branch_divergence",
+        .family = "warp",
         .question = "What does it cost when the lanes of a warp take different paths?",
         .reading =
             "Lane l takes path l % paths, and each path is its own loop of dependent FMAs. A "

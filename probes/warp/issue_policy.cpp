@@ -145,6 +145,7 @@ Probe make_probe() {
         "dependent_alu, independent_alu, shared_load, global_load in turn";
     return {
         .name = "warp_issue_policy_probe",
+        .family = "warp",
         .question = "Does an SM share its issue slots fairly among warps, and whom does it favour?",
         .reading =
             "All warps start together and work for the same budget of cycles. Up to four have a "
@@ -173,6 +174,7 @@ Probe make_probe() {
                                "ops_per_cycle", "slowdown"},
                     .decimals = 4};
             },
+        .joining = joining_by_role({"mode", "warps"}),
     };
 }
 

@@ -102,7 +102,7 @@ void calibrate_work(Table& table, const Rows& rows, Judge& judge) {
         limited.push_back({row, work == "alu" ? std::fmin(warps, schedulers_per_sm) : 1, rate});
     }
     // Memory has a clock of its own, and lines are not all equally far away.
-    const Tolerance tolerance{0, work == "global" ? 0.2 : 0.05};
+    const Tolerance tolerance{0, work == "global" ? global_load_variation : 0.05};
     judge.compare({id + ".little_bound", tolerance}, CheckKind::law, bounded, Bound::at_most);
     if (unloaded.empty()) {
         judge.skip(id + ".little_law", "no row has 2 to 4 warps of one chain");
@@ -197,6 +197,7 @@ Probe make_probe() {
     const std::string rate = "operations a cycle";
     return {
         .name = "warp_latency_hiding",
+        .family = "warp",
         .question = "How many warps, and chains in each, does it take to hide a latency?",
         .reading =
             "Every warp runs the same number of independent chains, each with one operation in "
@@ -238,6 +239,10 @@ Probe make_probe() {
                                        "warp_ops_per_cycle"},
                             .decimals = 4};
             },
+        .joining = {.between_cards =
+                        [](const Table& table, std::size_t row) {
+                            return table.texts("work")[row] == "global" ? global_load_variation : 0;
+                        }},
     };
 }
 

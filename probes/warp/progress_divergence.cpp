@@ -166,6 +166,7 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
 Probe make_probe() {
     return {
         .name = "warp_progress_divergence",
+        .family = "warp",
         .question = "When warps do unlike work, who falls behind, and is it the work or the place?",
         .reading =
             "Each mix is raced in every rotation over its warps, and each role alone as the "
@@ -203,6 +204,7 @@ Probe make_probe() {
                             .decimals = 4,
                             .full_height = "alone_progress"};
             },
+        .joining = joining_by_role({"roles", "rotation"}),
     };
 }
 

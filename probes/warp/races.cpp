@@ -160,8 +160,11 @@ std::size_t ring_bytes_for(const RaceRules& rules, std::size_t l2_bytes) {
 }
 
 Parameter repeats_parameter() {
-    return {"repeats", Arity::one, IntegerDomain{least_repeats, 100}, "5",
-            "undisturbed runs of each race"};
+    return {.name = "repeats",
+            .domain = IntegerDomain{least_repeats, 100},
+            .default_text = "5",
+            .help = "undisturbed runs of each race",
+            .sampling_only = true};
 }
 
 std::vector<Parameter> race_parameters(std::vector<Parameter> own, const std::string& budget) {

@@ -86,6 +86,7 @@ void hold_cycles_per_op(const Table& table, const std::string& id,
                         const std::vector<std::pair<std::size_t, std::string>>& rates,
                         Judge& judge) {
     Curve curve = constant_curve(id);
+    curve.standard.tolerance.relative = 0.02;  // the least that a baseline made of it allows
     for (const auto& [row, column] : rates) {
         const double rate = std::fmax(table.numbers(column)[row], 1e-9);
         const double spread = table.numbers(column + "_spread")[row] / (rate * rate);

@@ -14,6 +14,9 @@ namespace gpuprobe {
 /// In every architecture that gpuprobe builds for. warp_scheduler_map does not assume it.
 inline constexpr int schedulers_per_sm = 4;
 
+/// Memory has a clock of its own, and which lines lie far from an SM differs from card to card.
+inline constexpr double global_load_variation = 0.2;
+
 /// `name`, and its spread as `name`_spread.
 std::vector<Column> rate_columns(const std::string& name, const std::string& help,
                                  Better better = Better::neither);

@@ -244,6 +244,7 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
 Probe make_probe() {
     return {
         .name = "warp_scheduler_map",
+        .family = "warp",
         .question = "How many schedulers has an SM, and which warps share one?",
         .reading =
             "Two warps run independent FMAs while the rest of the block idles. A bright cell is a "

@@ -98,10 +98,9 @@ class Field {
                     lone.emplace_back(row, "ops_per_cycle");
                 }
             }
-            // Memory has a clock of its own, and lines are not all equally far away.
             const bool global = role == WarpRole::global_load;
-            judge_->compare({id + ".no_speedup", {0, global ? 0.2 : 0.02}}, CheckKind::law, company,
-                            Bound::at_most);
+            judge_->compare({id + ".no_speedup", {0, global ? global_load_variation : 0.02}},
+                            CheckKind::law, company, Bound::at_most);
             if (!global) {
                 hold_cycles_per_op(*table_, id + ".cycles_per_op", lone, *judge_);
             }

@@ -56,7 +56,8 @@ std::vector<Column> warp_columns(const std::vector<Column>& axes) {
                      .unit = "operations",
                      .role = Role::measured,
                      .help = "finished within the budget, in whole steps of 256",
-                     .tolerance = kernels::operations_per_step,
+                     // That of the rate is already more than one step, and counts round down.
+                     .tolerance = 2 * kernels::operations_per_step,
                      .relative_tolerance = 0.05}},
                    rate,
                    rate_columns("alone_ops_per_cycle", "the same role in a block of one warp"),
@@ -64,6 +65,13 @@ std::vector<Column> warp_columns(const std::vector<Column>& axes) {
                     {"relative_progress", "", Role::derived,
                      "its share of its own speed alone, over the highest share in its race"}},
                    sample_columns()});
+}
+
+Joining joining_by_role(Words race_axes) {
+    race_axes.emplace_back("role");
+    return {race_axes, [](const Table& table, std::size_t row) {
+                return role_at(table, row) == WarpRole::global_load ? global_load_variation : 0;
+            }};
 }
 
 void predict_warps(MixAt mix_at, Table& table) {

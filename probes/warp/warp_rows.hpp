@@ -13,6 +13,9 @@ namespace gpuprobe {
 /// `axes`, then `warp`, `role` and the figures.
 std::vector<Column> warp_columns(const std::vector<Column>& axes);
 
+/// Slots rotate from launch to launch, so two results' warps pair up by race and role.
+Joining joining_by_role(Words race_axes);
+
 /// The roles in the race of a row.
 using MixAt = Mix (*)(const Table& table, std::size_t row);
 

@@ -34,7 +34,7 @@ void name_absent_rows(const Table& planned, const Table& stored, Judge& judge) {
     for (std::size_t row = 0; row < planned.rows(); ++row) {
         absent += present.contains(row_text(planned, axes, row)) ? 0 : 1;
     }
-    judge.lacks("rows.complete", absent, "rows that the parameters call for and the file lacks");
+    judge.lacks(all_rows_check, absent, "rows that the parameters call for and the file lacks");
 }
 
 /// A probe may take its axes for granted, so a file's must be values that a run could have had.
@@ -99,10 +99,11 @@ void assess(const Probe& probe, Result& result, std::span<const Baseline> baseli
     assess_with(probe, result, judge);
 }
 
-Result reassess(const Probe& probe, Result stored, std::span<const Baseline> baselines) {
+Result reassess(const Probe& probe, Result stored, std::span<const Baseline> baselines,
+                std::vector<Curve>* curves) {
     stored.table = observations_of(probe, stored.table);
     probe.predict(stored.params, stored.table);
-    Judge judge(stored, baselines);
+    Judge judge(stored, baselines, curves);
     name_absent_rows(probe.plan(stored.params, probe.columns), stored.table, judge);
     assess_with(probe, stored, judge);
     return stored;

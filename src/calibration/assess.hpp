@@ -7,11 +7,18 @@
 
 namespace gpuprobe {
 
+struct Curve;  // calibration/judge.hpp
+
+/// The check that a file has every row that its parameters call for.
+inline constexpr const char* all_rows_check = "rows.complete";
+
 /// Gives a measured result, whose predicted columns are filled, its findings and its verdict.
 void assess(const Probe& probe, Result& result, std::span<const Baseline> baselines);
 
 /// Works a stored measurement out again from its axes, measured columns and health alone.
-Result reassess(const Probe& probe, Result stored, std::span<const Baseline> baselines);
+/// `curves` gets those that a baseline could speak of.
+Result reassess(const Probe& probe, Result stored, std::span<const Baseline> baselines,
+                std::vector<Curve>* curves = nullptr);
 
 /// What the model alone says. The environment is left for the caller.
 Result prediction(const Probe& probe, const Params& params);

@@ -11,6 +11,8 @@
 
 namespace gpuprobe {
 
+inline constexpr const char* no_baseline_reason = "no baseline matches this GPU";
+
 /// The larger of the two applies.
 struct Tolerance {
     double absolute = 0;
@@ -21,11 +23,19 @@ struct Tolerance {
     }
 };
 
+/// The values of a term for which a law is known to hold.
+struct TermRange {
+    std::string term;
+    double least = 0;
+    double most = 0;
+};
+
 /// What one curve should be, as a coefficient for each of its terms.
 struct Figure {
     std::string id;
     std::vector<std::pair<std::string, double>> law;
     Tolerance tolerance;
+    std::vector<TermRange> ranges{};  ///< a term with none may have any value
 };
 
 /// Absolute figures for an architecture or for a model. It matches if all that it states does.

@@ -24,17 +24,29 @@ std::vector<Comparison> comparisons(const Curve& curve, Expect expect) {
     return rows;
 }
 
-Fit law_of(const Figure& figure, const Curve& curve) {
+std::size_t place_of(const std::string& term, const Figure& figure, const Curve& curve) {
+    const auto found = std::ranges::find(curve.terms, term);
+    if (found == curve.terms.end()) {
+        throw bad_input("baseline figure " + figure.id + ": " +
+                        unknown_name("term", term, curve.terms));
+    }
+    return static_cast<std::size_t>(found - curve.terms.begin());
+}
+
+/// What the figure expects of each point that it speaks of.
+std::vector<Comparison> expected_by(const Figure& figure, Curve curve) {
     Fit law;
     for (const auto& [term, coefficient] : figure.law) {
-        const auto found = std::ranges::find(curve.terms, term);
-        if (found == curve.terms.end()) {
-            throw bad_input("baseline figure " + figure.id + ": " +
-                            unknown_name("term", term, curve.terms));
-        }
-        law.coefficients.at(static_cast<std::size_t>(found - curve.terms.begin())) = coefficient;
+        law.coefficients.at(place_of(term, figure, curve)) = coefficient;
     }
-    return law;
+    for (const TermRange& range : figure.ranges) {
+        std::erase_if(curve.points, [&, at = place_of(range.term, figure, curve)](const Point& p) {
+            constexpr double last_place = 1e-6;
+            return p.sample.terms.at(at) < range.least - last_place ||
+                   p.sample.terms.at(at) > range.most + last_place;
+        });
+    }
+    return comparisons(curve, [&](const Terms& terms) { return law.at(terms); });
 }
 
 double excess_of(const Comparison& row, Bound bound) {
@@ -72,8 +84,13 @@ Verdict overall(const std::vector<Check>& checks) {
 
 }  // namespace
 
-Judge::Judge(const Result& result, std::span<const Baseline> baselines)
-    : result_(&result), baselines_(baselines) {}
+bool events_were_disturbed(const Health& health) {
+    return std::ranges::any_of(event_health(health),
+                               [](const Check& check) { return check.verdict != Verdict::pass; });
+}
+
+Judge::Judge(const Result& result, std::span<const Baseline> baselines, std::vector<Curve>* curves)
+    : result_(&result), baselines_(baselines), curves_(curves) {}
 
 std::optional<Law> Judge::hold_to_law(const Curve& curve) {
     const Standard& standard = curve.standard;
@@ -130,6 +147,9 @@ std::optional<bool> Judge::check_rise(const Curve& curve, std::span<const Sample
 
 void Judge::hold_to_baseline(const Curve& curve) {
     const std::string id = curve.standard.id + ".baseline";
+    if (curves_ != nullptr) {
+        curves_->push_back(curve);
+    }
     bool matched = false;
     for (const Baseline& baseline : baselines_) {
         if (const auto& gpu = device(); !gpu || !baseline.matches(*gpu)) {
@@ -138,14 +158,19 @@ void Judge::hold_to_baseline(const Curve& curve) {
         matched = true;
         const auto figure = std::ranges::find(baseline.figures, curve.standard.id, &Figure::id);
         if (figure != baseline.figures.end()) {
-            const Fit law = law_of(*figure, curve);
-            compare({id, figure->tolerance, curve.standard.timer}, CheckKind::baseline,
-                    comparisons(curve, [&](const Terms& terms) { return law.at(terms); }));
-            calibration_.baseline = baseline.name;
+            const std::vector<Comparison> rows = expected_by(*figure, curve);
+            if (rows.size() < curve.points.size()) {
+                skip(id + ".range", counted(curve.points.size() - rows.size(), "point") +
+                                        " beyond the range that the baseline was made from");
+            }
+            if (!rows.empty() || curve.points.empty()) {
+                compare({id, figure->tolerance, curve.standard.timer}, CheckKind::baseline, rows);
+                calibration_.baseline = baseline.name;
+            }
             return;
         }
     }
-    skip(id, matched ? "the baseline has no such figure" : "no baseline matches this GPU");
+    skip(id, matched ? "the baseline has no such figure" : no_baseline_reason);
 }
 
 void Judge::name_unexplained_gaps(const Curve& curve) {

@@ -55,12 +55,16 @@ enum class Bound : std::uint8_t { both_sides, at_least, at_most };
 inline constexpr double most_clock_drift = 0.025;
 inline constexpr double most_lost_share = 0.1;
 
+/// Whether the health checks found that event timing cannot be judged.
+bool events_were_disturbed(const Health& health);
+
 /// Collects the checks of one result. A row whose repeats spread wider than the tolerance can
 /// neither pass nor fail a check: it makes the check inconclusive, unless steady rows fail it.
 class Judge {
   public:
-    /// Both must outlive the judge.
-    Judge(const Result& result, std::span<const Baseline> baselines);
+    /// All must outlive the judge. `curves` gets those that a baseline could speak of.
+    Judge(const Result& result, std::span<const Baseline> baselines,
+          std::vector<Curve>* curves = nullptr);
 
     /// Checks that one law fits the curve, that it rises, and that it is the baseline's.
     /// Gives no law if nothing was measured steadily.
@@ -95,6 +99,7 @@ class Judge {
 
     const Result* result_;
     std::span<const Baseline> baselines_;
+    std::vector<Curve>* curves_;
     Calibration calibration_;
     std::vector<Finding> notes_;
     std::set<std::size_t> unsteady_rows_;

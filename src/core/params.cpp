@@ -36,9 +36,7 @@ Setting parse_setting(const Parameter& parameter, std::string_view text) {
     } catch (const Error& error) {
         throw error.within(parameter.name);
     }
-    const std::size_t count =
-        std::visit([](const auto& all) { return all.size(); }, setting.values);
-    if (parameter.arity == Arity::one && count != 1) {
+    if (parameter.arity == Arity::one && setting.size() != 1) {
         throw bad_input(parameter.name + " takes one value, not " + in_quotes(text) +
                         "; run once for each");
     }

@@ -18,6 +18,7 @@ std::vector<Probe> make_probes() {
         Probe probe = make();
         probe.parameters.push_back({"seed", Arity::one, IntegerDomain{0, UINT32_MAX}, "1",
                                     "shuffles the order in which points are measured"});
+        probe.parameters.back().sampling_only = true;
         probe.columns.push_back(
             {reason_column, "", Role::label, "why the row was not measured", CellType::text});
         const auto place = std::ranges::lower_bound(probes, probe.name, {}, &Probe::name);

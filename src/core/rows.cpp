@@ -35,13 +35,9 @@ const Setting& setting_of(const Params& params, const Column& axis) {
     return *patterns;
 }
 
-std::size_t size_of(const Setting& setting) {
-    return std::visit([](const auto& values) { return values.size(); }, setting.values);
-}
-
 /// Fills an axis that moves on to its next value every `period` rows.
 void fill_axis(Table& table, const std::string& name, const Setting& setting, std::size_t period) {
-    const std::size_t size = size_of(setting);
+    const std::size_t size = setting.size();
     if (const auto* words = std::get_if<Words>(&setting.values)) {
         const auto cells = table.texts(name);
         for (std::size_t row = 0; row < cells.size(); ++row) {
@@ -65,7 +61,7 @@ Table every_combination(const Params& params, const std::vector<Column>& columns
     Words sizes;
     for (const Column& column : columns) {
         if (column.role == Role::axis) {
-            const std::size_t size = size_of(setting_of(params, column));
+            const std::size_t size = setting_of(params, column).size();
             count *= static_cast<double>(size);
             sizes.push_back(counted(size, column.name));
         }
@@ -79,7 +75,7 @@ Table every_combination(const Params& params, const std::vector<Column>& columns
     for (const Column& column : columns) {
         if (column.role == Role::axis) {
             const Setting& setting = setting_of(params, column);
-            period /= size_of(setting);
+            period /= setting.size();
             fill_axis(table, column.name, setting, period);
         }
     }

@@ -5,12 +5,13 @@
 #include "io/embedded.hpp"
 #include "io/files.hpp"
 #include "io/json_input.hpp"
+#include "io/json_output.hpp"
 
 namespace gpuprobe {
 namespace {
 
 Figure figure_from(const JsonNode& node) {
-    node.allow_only({"id", "law", "tolerance", "relative_tolerance"});
+    node.allow_only({"id", "law", "tolerance", "relative_tolerance", "range"});
     const auto relative = node.find("relative_tolerance");
     Figure figure{node.at("id").text(),
                   {},
@@ -20,6 +21,15 @@ Figure figure_from(const JsonNode& node) {
     }
     for (const auto& [term, coefficient] : node.at("law").members()) {
         figure.law.emplace_back(term, coefficient.number());
+    }
+    if (const auto ranges = node.find("range")) {
+        for (const auto& [term, range] : ranges->members()) {
+            const std::vector<JsonNode> ends = range.items();
+            if (ends.size() != 2 || ends[0].number() > ends[1].number()) {
+                throw range.error("expected the least and then the most, such as [1, 32]");
+            }
+            figure.ranges.push_back({term, ends[0].number(), ends[1].number()});
+        }
     }
     return figure;
 }
@@ -51,7 +61,44 @@ Baseline baseline_from(const JsonNode& node) {
     return baseline;
 }
 
+Json figure_json(const Figure& figure) {
+    Json::Members ranges;
+    for (const TermRange& range : figure.ranges) {
+        ranges.emplace_back(range.term, Json::array({range.least, range.most}));
+    }
+    return Json::object({{"id", figure.id},
+                         {"law", Json::object({figure.law.begin(), figure.law.end()})},
+                         {"range", Json::object(ranges)},
+                         {"tolerance", figure.tolerance.absolute},
+                         {"relative_tolerance", figure.tolerance.relative}});
+}
+
+Json baseline_json(const Baseline& baseline) {
+    Json::Members match;
+    if (baseline.compute_capability) {
+        match.emplace_back("compute_capability", *baseline.compute_capability);
+    }
+    if (baseline.gpu_name) {
+        match.emplace_back("gpu_name", *baseline.gpu_name);
+    }
+    if (baseline.sms) {
+        match.emplace_back("sms", *baseline.sms);
+    }
+    constexpr Json::Layout line_each = Json::Layout::line_each;
+    return Json::object({{"name", baseline.name},
+                         {"origin", baseline.origin},
+                         {"match", Json::object(match)},
+                         {"figures", Json::array_of(baseline.figures, figure_json, line_each)}},
+                        line_each);
+}
+
 }  // namespace
+
+std::string baselines_text(const std::vector<Baseline>& baselines) {
+    return Json::document(
+        {{"schema", "gpuprobe.baseline/1"},
+         {"baselines", Json::array_of(baselines, baseline_json, Json::Layout::line_each)}});
+}
 
 std::vector<Baseline> parse_baselines(std::string text) {
     const JsonNode document = JsonNode::parse(std::move(text));

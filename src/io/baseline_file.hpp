@@ -7,6 +7,9 @@
 
 namespace gpuprobe {
 
+/// The text of a baseline file.
+std::string baselines_text(const std::vector<Baseline>& baselines);
+
 /// Throws `bad_input`.
 std::vector<Baseline> parse_baselines(std::string text);
 

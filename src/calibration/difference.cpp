@@ -1,0 +1,117 @@
+#include "calibration/difference.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+#include "calibration/shape.hpp"
+#include "core/text.hpp"
+
+namespace gpuprobe {
+namespace {
+
+std::vector<JoinedRow> join_rows(const Words& old_keys, const Words& new_keys,
+                                 Difference& difference) {
+    std::unordered_map<std::string_view, std::size_t> waiting;
+    for (std::size_t row = 0; row < new_keys.size(); ++row) {
+        waiting.emplace(new_keys[row], row);
+    }
+    std::vector<JoinedRow> rows;
+    for (std::size_t row = 0; row < old_keys.size(); ++row) {
+        if (const auto partner = waiting.extract(old_keys[row])) {
+            rows.push_back({row, partner.mapped()});
+        } else {
+            difference.only_before.push_back(old_keys[row]);
+        }
+    }
+    std::ranges::copy_if(new_keys, std::back_inserter(difference.only_after),
+                         [&](const std::string& key) { return waiting.contains(key); });
+    difference.matched_rows = rows.size();
+    return rows;
+}
+
+CellChange cell_change(const Track& before, const Track& after, JoinedRow row, double card_share) {
+    CellChange cell{Change::inconclusive, "", before.value(row.before), after.value(row.after)};
+    if (is_missing(cell.after) || !before.is_steady(row.before) || !after.is_steady(row.after)) {
+        return cell;
+    }
+    cell.allowed = std::max(before.tolerance_at(cell.before), card_share * std::abs(cell.before)) +
+                   before.spreads[row.before] + after.spreads[row.after];
+    const double rise = cell.after - cell.before;
+    if (std::abs(rise) <= cell.allowed) {
+        cell.change = Change::same;
+    } else {
+        const Better good = rise > 0 ? Better::higher : Better::lower;
+        cell.change = before.column.better == good ? Change::better : Change::worse;
+    }
+    return cell;
+}
+
+ColumnChange by_figure(const Sheet& before, const Sheet& after, std::size_t track,
+                       std::span<const JoinedRow> rows, const Words& names) {
+    ColumnChange column{before.tracks[track].column};
+    const bool same_card = before.gpu() == after.gpu();
+    for (const JoinedRow row : rows) {
+        if (is_missing(before.tracks[track].value(row.before))) {
+            continue;
+        }
+        CellChange cell = cell_change(before.tracks[track], after.tracks[track], row,
+                                      same_card ? 0 : before.between_cards[row.before]);
+        column.count(cell.change);
+        if (cell.change != Change::same) {
+            cell.row = names[row.before];
+            column.cells.push_back(std::move(cell));
+        }
+    }
+    std::ranges::stable_sort(column.cells, std::greater(), [](const CellChange& cell) {
+        return std::pair(cell.change,
+                         std::fmax(std::abs(cell.after - cell.before) / cell.allowed, 0));
+    });
+    column.cells.resize(std::min(column.cells.size(), most_listed_cells));
+    column.cells.shrink_to_fit();
+    return column;
+}
+
+}  // namespace
+
+std::size_t ColumnChange::total() const {
+    return std::reduce(counts.begin(), counts.end());
+}
+
+Difference difference_of(const Sheet& before, const Sheet& after, Judging judging) {
+    Difference difference;
+    const Words old_keys = row_keys(before);
+    const std::vector<JoinedRow> rows = join_rows(old_keys, row_keys(after), difference);
+    for (std::size_t track = 0; track < before.tracks.size(); ++track) {
+        ColumnChange column = judging == Judging::by_shape
+                                  ? by_shape(before, after, track, rows)
+                                  : by_figure(before, after, track, rows, old_keys);
+        if (column.total() > 0) {
+            difference.change = std::max(difference.change, column.change);
+            difference.columns.push_back(std::move(column));
+        }
+    }
+    for (const Sheet* sheet : {&before, &after}) {
+        if (!sheet->doubt.empty()) {
+            difference.doubts.push_back(sheet->path + " is inconclusive: " + sheet->doubt);
+        }
+    }
+    if (difference.columns.empty()) {
+        difference.doubts.emplace_back(judging == Judging::by_shape
+                                           ? "no curve has two measured points in both"
+                                           : "no measured row is in both");
+    }
+    for (const Check& check : after.failed_checks) {
+        if (check.kind == CheckKind::law &&
+            std::ranges::count(before.failed_checks, check.id, &Check::id) == 0) {
+            difference.newly_failed_laws.push_back(check.id);
+            difference.change = Change::worse;
+        }
+    }
+    if (!difference.doubts.empty()) {
+        difference.change = std::max(difference.change, Change::inconclusive);
+    }
+    return difference;
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,223 @@
+#include "calibration/fleet.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "core/statistics.hpp"
+#include "core/text.hpp"
+
+namespace gpuprobe {
+namespace {
+
+/// Sound cards of one model boost to clocks a few steps of 15 MHz apart.
+constexpr double clock_tolerance = 0.03;
+/// Times the peers' median distance from their median; about three standard deviations.
+constexpr double least_distances = 4.5;
+
+struct Consensus {
+    double centre = missing;
+    double scatter = missing;
+
+    explicit Consensus(std::vector<double> values) : centre(median(values)) {
+        std::ranges::for_each(values, [&](double& value) { value = std::abs(value - centre); });
+        scatter = median(std::move(values));
+    }
+
+    /// Missing if most of the peers are not within the tolerance of their median.
+    [[nodiscard]] double allowance(double tolerance) const {
+        return scatter <= tolerance ? std::max(tolerance, least_distances * scatter) : missing;
+    }
+};
+
+/// Counts it, and keeps the largest of each result and column.
+void note_if_apart(Member& member, Deviation seen) {
+    const auto share = [](const Deviation& d) { return std::abs(d.value - d.peers) / d.allowed; };
+    if (share(seen) <= 1) {
+        return;
+    }
+    auto known = std::ranges::find_if(member.deviations, [&](const Deviation& other) {
+        return other.path == seen.path && other.column == seen.column;
+    });
+    if (known == member.deviations.end()) {
+        known = member.deviations.insert(known, seen);
+    }
+    seen.cells = ++known->cells;
+    if (share(seen) > share(*known)) {
+        *known = std::move(seen);
+    }
+}
+
+void doubt_once(Member& member, const std::string& doubt) {
+    if (std::ranges::find(member.doubts, doubt) == member.doubts.end()) {
+        member.doubts.push_back(doubt);
+    }
+}
+
+/// One GPU's row.
+struct Cell {
+    Member* member;
+    const Sheet* sheet;
+    std::size_t row;
+};
+
+void judge_row(const std::string& name, std::vector<Cell> cells, std::size_t index) {
+    std::erase_if(cells,
+                  [&](const Cell& c) { return is_missing(c.sheet->tracks[index].value(c.row)); });
+    std::vector<double> values;
+    for (const auto& [member, sheet, row] : cells) {
+        if (sheet->tracks[index].is_steady(row)) {
+            values.push_back(sheet->tracks[index].values[row]);
+        } else {
+            doubt_once(*member, sheet->path + ": the repeats of " +
+                                    sheet->tracks[index].column.name + " spread too wide to judge");
+        }
+    }
+    if (values.size() < least_peers) {
+        return;
+    }
+    const Consensus consensus(std::move(values));
+    for (const auto& [member, sheet, row] : cells) {
+        const Track& track = sheet->tracks[index];
+        const double allowance =
+            consensus.allowance(std::max(track.tolerance_at(consensus.centre),
+                                         sheet->between_cards[row] * std::abs(consensus.centre)));
+        if (is_missing(allowance)) {
+            doubt_once(*member,
+                       sheet->path + ": the peers have no majority on " + track.column.name);
+        } else if (track.is_steady(row)) {
+            ++member->compared_cells;
+            note_if_apart(*member, {sheet->path, track.column.name, name, track.values[row],
+                                    consensus.centre, allowance + track.spreads[row]});
+        }
+    }
+}
+
+using Contributions = std::vector<std::pair<Member*, const Sheet*>>;
+
+/// A member's contributions stand together, newest first.
+void judge_experiment(const Contributions& contributions) {
+    std::map<std::string, std::vector<Cell>> rows;
+    for (const auto& [member, sheet] : contributions) {
+        const Words keys = sheet->doubt.empty() ? row_keys(*sheet) : Words{};
+        for (std::size_t row = 0; row < keys.size(); ++row) {
+            std::vector<Cell>& cells = rows[keys[row]];
+            if (cells.empty() || cells.back().member != member) {
+                cells.push_back({member, sheet, row});
+            }
+        }
+    }
+    for (const auto& [name, cells] : rows) {
+        for (std::size_t track = 0; track < cells.front().sheet->tracks.size(); ++track) {
+            judge_row(name, cells, track);
+        }
+    }
+}
+
+/// A GPU cannot pass on the few runs that it finished.
+void name_absentees(Peers& peers, const Contributions& contributions) {
+    std::map<std::string, std::vector<const Sheet*>> sweeps;
+    std::map<const Member*, std::vector<const Sheet*>> sent;
+    for (const auto& [member, sheet] : contributions) {
+        sweeps[sweep_of(*sheet)].push_back(sheet);
+        sent[member].push_back(sheet);
+    }
+    for (const auto& [sweep, sheets] : sweeps) {
+        const Sheet& usual = *sheets.front();
+        const auto covers = [&](const Sheet* own) { return sweeps_overlap(*own, usual); };
+        for (Member& member : peers) {
+            if (2 * sheets.size() > peers.size() && std::ranges::none_of(sent[&member], covers)) {
+                member.doubts.push_back("it lacks " + usual.name +
+                                        ", which most of its peers have");
+            }
+        }
+    }
+}
+
+void judge_clocks(Peers& peers) {
+    std::vector<double> clocks;
+    std::ranges::transform(peers, std::back_inserter(clocks), &Member::clock_mhz);
+    std::erase_if(clocks, is_missing);
+    if (clocks.size() < least_peers) {
+        return;
+    }
+    const Consensus consensus(clocks);
+    const double allowance = consensus.allowance(clock_tolerance * consensus.centre);
+    for (Member& member : peers) {
+        if (is_missing(allowance)) {
+            member.doubts.push_back("the peers have no majority on the clock; its own is " +
+                                    number_text(member.clock_mhz, 0) + " MHz");
+        } else if (!is_missing(member.clock_mhz)) {
+            note_if_apart(member,
+                          {"", "clock_mhz", "", member.clock_mhz, consensus.centre, allowance});
+        }
+    }
+}
+
+void judge_peers(Peers& peers) {
+    judge_clocks(peers);
+    std::map<std::string, Contributions> experiments;
+    for (Member& member : peers) {
+        for (const Sheet* sheet : member.sheets) {
+            experiments[experiment_of(*sheet)].emplace_back(&member, sheet);
+        }
+    }
+    for (const auto& [experiment, contributions] : experiments) {
+        judge_experiment(contributions);
+        name_absentees(peers, contributions);
+    }
+}
+
+Member member_of(std::vector<const Sheet*> sheets) {
+    std::ranges::stable_sort(sheets, std::greater(),
+                             [](const Sheet* sheet) { return sheet->environment.time; });
+    Member member;
+    std::map<std::string, const Sheet*> newest;
+    std::vector<double> clocks;
+    for (const Sheet* sheet : sheets) {
+        if (!newest.try_emplace(experiment_of(*sheet) + sweep_of(*sheet), sheet).second) {
+            continue;
+        }
+        member.sheets.push_back(sheet);
+        clocks.push_back(sheet->health.clock_mhz);
+        if (!sheet->doubt.empty()) {
+            member.doubts.push_back(sheet->path + " is inconclusive: " + sheet->doubt);
+        }
+        if (!sheet->failed_checks.empty()) {
+            member.failures.push_back(sheet->path + " failed " +
+                                      counted(sheet->failed_checks.size(), "check") + ", first " +
+                                      sheet->failed_checks.front().id);
+        }
+    }
+    std::erase_if(clocks, is_missing);
+    member.clock_mhz = median(clocks);
+    return member;
+}
+
+}  // namespace
+
+std::vector<Peers> survey_fleet(std::span<const Sheet> sheets) {
+    // A MIG instance's name holds its profile. Its memory tells apart those whose names do not.
+    using Kind = std::tuple<std::string, int, std::int64_t>;
+    std::map<Kind, std::map<std::string, std::vector<const Sheet*>>> kinds;
+    for (const Sheet& sheet : sheets) {
+        const Device device = sheet.environment.device.value_or(Device{});
+        const std::int64_t profile_gib = device.mig ? device.memory_bytes >> 30 : -1;
+        kinds[{device.name, device.sms, profile_gib}][sheet.gpu()].push_back(&sheet);
+    }
+    std::vector<Peers> fleet;
+    for (const auto& [kind, gpus] : kinds) {
+        Peers& peers = fleet.emplace_back();
+        for (const auto& [uuid, own] : gpus) {
+            peers.push_back(member_of(own));
+        }
+        std::ranges::stable_sort(peers, {},
+                                 [](const Member& one) { return one.environment().host; });
+        if (peers.size() >= least_peers) {
+            judge_peers(peers);
+        }
+    }
+    return fleet;
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "calibration/baseline.hpp"
+#include "gpuprobe/probe.hpp"
+
+namespace gpuprobe {
+
+/// A measured column that has a tolerance.
+struct Track {
+    Column column;
+    std::vector<double> values;  ///< none, if no row has one
+    std::vector<double> spreads;
+
+    [[nodiscard]] double value(std::size_t row) const {
+        return values.empty() ? missing : values[row];
+    }
+    [[nodiscard]] double tolerance_at(double figure) const;
+    /// Whether the row's repeats agree well enough for it to be judged.
+    [[nodiscard]] bool is_steady(std::size_t row) const {
+        return spreads[row] <= tolerance_at(values[row]);
+    }
+};
+
+/// What comparisons need of a stored measurement.
+struct Sheet {
+    std::string path;
+    std::string name;
+    const Probe* probe = nullptr;
+    Params params;
+    Environment environment;
+    Health health;
+    Table keys;                         ///< the columns that identify a row
+    std::vector<Track> tracks;          ///< the same for every result of a probe
+    std::vector<double> between_cards;  ///< for each row, a relative tolerance
+    std::string doubt;                  ///< why it is inconclusive, if it is
+    std::vector<Check> failed_checks;   ///< when it was measured, under that run's baselines
+
+    /// Its UUID, or else the host.
+    [[nodiscard]] const std::string& gpu() const {
+        return environment.device ? environment.device->uuid : environment.host;
+    }
+    /// "op=load width=4 stride=3".
+    [[nodiscard]] std::string row_name(std::size_t row) const;
+};
+
+/// Labels and health are worked out afresh. Throws `bad_input`.
+Sheet sheet_of(Result stored, const std::string& path, const std::string& name);
+
+/// Why a result is inconclusive, or nothing. Rows that a user cut from the file are no reason.
+std::string doubt_about(const Calibration& recorded, const Calibration& fresh);
+
+/// A text for each row, which the same point has in every result of that experiment.
+Words row_keys(const Sheet& sheet);
+
+/// The probe and the parameters that are neither swept nor mere sampling. Results are joined only
+/// if they agree in it.
+std::string experiment_of(const Sheet& sheet);
+
+/// The swept parameters.
+std::string sweep_of(const Sheet& sheet);
+
+/// For two results of one experiment: whether their parameters call for some same row.
+bool sweeps_overlap(const Sheet& a, const Sheet& b);
+
+/// For two results of one probe: "pad=2, not pad=1".
+std::string experiment_difference(const Sheet& before, const Sheet& after);
+
+}  // namespace gpuprobe
