@@ -7,6 +7,8 @@ target_compile_options(
   INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wno-sign-conversion>"
             "$<$<COMPILE_LANGUAGE:CXX>:-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=>"
             "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+# --resume tells builds apart by it.
+target_link_options(gpuprobe_options INTERFACE LINKER:--build-id)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 sees an overlapping copy in "text" + std::string (its bug 105651).
   target_compile_options(gpuprobe_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")

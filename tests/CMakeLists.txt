@@ -3,8 +3,12 @@ include(GoogleTest)
 # One more probe, which measures on the host: it lets the runner be tested without a GPU.
 add_library(gpuprobe_host_probe OBJECT support/host_probe.cpp)
 target_link_libraries(gpuprobe_host_probe PUBLIC gpuprobe_calibration gpuprobe_cuda)
-add_executable(gpuprobe_with_host_probe)
+add_executable(gpuprobe_with_host_probe support/stand_in_gpus.cpp)
 target_link_libraries(gpuprobe_with_host_probe PRIVATE gpuprobe_cli gpuprobe_probes gpuprobe_host_probe)
+
+# And one whose kernels fault and overrun.
+add_executable(gpuprobe_with_trouble gpu/trouble_probe.cpp gpu/trouble.cu)
+target_link_libraries(gpuprobe_with_trouble PRIVATE gpuprobe_cli gpuprobe_probes)
 
 # Another process on the GPU. The benchmark uses it too.
 add_executable(gpuprobe_load gpu/load.cu)
@@ -16,10 +20,12 @@ target_compile_definitions(
   gpuprobe_test_support
   PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" PROGRAM="$<TARGET_FILE:gpuprobe>"
           PROGRAM_WITH_HOST_PROBE="$<TARGET_FILE:gpuprobe_with_host_probe>"
+          PROGRAM_WITH_TROUBLE="$<TARGET_FILE:gpuprobe_with_trouble>"
           LOAD_PROGRAM="$<TARGET_FILE:gpuprobe_load>")
 # The tests' own code is long to optimise and quick to run.
 target_compile_options(gpuprobe_test_support PUBLIC -O0)
-add_dependencies(gpuprobe_test_support gpuprobe gpuprobe_with_host_probe gpuprobe_load)
+add_dependencies(gpuprobe_test_support gpuprobe gpuprobe_with_host_probe gpuprobe_with_trouble
+                 gpuprobe_load)
 
 file(GLOB_RECURSE host_tests CONFIGURE_DEPENDS "*_test.cpp")
 file(GLOB gpu_tests CONFIGURE_DEPENDS "gpu/*_test.cpp")

@@ -44,6 +44,7 @@ inline Error bad_input(const std::string& message) {
 }
 
 inline constexpr const char* unsupported_cause = "unsupported";
+inline constexpr const char* missing_gpu_cause = "missing_gpu";
 
 /// The GPU works but cannot run this probe: a suite skips it and goes on.
 inline Error unsupported(const std::string& message) {

@@ -71,7 +71,8 @@ struct Environment {
     std::string nvcc;
     std::string version;
     std::string commit;
-    std::string time;  ///< UTC
+    std::string build_id;  ///< of the program file, which tells two builds of one commit apart
+    std::string time;      ///< UTC
 };
 
 /// Raw observations of how undisturbed the GPU was. Calibration draws the conclusions.

@@ -2,47 +2,45 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/summary.hpp"
+#include "core/registry.hpp"
 #include "io/baseline_file.hpp"
 #include "io/result_writer.hpp"
-#include "runner/recheck.hpp"
 
 namespace gpuprobe {
-namespace {
-
-Exit check_one(const std::string& path, const std::vector<Baseline>& baselines,
-               const Options& options) {
-    const Result result = recheck_file(path, baselines);
-    const Outcome outcome{.name = input_name(path),
-                          .code = exit_code_of(result.calibration, options.strict),
-                          .calibration = result.calibration};
-    print(options.json ? result_text(result)
-                       : text_of(outcome_lines(outcome, Screen::of_standard_output())));
-    return conclude({outcome}, options);
-}
-
-}  // namespace
 
 Exit check_command(const Options& options) {
     const std::vector<Baseline> baselines = load_baselines(options.baseline);
-    std::error_code error;
-    if (options.operands.size() == 1 && !fs::is_directory(options.operands.front(), error)) {
-        return check_one(options.operands.front(), baselines, options);
+    const Screen screen = Screen::of_standard_output();
+    const auto judge = [&](Result stored, Outcome& outcome) {
+        const Probe& probe = probe_named(stored.probe);
+        Result result = reassess(probe, std::move(stored), baselines);
+        outcome.code = exit_code_of(result.calibration, options.strict);
+        outcome.calibration = result.calibration;
+        return result;
+    };
+    std::error_code ignored;
+    if (const std::string& path = options.operands.front();
+        options.operands.size() == 1 && !fs::is_directory(path, ignored)) {
+        Outcome outcome{input_name(path)};
+        try {
+            const Result result = judge(read_measurement(path), outcome);
+            print(options.json ? result_text(result)
+                               : text_of(section_lines(outcome_section(outcome, options), screen)));
+        } catch (const Error& error) {
+            throw error.within(outcome.name);
+        }
+        return conclude({outcome}, options).code;
     }
-    const Rechecked found = recheck_paths(options.operands, baselines, options.strict);
-    std::vector<Json> passed_over;
-    for (const auto& [path, reason] : found.passed_over) {
-        print_diagnostic("gpuprobe: passed over " + printable(path) + ": " + reason + "\n");
-        passed_over.push_back(Json::object({{"path", path}, {"reason", reason}}));
-    }
+    const Found found = visit_measurements(options.operands, options.strict, judge);
+    const Json passed_over = report_passed_over(found);
     if (!options.json) {
         for (const Outcome& outcome : found.outcomes) {
-            print(outcome_lines(outcome, Screen::of_standard_output()));
+            print(section_lines(outcome_section(outcome, options), screen));
         }
     }
-    const Exit code = conclude(found.outcomes, options);
-    print_summary(found.outcomes, code, options,
-                  {{"passed_over", Json::array(passed_over, Json::Layout::line_each)}});
-    return code;
+    const Report report = conclude(found.outcomes, options);
+    print_summary(found.outcomes, report, options, {{"passed_over", passed_over}});
+    return report.code;
 }
 
 }  // namespace gpuprobe

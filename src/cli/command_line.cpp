@@ -16,8 +16,8 @@ constexpr const char* footer = R"(Start with:
   gpuprobe run shared_padding_phase_sweep       measure, on a GPU
   gpuprobe predict shared_padding_phase_sweep   ask the model, on any machine
 
-Exit codes: 0 passed, 1 a check failed, 2 bad input, 3 no usable GPU,
-4 CUDA error, time-out or failed write, 5 inconclusive.)";
+Exit codes: 0 passed, 1 a check failed or a regression, 2 bad input,
+3 no usable GPU, 4 CUDA error, time-out or failed write, 5 inconclusive.)";
 
 /// An option whose text `read` takes in. An empty text, as from an unset variable, is refused.
 template <class Read>
@@ -46,13 +46,46 @@ double parse_timeout(const std::string& text) {
     return seconds;
 }
 
-int parse_device(const std::string& text) {
-    int index = -1;
-    const char* const end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, index).ptr != end || index < 0) {
-        throw bad_input(in_quotes(text) + " is not a GPU's index; gpuprobe devices lists them");
+/// Nothing, unless the text is a whole number from 0.
+std::optional<int> parse_count(std::string_view text) {
+    int count = -1;
+    const bool whole = std::from_chars(text.begin(), text.end(), count).ptr == text.end();
+    return whole && count >= 0 ? std::optional(count) : std::nullopt;
+}
+
+void read_device(const std::string& text, Options& options) {
+    options.all_devices = canonical(text) == "all";
+    if (const auto index = parse_count(text)) {
+        options.device = *index;
+    } else if (!options.all_devices) {
+        throw bad_input(in_quotes(text) +
+                        " is not a GPU's index, or all; gpuprobe devices lists them");
     }
-    return index;
+}
+
+std::size_t parse_gpu_count(const std::string& text) {
+    const int count = parse_count(trim(text)).value_or(0);
+    if (count == 0) {
+        throw bad_input(in_quotes(text) + " is not a number of GPUs above 0");
+    }
+    return static_cast<std::size_t>(count);
+}
+
+Shard parse_shard(const std::string& text) {
+    const std::vector<std::string_view> parts = split(text, '/');
+    const auto index = parse_count(trim(parts.front()));
+    const auto count = parse_count(trim(parts.back()));
+    if (parts.size() != 2 || !index || !count || *index >= *count) {
+        throw bad_input(in_quotes(text) + " is not I/N with I from 0 to N - 1, such as 0/4");
+    }
+    return {static_cast<std::size_t>(*index), static_cast<std::size_t>(*count)};
+}
+
+void add_reporting(CLI::App& command, Options& options) {
+    add_text(command, "--junit", "FILE", "Write the verdicts as JUnit XML too",
+             [&](const std::string& text) { options.junit = text; });
+    add_text(command, "--markdown", "FILE", "Write a summary in Markdown too",
+             [&](const std::string& text) { options.markdown = text; });
 }
 
 void add_planning(CLI::App& command, Options& options) {
@@ -71,13 +104,19 @@ void add_judging(CLI::App& command, Options& options) {
     add_text(command, "--baseline", "FILE", "Use these baselines, not the built-in ones",
              [&](const std::string& text) { options.baseline = text; });
     command.add_flag("--strict", options.strict, "Exit 1 for any skip or missing baseline");
+    add_reporting(command, options);
 }
 
 void add_running(CLI::App& command, Options& options) {
     add_planning(command, options);
     add_judging(command, options);
-    add_text(command, "--device", "N", "The GPU's index (default 0)",
-             [&](const std::string& text) { options.device = parse_device(text); });
+    add_text(command, "--device", "N|all", "The GPU's index (default 0), or every GPU in turn",
+             [&](const std::string& text) { read_device(text, options); });
+    add_text(command, "--expect-gpus", "N", "Exit 3 if fewer GPUs are visible",
+             [&](const std::string& text) { options.expected_gpus = parse_gpu_count(text); });
+    add_text(command, "--shard", "I/N", "Run only part I of N, counted from 0",
+             [&](const std::string& text) { options.shard = parse_shard(text); });
+    command.add_flag("--resume", options.resume, "Keep the results that --out already holds");
     add_text(command, "--timeout", "SECONDS", "The most that one probe may take (default 1800)",
              [&](const std::string& text) { options.timeout_s = parse_timeout(text); });
     command.add_flag("--dry-run", options.dry_run, "Validate and list the work; needs no GPU");
@@ -92,6 +131,18 @@ void add_operands(CLI::App& command, Options& options, const std::string& name,
             options.operands = {text};
         })->required();
     }
+}
+
+void add_comparing(CLI::App& command, Options& options) {
+    add_operands(command, options, "PATH", "OLD and NEW, each a result or a folder", Arity::list);
+    command.add_flag("--shape", options.shape, "Compare scaled curves and peaks, for unlike GPUs");
+    command.add_flag("--fleet", options.fleet,
+                     "Name the GPUs in PATH... that stand out from peers");
+    add_text(command, "--expect-hosts", "HOSTS",
+             "With --fleet: a,b or gpu[01-16], or a file of them",
+             [&](const std::string& text) { options.expected_hosts = text; });
+    command.add_flag("--strict", options.strict, "Exit 1 for anything that was not compared");
+    add_reporting(command, options);
 }
 
 /// CLI11 would only say that it did not expect these.
@@ -151,7 +202,10 @@ Command parse_command_line(const Words& arguments, Options& options) {
     const auto add = [&](const char* name, Command command, const char* help) -> CLI::App& {
         CLI::App& added = *app.add_subcommand(name, help)->footer("");
         added.add_flag("--json", options.json, json_help);
-        return *added.callback([&chosen, command] { chosen = command; });
+        return *added.callback([&chosen, &options, name, command] {
+            chosen = command;
+            options.command = name;
+        });
     };
     const std::string target_help =
         "A probe, a built-in suite, or a spec or suite file (- for stdin)";
@@ -175,6 +229,19 @@ Command parse_command_line(const Words& arguments, Options& options) {
     CLI::App& check = add("check", check_command, "Judge stored results afresh; needs no GPU");
     add_operands(check, options, "PATH", "A result, or a folder of them", Arity::list);
     add_judging(check, options);
+
+    add_comparing(
+        add("compare", compare_command, "Judge NEW against OLD, or a fleet; needs no GPU"),
+        options);
+
+    CLI::App& baseline =
+        add("baseline", baseline_command, "Make a baseline file of trusted results");
+    add_operands(baseline, options, "PATH", "A result, or a folder of them", Arity::list);
+    add_text(baseline, "--out", "FILE", "The baseline file", [&](const std::string& text) {
+        options.out = text;
+    })->required();
+    add_text(baseline, "--name", "NAME", "The baseline's name (default: the GPU's)",
+             [&](const std::string& text) { options.name = text; });
 
     CLI::App& show = add("show", show_command, "Draw a stored result, or print its rows");
     add_operands(show, options, "RESULT", "A result file (- for stdin)", Arity::one);

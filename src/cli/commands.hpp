@@ -5,11 +5,13 @@
 
 #include "gpuprobe/error.hpp"
 #include "gpuprobe/params.hpp"
+#include "runner/jobs.hpp"
 
 namespace gpuprobe {
 
 /// The command line. Each command reads the part that it takes.
 struct Options {
+    std::string command;
     bool json = false;
     Words operands;
     Words sets;
@@ -17,10 +19,19 @@ struct Options {
     std::string name;
     std::string baseline;
     std::string format;
+    std::string junit;
+    std::string markdown;
+    std::string expected_hosts;
     int device = 0;
+    bool all_devices = false;
+    std::size_t expected_gpus = 0;
+    std::optional<Shard> shard;
     double timeout_s = 1800;
     bool strict = false;
     bool dry_run = false;
+    bool resume = false;
+    bool shape = false;
+    bool fleet = false;
 };
 
 using Command = Exit (*)(const Options&);
@@ -33,6 +44,9 @@ Exit calibrate_command(const Options& options);
 Exit predict_command(const Options& options);
 Exit check_command(const Options& options);
 Exit show_command(const Options& options);
+Exit compare_command(const Options& options);
+Exit fleet_command(const Options& options);
+Exit baseline_command(const Options& options);
 
 /// Fills `options`. Returns null after printing help or the version. Throws `bad_input`.
 Command parse_command_line(const Words& arguments, Options& options);

@@ -2,11 +2,22 @@
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/reports.hpp"
 #include "runner/signals.hpp"
 #include "runner/worker.hpp"
 
 namespace gpuprobe {
 namespace {
+
+std::string error_document(int code, const Error& error) {
+    return Json::document(
+        {{"schema", "gpuprobe.error/1"}, {"exit_code", code}, {"error", error_json(error)}});
+}
+
+std::string signal_document(int signal) {
+    return error_document(128 + signal, Error(Exit::inconclusive, "signal",
+                                              "stopped by signal " + std::to_string(signal)));
+}
 
 int run_program(const Words& arguments) {
     if (arguments == Words{worker_argument}) {
@@ -16,19 +27,24 @@ int run_program(const Words& arguments) {
     Options options;
     // Known before parsing, so that an error in the command line is JSON too.
     options.json = std::ranges::find(arguments, "--json") != arguments.end();
+    set_last_words(options.json ? signal_document : nullptr);
+    bool reporting = false;
     Exit code = Exit::ok;
     try {
         if (const Command command = parse_command_line(arguments, options)) {
+            begin_reports(options);
+            reporting = true;
             code = command(options);
         }
     } catch (const std::exception& exception) {
         const Error error = as_error(exception);
         code = error.code();
         report_error(error);
+        if (reporting) {
+            publish_error(error, options);
+        }
         if (options.json) {
-            print(Json::document({{"schema", "gpuprobe.error/1"},
-                                  {"exit_code", static_cast<int>(code)},
-                                  {"error", error_json(error)}}));
+            print(error_document(static_cast<int>(code), error));
         }
     }
     return static_cast<int>(output_was_lost() ? worse(code, Exit::broken) : code);

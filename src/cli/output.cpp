@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "io/files.hpp"
+#include "runner/signals.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -17,6 +18,7 @@ bool& lost() {
 }  // namespace
 
 void print(std::string_view text) {
+    set_last_words(nullptr);
     if (!lost() && !write_all(STDOUT_FILENO, text) && errno != EPIPE) {
         lost() = true;
         print_diagnostic("gpuprobe: standard output cannot be written: " + system_error_text() +
@@ -42,20 +44,6 @@ void report_error(const Error& error) {
 
 Json error_json(const Error& error) {
     return Json::object({{"cause", error.cause()}, {"message", error.what()}});
-}
-
-Progress::Progress(const std::string& text) {
-    if (isatty(STDERR_FILENO) != 0) {
-        const std::string line = clipped(text, Screen::of_standard_output().columns - 1);
-        width_ = width_of(line);
-        print_diagnostic(line);
-    }
-}
-
-Progress::~Progress() {
-    if (width_ > 0) {
-        print_diagnostic("\r" + std::string(width_, ' ') + "\r");
-    }
 }
 
 }  // namespace gpuprobe

@@ -22,18 +22,4 @@ void report_error(const Error& error);
 
 Json error_json(const Error& error);
 
-/// Says on standard error what is being done, while it lives, if that is a terminal.
-class Progress {
-  public:
-    explicit Progress(const std::string& text);
-    Progress(const Progress&) = delete;
-    Progress& operator=(const Progress&) = delete;
-    Progress(Progress&&) = delete;
-    Progress& operator=(Progress&&) = delete;
-    ~Progress();
-
-  private:
-    std::size_t width_ = 0;
-};
-
 }  // namespace gpuprobe

@@ -1,11 +1,12 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/progress.hpp"
 #include "cli/summary.hpp"
 #include "core/text.hpp"
 #include "io/baseline_file.hpp"
 #include "io/result_writer.hpp"
 #include "io/view.hpp"
-#include "runner/runner.hpp"
+#include "runner/batch.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -23,6 +24,9 @@ Exit list_work(const Work& work, const Options& options) {
             {{"schema", "gpuprobe.plan/1"},
              {"runs", Json::array_of(work.jobs, job_json, Json::Layout::line_each)}}));
         return Exit::ok;
+    }
+    if (work.jobs.empty()) {
+        print("This shard has no runs.\n");
     }
     for (const Job& job : work.jobs) {
         print(Lines{job.name + ": " + counted(job.rows, "row") + " of " + job.probe->name,
@@ -44,79 +48,122 @@ Error pointing_to_predict(const Error& error, const Options& options) {
             std::string(error.what()) + ". The model needs none: gpuprobe predict " + target};
 }
 
-Finished run_with_progress(Runner& runner, const Job& job) {
-    const Progress progress("measuring " + job.name + " ...");
-    return runner.run(job);
-}
-
-Exit run_single(Runner& runner, const Job& job, const Options& options) {
-    const auto [outcome, result] = run_with_progress(runner, job);
+Exit run_single(Batch& batch, const Job& job, const Options& options) {
+    Runner& runner = batch.runners.front();
+    Progress progress;
+    if (!runner.keeps(job)) {
+        progress.expect(job);
+    }
+    const auto [outcome, result] = progress.run(runner, job);
     if (outcome.error && !result) {
         throw lacks_gpu(*outcome.error) ? pointing_to_predict(*outcome.error, options)
                                         : *outcome.error;
     }
     const Lines written =
-        outcome.path.empty() ? Lines{} : Lines{"Wrote " + printable(outcome.path)};
+        outcome.path.empty() ? Lines{}
+                             : Lines{(outcome.kept ? "Kept " : "Wrote ") + printable(outcome.path)};
     if (result && options.json) {
         print(result_text(*result));
         print_diagnostic(text_of(written));
     } else if (result) {
         print(view_lines(*result, Screen::of_standard_output(), Fitting::one_screen, written));
     }
-    if (outcome.error) {
-        report_error(*outcome.error);
+    std::vector<Outcome> outcomes{outcome};
+    if (batch.shortfall) {
+        outcomes.push_back(*batch.shortfall);
     }
-    return conclude({outcome}, options);
+    for (const Outcome& one : outcomes) {
+        if (one.error) {
+            report_error(*one.error);
+        }
+    }
+    return conclude(outcomes, options).code;
 }
 
-Exit run_several(Runner& runner, const Work& work, const Options& options) {
-    const Screen screen = Screen::of_standard_output();
+void announce_outcome(const Outcome& outcome, const Options& options) {
+    if (!options.json) {
+        print(section_lines(outcome_section(outcome, options), Screen::of_standard_output()));
+    } else if (outcome.error) {
+        report_error(outcome.error->within(outcome.name));
+    }
+}
+
+std::vector<Outcome> run_on_gpu(Runner& runner, const Work& work, Progress& progress,
+                                const Options& options) {
+    bool device_shown = options.json;
+    const auto show = [&](const std::optional<Device>& device) {
+        if (device && !std::exchange(device_shown, true)) {
+            const std::string index = "GPU " + std::to_string(device->index) + ": ";
+            print(Lines{(options.all_devices ? index : "") + printable(device_text(*device))});
+        }
+    };
+    show(runner.device());
     std::vector<Outcome> outcomes;
     std::optional<Error> no_gpu;
-    bool device_shown = options.json;
     for (const Job& job : work.jobs) {
-        const auto [outcome, result] = run_with_progress(runner, job);
+        const auto [outcome, result] = progress.run(runner, job);
         // With no GPU from the start there is one thing to say. The folder still notes every job.
-        if (outcomes.empty() && outcome.error && lacks_gpu(*outcome.error)) {
+        if (!options.all_devices && outcomes.empty() && outcome.error &&
+            lacks_gpu(*outcome.error)) {
             no_gpu = outcome.error;
             continue;
         }
-        const auto device = result ? result->environment.device : std::nullopt;
-        if (device && !device_shown) {
-            print(Lines{printable(device_text(*device))});
-            device_shown = true;
-        }
-        if (!options.json) {
-            print(outcome_lines(outcome, screen));
-        } else if (outcome.error) {
-            report_error(outcome.error->within(job.name));
-        }
-        outcomes.push_back(outcome);
+        show(result ? result->environment.device : std::nullopt);
+        announce_outcome(outcomes.emplace_back(outcome), options);
     }
     if (no_gpu) {
         throw pointing_to_predict(*no_gpu, options);
     }
-    const Exit code = conclude(outcomes, options);
-    print_summary(outcomes, code, options);
-    return code;
+    return outcomes;
+}
+
+Exit run_several(Batch& batch, const Work& work, const Options& options) {
+    Progress progress;
+    for (const Runner& runner : batch.runners) {
+        for (const Job& job : work.jobs) {
+            if (!runner.keeps(job)) {
+                progress.expect(job);
+            }
+        }
+    }
+    std::vector<Outcome> outcomes;
+    for (Runner& runner : batch.runners) {
+        std::ranges::move(run_on_gpu(runner, work, progress, options),
+                          std::back_inserter(outcomes));
+    }
+    if (batch.shortfall) {
+        announce_outcome(outcomes.emplace_back(*batch.shortfall), options);
+    }
+    const Report report = conclude(outcomes, options, work.is_part);
+    print_summary(outcomes, report, options);
+    return report.code;
 }
 
 }  // namespace
 
 Exit run_command(const Options& options) {
-    const Work work = plan_work(options.operands, options.sets, options.name);
+    const Work work = shard_of(plan_work(options.operands, options.sets, options.name),
+                               options.shard.value_or(Shard{}));
     Words inputs = options.operands;
     inputs.push_back(options.baseline);
     const Destination destination(options.out, work, inputs);
-    Runner runner(
-        work, destination,
-        {options.device, options.timeout_s, options.strict, load_baselines(options.baseline)});
+    if (options.resume && !options.out) {
+        throw bad_input("--resume needs --out, which says where the earlier results are");
+    }
+    if (options.all_devices && destination.is_one_file()) {
+        throw bad_input("--device all needs a folder for --out, not one file");
+    }
+    const RunSettings settings{options.timeout_s, options.strict, options.resume,
+                               load_baselines(options.baseline)};
     if (options.dry_run) {
         return list_work(work, options);
     }
-    runner.announce();
-    return work.single ? run_single(runner, work.jobs.front(), options)
-                       : run_several(runner, work, options);
+    const GpuChoice gpus{options.device, options.all_devices, options.expected_gpus};
+    Batch batch = work.jobs.empty() ? Batch{} : prepare_batch(work, destination, gpus, settings);
+    if (!work.single || options.all_devices || options.shard) {
+        return run_several(batch, work, options);
+    }
+    return run_single(batch, work.jobs.front(), options);
 }
 
 Exit calibrate_command(const Options& options) {

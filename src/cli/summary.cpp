@@ -1,11 +1,11 @@
 #include "cli/summary.hpp"
 
 #include <algorithm>
-#include <map>
 
+#include "calibration/baseline.hpp"
 #include "cli/output.hpp"
+#include "cli/reports.hpp"
 #include "core/names.hpp"
-#include "core/text.hpp"
 #include "io/result_writer.hpp"
 #include "io/view.hpp"
 
@@ -18,7 +18,7 @@ std::string status_of(const Outcome& outcome) {
         return "skipped";
     }
     if (outcome.error) {
-        return outcome.error->code() == Exit::inconclusive ? "inconclusive" : "error";
+        return verdict_of(outcome.code);
     }
     return outcome.calibration ? name_of(outcome.calibration->verdict) : "error";
 }
@@ -28,52 +28,88 @@ Json outcome_json(const Outcome& outcome) {
         {{"name", outcome.name},
          {"probe", outcome.probe},
          {"path", outcome.path},
+         {"gpu_uuid", outcome.gpu_uuid},
          {"status", status_of(outcome)},
          {"exit_code", static_cast<int>(outcome.code)},
+         {"kept", outcome.kept},
+         {"seconds", outcome.seconds},
          {"error", outcome.error ? error_json(*outcome.error) : Json()},
          {"calibration", outcome.calibration ? calibration_json(*outcome.calibration) : Json()}},
         Json::Layout::line_each);
 }
 
-std::string verdict_of(Exit code) {
-    switch (code) {
-        case Exit::ok:
-            return "pass";
-        case Exit::failed:
-            return "fail";
-        case Exit::inconclusive:
-            return "inconclusive";
-        default:
-            return "error";
+std::vector<ReportCase> cases_of(const Calibration& calibration, bool strict) {
+    constexpr std::array codes{Exit::ok, Exit::failed, Exit::inconclusive};
+    std::vector<ReportCase> cases;
+    for (const Check& check : calibration.checks) {
+        cases.push_back(
+            {check.id, codes.at(static_cast<std::size_t>(check.verdict)), check_text(check)});
     }
+    for (const SkippedCheck& check : calibration.skipped_checks) {
+        cases.push_back({check.id, strict ? Exit::failed : Exit::ok, check.reason, true});
+    }
+    if (calibration.verdict == Verdict::inconclusive &&
+        std::ranges::count(cases, Exit::inconclusive, &ReportCase::code) == 0) {
+        cases.push_back({"calibration", Exit::inconclusive, "no check could be judged"});
+    }
+    return cases;
+}
+
+/// Whether some curve found no baseline for its GPU. A shard may hold only probes that have no
+/// figure in a file that suits the other shards.
+bool wants_baseline(const std::vector<Outcome>& outcomes) {
+    return std::ranges::any_of(outcomes, [](const Outcome& outcome) {
+        return outcome.calibration &&
+               std::ranges::count(outcome.calibration->skipped_checks, no_baseline_reason,
+                                  &SkippedCheck::reason) > 0;
+    });
 }
 
 }  // namespace
 
-Lines outcome_lines(const Outcome& outcome, const Screen& screen) {
-    std::string status = status_of(outcome);
-    Style style = status == "error" ? Style::red : Style::yellow;
-    Words details;
+ReportSection outcome_section(const Outcome& outcome, const Options& options) {
+    ReportSection section{outcome.path, status_of(outcome), outcome.code};
+    if (section.name.empty()) {
+        const bool which_gpu = options.all_devices && !outcome.gpu_uuid.empty();
+        section.name = outcome.name + (which_gpu ? " on " + outcome.gpu_uuid : "");
+    }
+    section.name += outcome.kept ? " (kept)" : "";
+    section.seconds = outcome.seconds;
+    if (outcome.calibration) {
+        section.cases = cases_of(*outcome.calibration, options.strict);
+    }
     if (outcome.error) {
-        details.emplace_back(outcome.error->what());
+        section.details.emplace_back(outcome.error->what());
+        section.cases.push_back(
+            {outcome.error->cause(), outcome.code, outcome.error->what(), outcome.skipped});
     } else if (outcome.calibration) {
-        status = verdict_text(*outcome.calibration);
-        style = verdict_style(outcome.calibration->verdict);
-        details = trouble_texts(*outcome.calibration);
+        section.status = verdict_text(*outcome.calibration);
+        section.details = trouble_texts(*outcome.calibration);
     }
-    Lines lines{screen.paint(padded_right(status, 12), style) + " " +
-                printable(outcome.path.empty() ? outcome.name : outcome.path)};
-    for (const std::string& detail : details) {
-        append(lines, wrapped(detail, screen.columns, "  - "));
-    }
-    return lines;
+    return section;
 }
 
-Exit conclude(const std::vector<Outcome>& outcomes, const Options& options) {
+Json outcomes_json(const std::vector<Outcome>& outcomes) {
+    return Json::array_of(outcomes, outcome_json, Json::Layout::line_each);
+}
+
+Json report_passed_over(const Found& found) {
+    std::vector<Json> entries;
+    for (const auto& [path, reason] : found.passed_over) {
+        print_diagnostic("gpuprobe: passed over " + printable(path) + ": " + reason + "\n");
+        entries.push_back(Json::object({{"path", path}, {"reason", reason}}));
+    }
+    return Json::array(entries, Json::Layout::line_each);
+}
+
+Report conclude(const std::vector<Outcome>& outcomes, const Options& options, bool is_part) {
+    Report report;
     bool judged = false;
     bool baseline_used = false;
     bool skips = false;
     for (const Outcome& outcome : outcomes) {
+        report.sections.push_back(outcome_section(outcome, options));
+        report.code = worse(report.code, outcome.code);
         skips = skips || outcome.skipped;
         if (outcome.calibration) {
             judged = true;
@@ -81,39 +117,71 @@ Exit conclude(const std::vector<Outcome>& outcomes, const Options& options) {
             skips = skips || !outcome.calibration->skipped_checks.empty();
         }
     }
+    if (!is_part) {
+        report.code = overall_code(outcomes);
+    }
     if (options.strict && skips) {
-        print_diagnostic("gpuprobe: something was skipped, which --strict counts as a failure\n");
+        report.notes.emplace_back("something was skipped, which --strict counts as a failure");
     }
-    if (!options.baseline.empty() && judged && !baseline_used) {
-        report_error(bad_input("--baseline " + options.baseline +
-                               " matches nothing: it has no figure for this GPU and probe"));
-        return Exit::bad_input;
+    if (!options.baseline.empty() && judged && !baseline_used &&
+        (!is_part || wants_baseline(outcomes))) {
+        report.notes.push_back("--baseline " + options.baseline +
+                               " matches nothing: it has no figure for this GPU and probe");
+        report.code = Exit::bad_input;
     }
-    return overall_code(outcomes);
+    for (const std::string& note : report.notes) {
+        print_diagnostic("gpuprobe: " + printable(note) + "\n");
+    }
+    return published(std::move(report), options);
 }
 
-void print_summary(const std::vector<Outcome>& outcomes, Exit code, const Options& options,
-                   const Json::Members& more) {
-    if (options.json) {
-        Json::Members members{
-            {"schema", "gpuprobe.summary/1"},
-            {"verdict", verdict_of(code)},
-            {"exit_code", static_cast<int>(code)},
-            {"results", Json::array_of(outcomes, outcome_json, Json::Layout::line_each)}};
-        members.insert(members.end(), more.begin(), more.end());
-        print(Json::document(members));
+std::string verdict_document(const std::string& schema, Exit code, const Json::Members& rest) {
+    Json::Members members{
+        {"schema", schema}, {"verdict", verdict_of(code)}, {"exit_code", static_cast<int>(code)}};
+    members.insert(members.end(), rest.begin(), rest.end());
+    return Json::document(members);
+}
+
+void print_summary(const std::vector<Outcome>& outcomes, const Report& report,
+                   const Options& options, const Json::Members& more) {
+    if (!options.json) {
+        print("Overall: " + overall_text(report) + "\n");
         return;
     }
-    std::map<std::string, std::size_t> counts;
-    for (const Outcome& outcome : outcomes) {
-        ++counts[status_of(outcome)];
+    Json::Members members{{"results", outcomes_json(outcomes)}};
+    members.insert(members.end(), more.begin(), more.end());
+    print(verdict_document("gpuprobe.summary/1", report.code, members));
+}
+
+Exit conclude_comparison(Report report, const Found& unused, const Options& options,
+                         const std::string& schema, const Json::Members& members) {
+    const Json passed_over = report_passed_over(unused);
+    for (const Outcome& outcome : unused.outcomes) {
+        report.sections.push_back(outcome_section(outcome, options));
     }
-    Words parts;
-    for (const auto& [status, count] : counts) {
-        parts.push_back(std::to_string(count) + " " + status);
+    bool skips = false;
+    for (ReportSection& section : report.sections) {
+        for (ReportCase& one : section.cases) {
+            if (options.strict && one.skipped) {
+                skips = true;
+                one.code = Exit::failed;
+                section.code = worse(section.code, one.code);
+            }
+        }
+        report.code = worse(report.code, section.code);
     }
-    print("Overall: " + verdict_of(code) + " (" +
-          (parts.empty() ? "no result was found" : join(parts, ", ")) + ")\n");
+    if (skips) {
+        report.notes.emplace_back(
+            "Something was not compared, which --strict counts as a failure.");
+    }
+    report = published(std::move(report), options);
+    Json::Members all = members;
+    all.insert(all.end(), {{"unusable", outcomes_json(unused.outcomes)},
+                           {"passed_over", passed_over},
+                           {"notes", Json::array_of(report.notes)}});
+    print(options.json ? verdict_document(schema, report.code, all)
+                       : text_of(report_lines(report, Screen::of_standard_output())));
+    return report.code;
 }
 
 }  // namespace gpuprobe

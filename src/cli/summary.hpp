@@ -1,24 +1,35 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "cli/commands.hpp"
 #include "io/json_output.hpp"
-#include "io/screen.hpp"
-#include "runner/outcome.hpp"
+#include "io/report.hpp"
+#include "runner/stored.hpp"
 
-/// What `run` and `check` say of several results.
+/// What commands say of several runs or stored files.
 namespace gpuprobe {
 
-Lines outcome_lines(const Outcome& outcome, const Screen& screen);
+ReportSection outcome_section(const Outcome& outcome, const Options& options);
+Json outcomes_json(const std::vector<Outcome>& outcomes);
 
-/// The exit code of the whole invocation. A file of --baseline that was of no use is reported, and
-/// makes it `Exit::bad_input`.
-Exit conclude(const std::vector<Outcome>& outcomes, const Options& options);
+/// Names them on standard error, and returns them for --json.
+Json report_passed_over(const Found& found);
+
+/// Works out the exit code of `run` or `check`, and publishes the report. A file of --baseline that
+/// was of no use makes it `Exit::bad_input`. A shard, `is_part`, may have nothing to judge.
+Report conclude(const std::vector<Outcome>& outcomes, const Options& options, bool is_part = false);
 
 /// A line of counts, or with --json the whole summary, to which `more` is added.
-void print_summary(const std::vector<Outcome>& outcomes, Exit code, const Options& options,
-                   const Json::Members& more = {});
+void print_summary(const std::vector<Outcome>& outcomes, const Report& report,
+                   const Options& options, const Json::Members& more = {});
+
+/// Ends a comparison: adds what could not be used, publishes the report, and prints it, or with
+/// --json the document of that `schema` and those `members`.
+Exit conclude_comparison(Report report, const Found& unused, const Options& options,
+                         const std::string& schema, const Json::Members& members);
+
+/// "schema", "verdict" and "exit_code", and then the rest.
+std::string verdict_document(const std::string& schema, Exit code, const Json::Members& rest);
 
 }  // namespace gpuprobe

@@ -22,24 +22,30 @@ double mhz_of(const kernels::Watch& watch) {
 
 }  // namespace
 
-const Device& Gpu::use() {
+const Device& Gpu::describe() {
     if (!device_) {
-        device_ = open();
+        const auto nvml_loaded = std::async(std::launch::async, nvml::load);
+        device_ = describe_device(index_);
+    }
+    return *device_;
+}
+
+const Device& Gpu::use() {
+    const Device& device = describe();
+    if (!is_open_) {
+        open(device);
     }
     if (!std::exchange(run_.begun, true)) {
         run_.health.watched_ms = 0;
         run_.health.lost_ms = 0;
         run_.power_limit_w =
-            std::async(std::launch::async, nvml::power_limit_w, device_->pci_address);
+            std::async(std::launch::async, nvml::power_limit_w, device.pci_address);
         look_at_health();
     }
-    return *device_;
+    return device;
 }
 
-Device Gpu::open() {
-    const auto nvml_loaded = std::async(std::launch::async, nvml::load);
-    Device device = describe_device(index_);
-    nvml_loaded.wait();
+void Gpu::open(const Device& device) {
     cudaError_t status = cudaSetDevice(index_);
     if (status == cudaSuccess) {
         status = kernels::launch_watch(0, watch_.zeroed(1));
@@ -47,7 +53,7 @@ Device Gpu::open() {
     if (status != cudaSuccess) {
         throw open_failure(status, device);
     }
-    return device;
+    is_open_ = true;
 }
 
 kernels::Watch Gpu::watch(std::uint64_t duration_ns) {

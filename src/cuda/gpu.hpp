@@ -16,6 +16,9 @@ class Gpu {
   public:
     explicit Gpu(int index) : index_(index) {}
 
+    /// Asks the driver about the GPU without opening it. Throws as `use` does.
+    const Device& describe();
+
     /// A probe calls this before any launch. The first call opens the GPU, and the first of each
     /// run looks at its health. Throws an Error with `Exit::no_gpu` that says what is missing.
     const Device& use();
@@ -49,11 +52,12 @@ class Gpu {
         Health health;
     };
 
-    Device open();
+    void open(const Device& device);
     kernels::Watch watch(std::uint64_t duration_ns);
     void look_at_health();
 
     int index_;
+    bool is_open_ = false;
     std::optional<Device> device_;
     DeviceBuffer<kernels::Watch> watch_;
     Run run_;

@@ -1,6 +1,8 @@
 #include "io/encoding.hpp"
 
+#include <algorithm>
 #include <cstdint>
+#include <nlohmann/json.hpp>
 #include <string_view>
 
 namespace gpuprobe {
@@ -60,6 +62,14 @@ std::string decode(std::string_view bytes, Encoding encoding) {
 }
 
 }  // namespace
+
+std::string valid_utf8(const std::string& bytes) {
+    using nlohmann::json;
+    if (std::ranges::all_of(bytes, [](unsigned char c) { return c < 0x80; })) {
+        return bytes;
+    }
+    return json::parse(json(bytes).dump(-1, ' ', false, json::error_handler_t::replace));
+}
 
 std::string to_utf8(std::string bytes) {
     if (const Encoding encoding = encoding_of(bytes); encoding.unit_bytes > 1) {

@@ -8,4 +8,7 @@ namespace gpuprobe {
 /// their mark, or by the zero bytes of the first character.
 std::string to_utf8(std::string bytes);
 
+/// Bytes that are not UTF-8 become U+FFFD.
+std::string valid_utf8(const std::string& bytes);
+
 }  // namespace gpuprobe

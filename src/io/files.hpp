@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -41,6 +42,20 @@ std::string input_name(const fs::path& path);
 
 /// Creates the folders on the way. The file is then whole or as it was. Throws `Exit::broken`.
 void write_whole(const fs::path& path, std::string_view text);
+
+/// The same, but false if the name is taken, even by a writer on another host at the same moment.
+bool write_new(const fs::path& path, std::string_view text);
+
+/// Removes the temporary files of this host's writers that were killed.
+void remove_leftovers(const fs::path& folder);
+
+/// Proves that a plain file could be written there, and is none of `inputs`. Throws `bad_input`.
+void require_replaceable(const fs::path& file, std::span<const std::string> inputs);
+
+std::string host_name();
+
+/// With '_' for all that could be more than text in a file's name.
+std::string file_name_part(std::string text);
 
 /// Proves that files could be written in `folder`, which need not exist yet, and leaves nothing
 /// behind. Throws `bad_input`.

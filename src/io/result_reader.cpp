@@ -26,6 +26,7 @@ Result head_from(const JsonNode& document) {
                           .nvcc = environment.text("nvcc"),
                           .version = environment.text("version"),
                           .commit = environment.text("commit"),
+                          .build_id = environment.text("build_id"),
                           .time = environment.text("time")};
     return result;
 }

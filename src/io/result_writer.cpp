@@ -73,6 +73,7 @@ Json environment_json(const Environment& environment) {
     members.insert(members.end(), {{"nvcc", environment.nvcc},
                                    {"version", environment.version},
                                    {"commit", environment.commit},
+                                   {"build_id", environment.build_id},
                                    {"time", environment.time}});
     return Json::object(members, line_each);
 }

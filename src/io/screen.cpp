@@ -52,15 +52,19 @@ std::size_t bytes_of(std::string_view text, std::size_t width) {
 }  // namespace
 
 Screen Screen::of_standard_output() {
+    return of_descriptor(STDOUT_FILENO);
+}
+
+Screen Screen::of_descriptor(int descriptor) {
     Screen screen;
     winsize window{};
-    const bool sized = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
+    const bool sized = ioctl(descriptor, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
     screen.columns = std::clamp<std::size_t>(
         sized ? window.ws_col : size_from("COLUMNS", screen.columns), 30, 1000);
     screen.lines =
         std::clamp<std::size_t>(sized ? window.ws_row : size_from("LINES", screen.lines), 10, 1000);
     screen.colour =
-        isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+        isatty(descriptor) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
     screen.unicode = locale_is_utf8();
     return screen;
 }

@@ -27,6 +27,7 @@ struct Screen {
     bool unicode = false;
 
     /// The terminal's window; for a pipe or a file, COLUMNS and LINES or else the defaults.
+    static Screen of_descriptor(int descriptor);
     static Screen of_standard_output();
 
     [[nodiscard]] std::string paint(const std::string& text, Style style) const;

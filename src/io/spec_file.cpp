@@ -10,6 +10,7 @@ namespace gpuprobe {
 namespace {
 
 constexpr std::size_t most_runs = 100'000;
+constexpr std::size_t most_values = std::size_t{1} << 25;
 
 std::string scalar_text(const JsonNode& node) {
     if (node.json().is_string()) {
@@ -65,7 +66,14 @@ Specs suite_from(const JsonNode& document) {
                              std::to_string(runs.size()));
     }
     Specs suite{.runs = {}, .is_suite = true};
-    std::ranges::transform(runs, std::back_inserter(suite.runs), checked_spec);
+    std::size_t values = 0;
+    for (const JsonNode& run : runs) {
+        values += suite.runs.emplace_back(checked_spec(run)).values;
+        if (values > most_values) {
+            throw run.error("the suite is past the limit of " + counted(most_values, "value") +
+                            " of parameters; split it");
+        }
+    }
     return suite;
 }
 
@@ -88,7 +96,10 @@ Spec spec_from(const JsonNode& node) {
         spec.assignments.push_back({key, list_text(value, patterns ? pattern_text : scalar_text)});
     }
     try {
-        resolve_params(spec.probe->parameters, spec.assignments);
+        for (const Setting& setting :
+             resolve_params(spec.probe->parameters, spec.assignments).settings) {
+            spec.values += setting.size();
+        }
     } catch (const Error& error) {
         throw params->error(error.what());
     }

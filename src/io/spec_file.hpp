@@ -13,6 +13,7 @@ struct Spec {
     const Probe* probe = nullptr;
     std::string name{};  ///< empty for the probe's
     std::vector<Assignment> assignments{};
+    std::size_t values = 0;  ///< that the file's parameters come to
 };
 
 /// What a target stands for.

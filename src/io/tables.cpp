@@ -4,6 +4,7 @@
 
 #include "core/rows.hpp"
 #include "core/text.hpp"
+#include "io/encoding.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -21,22 +22,6 @@ std::string csv_cell(std::string text) {
         quoted.append(c == '"' ? 2 : 1, c);
     }
     return quoted + '"';
-}
-
-std::string markdown_cell(const std::string& raw) {
-    const std::string text = printable(raw);
-    const auto is_word = [&](std::size_t i) {
-        return i < text.size() && std::isalnum(static_cast<unsigned char>(text[i])) != 0;
-    };
-    std::string cell;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        // An underscore inside a word is no markup, and column names are full of them.
-        const bool markup = text[i] == '_' ? !(is_word(i - 1) && is_word(i + 1))
-                                           : std::string_view("\\`*[]<>|&~$!").find(text[i]) !=
-                                                 std::string_view::npos;
-        cell.append(markup ? "\\" : "").push_back(text[i]);
-    }
-    return cell;
 }
 
 /// The heading and then each row, as cells in which a missing value is empty.
@@ -112,6 +97,22 @@ std::string csv_text(const Table& table) {
     std::string text;
     for_each_line(table, csv_cell, [&](const Words& cells) { text += join(cells, ",") + '\n'; });
     return text;
+}
+
+std::string markdown_cell(const std::string& raw) {
+    const std::string text = printable(valid_utf8(raw));
+    const auto is_word = [&](std::size_t i) {
+        return i < text.size() && std::isalnum(static_cast<unsigned char>(text[i])) != 0;
+    };
+    std::string cell;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        // An underscore inside a word is no markup, and column names are full of them.
+        const bool markup = text[i] == '_' ? !(is_word(i - 1) && is_word(i + 1))
+                                           : std::string_view("\\`*[]<>|&~$!").find(text[i]) !=
+                                                 std::string_view::npos;
+        cell.append(markup ? "\\" : "").push_back(text[i]);
+    }
+    return cell;
 }
 
 std::string markdown_text(const Table& table) {

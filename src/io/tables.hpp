@@ -26,6 +26,9 @@ std::string aligned_text(const Table& table);
 /// A missing value is an empty cell. Text that a spreadsheet would run as a formula gets a ' first.
 std::string csv_text(const Table& table);
 
+/// On one line, with all that could be markup escaped.
+std::string markdown_cell(const std::string& raw);
+
 std::string markdown_text(const Table& table);
 
 }  // namespace gpuprobe

@@ -58,22 +58,6 @@ Lines bullet_lines(const Words& texts, const Screen& screen, std::size_t lines) 
     return result;
 }
 
-std::string check_text(const Check& check) {
-    std::string text = name_of(check.verdict) + " " + check.id + ": ";
-    if (check.kind == CheckKind::health) {
-        // The cause comes first, since the line may be cut short.
-        return fmt::format("{}{}: {} (at most {})", text, check.detail,
-                           is_missing(check.observed) ? "unknown" : number_text(check.observed, 3),
-                           number_text(check.tolerance, 3));
-    }
-    if (!is_missing(check.observed)) {
-        text += "observed " + number_text(check.observed, 3) + ", expected " +
-                number_text(check.expected, 3);
-        text += check.tolerance > 0 ? " within " + number_text(check.tolerance, 3) + "; " : "; ";
-    }
-    return text + check.detail;
-}
-
 Lines verdict_lines(const Calibration& calibration, const Screen& screen,
                     std::size_t trouble_lines) {
     const auto passed = std::ranges::count(calibration.checks, Verdict::pass, &Check::verdict);
@@ -140,6 +124,22 @@ Style verdict_style(Verdict verdict) {
         return Style::yellow;
     }
     return verdict == Verdict::pass ? Style::green : Style::red;
+}
+
+std::string check_text(const Check& check) {
+    std::string text = name_of(check.verdict) + " " + check.id + ": ";
+    if (check.kind == CheckKind::health) {
+        // The cause comes first, since the line may be cut short.
+        return fmt::format("{}{}: {} (at most {})", text, check.detail,
+                           is_missing(check.observed) ? "unknown" : number_text(check.observed, 3),
+                           number_text(check.tolerance, 3));
+    }
+    if (!is_missing(check.observed)) {
+        text += "observed " + number_text(check.observed, 3) + ", expected " +
+                number_text(check.expected, 3);
+        text += check.tolerance > 0 ? " within " + number_text(check.tolerance, 3) + "; " : "; ";
+    }
+    return text + check.detail;
 }
 
 Words trouble_texts(const Calibration& calibration) {

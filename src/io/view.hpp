@@ -21,6 +21,9 @@ std::string verdict_text(const Calibration& calibration);
 
 Style verdict_style(Verdict verdict);
 
+/// "ID: observed 24, expected 23 within 0.25; ...".
+std::string check_text(const Check& check);
+
 /// A sentence for each check that did not pass, failures first, and then for the skipped ones.
 Words trouble_texts(const Calibration& calibration);
 

@@ -1,9 +1,5 @@
 #include "runner/destination.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include "core/names.hpp"
 #include "core/text.hpp"
 #include "io/result_reader.hpp"
@@ -43,37 +39,16 @@ fs::path stamped_path(const fs::path& folder, const std::string& name, const Res
     return first_free(folder, name + "-" + stamp, [](const fs::path&) { return false; });
 }
 
-fs::path named_path(const fs::path& folder, const std::string& name, const Result& result) {
-    const std::string identity = identity_of(result);
-    const auto is_same_run = [&](const fs::path& path) {
-        const std::optional<Result> stored = read_result_head(path);
-        return stored && identity_of(*stored) == identity;
-    };
+bool holds_run(const fs::path& path, const std::string& identity) {
+    const std::optional<Result> stored = read_result_head(path);
+    return stored && identity_of(*stored) == identity;
+}
+
+fs::path named_path(const fs::path& folder, const std::string& name, const std::string& identity) {
+    const auto is_same_run = [&](const fs::path& path) { return holds_run(path, identity); };
     const fs::path plain = folder / (name + ".json");
     const fs::path suffixed = first_free(folder, name + "-" + digest(identity), is_same_run);
     return !is_taken(suffixed) && (!is_taken(plain) || is_same_run(plain)) ? plain : suffixed;
-}
-
-void require_replaceable(const fs::path& file, const Words& inputs) {
-    std::error_code error;
-    const fs::file_status status = fs::status(file, error);
-    if (error == std::errc::filename_too_long ||
-        error == std::errc::too_many_symbolic_link_levels) {
-        throw bad_input(error.message());
-    }
-    if (fs::exists(status) && !fs::is_regular_file(status)) {
-        throw bad_input("it is there already, and is not a plain file");
-    }
-    if (fs::exists(status) && access(file.c_str(), W_OK) != 0) {
-        throw bad_input("it cannot be written: " + system_error_text());
-    }
-    for (const std::string& input : inputs) {
-        if (fs::equivalent(input, file, error) && !read_result_head(file)) {
-            throw bad_input("this is also an input, which would be lost");
-        }
-    }
-    require_writable(
-        (fs::is_symlink(file, error) ? fs::weakly_canonical(file, error) : file).parent_path());
 }
 
 }  // namespace
@@ -97,7 +72,8 @@ Destination::Destination(const std::optional<std::string>& out, const Work& work
         if (kind_ == Kind::folder) {
             require_writable(path_);
         } else if (work.single) {
-            require_replaceable(path_, inputs);
+            // A result may be repeated into its own file.
+            require_replaceable(path_, read_result_head(path_) ? Words{} : inputs);
         } else {
             throw bad_input("a suite or several targets need a folder, not one file");
         }
@@ -110,20 +86,35 @@ std::optional<fs::path> Destination::folder() const {
     return kind_ == Kind::folder ? std::optional(path_) : std::nullopt;
 }
 
+Destination Destination::for_device(const Device& device) const {
+    Destination own = *this;
+    own.path_ /= file_name_part(host_name() + "-" + device.uuid);
+    return own;
+}
+
+fs::path Destination::place_of(const std::string& name, const Result& result) const {
+    if (kind_ == Kind::folder) {
+        return named_path(path_, name, identity_of(result));
+    }
+    return kind_ == Kind::file ? path_ : stamped_path(path_, name, result);
+}
+
 fs::path Destination::write(const std::string& name, const Result& result,
                             const std::string& text) const {
-    if (kind_ == Kind::file) {
-        write_whole(path_, text);
-        return path_;
+    // Another run may take a free name first.
+    constexpr int most_attempts = 1000;
+    for (int attempt = 0; attempt < most_attempts; ++attempt) {
+        fs::path path = place_of(name, result);
+        if (kind_ == Kind::file ||
+            (kind_ == Kind::folder && holds_run(path, identity_of(result)))) {
+            write_whole(path, text);
+            return path;
+        }
+        if (write_new(path, text)) {
+            return path;
+        }
     }
-    std::error_code error;
-    fs::create_directories(path_, error);  // if this fails, the write says why
-    // Two runs into one folder must not choose the same name.
-    const Descriptor lock = open_file(path_, O_RDONLY | O_DIRECTORY);
-    flock(lock.number(), LOCK_EX);
-    fs::path path = (kind_ == Kind::folder ? named_path : stamped_path)(path_, name, result);
-    write_whole(path, text);
-    return path;
+    throw Error(Exit::broken, "write_failed", path_.string() + " has no free name for " + name);
 }
 
 fs::path Destination::save(const std::string& name, const Result& result) const {
@@ -134,9 +125,10 @@ fs::path Destination::save(const std::string& name, const Result& result) const 
     } catch (const Error& failure) {
         std::string rescue;
         try {
-            const fs::path path = stamped_path(fs::temp_directory_path(), name, result);
-            write_whole(path, text);
-            rescue = "; the result is kept in " + path.string();
+            Destination spare = *this;
+            spare.kind_ = Kind::stamped;
+            spare.path_ = fs::temp_directory_path();
+            rescue = "; the result is kept in " + spare.write(name, result, text).string();
         } catch (const std::runtime_error&) {
             rescue = "; nor could it be kept among the temporary files";
         }

@@ -19,6 +19,14 @@ class Destination {
     /// The folder of --out, which also records the runs that gave no result.
     [[nodiscard]] std::optional<fs::path> folder() const;
 
+    [[nodiscard]] bool is_one_file() const { return kind_ == Kind::file; }
+
+    /// The folder below this one that is named by the host and the GPU's UUID.
+    [[nodiscard]] Destination for_device(const Device& device) const;
+
+    /// Where `save` would put a result with this head: an earlier one of the same run is there.
+    [[nodiscard]] fs::path place_of(const std::string& name, const Result& result) const;
+
     /// Returns the path. If that cannot be written it throws `Exit::broken`, after trying to keep
     /// the result in the folder for temporary files.
     [[nodiscard]] fs::path save(const std::string& name, const Result& result) const;

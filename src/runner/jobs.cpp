@@ -12,6 +12,9 @@
 namespace gpuprobe {
 namespace {
 
+constexpr const char* every_probe = "all";
+constexpr std::size_t most_rows_in_all = std::size_t{1} << 27;
+
 Specs specs_of(const std::string& target) {
     if (const Probe* probe = find_probe(target)) {
         return {{Spec{probe}}};
@@ -22,6 +25,18 @@ Specs specs_of(const std::string& target) {
         }
     }
     std::error_code error;
+    // A user's file that has such a name keeps its meaning.
+    if (!fs::is_regular_file(target, error)) {
+        Specs family{.runs = {}, .is_suite = true};
+        for (const Probe& probe : all_probes()) {
+            if (canonical(target) == every_probe || canonical(target) == probe.family) {
+                family.runs.push_back({&probe});
+            }
+        }
+        if (!family.runs.empty()) {
+            return family;
+        }
+    }
     if (target.find('=') < target.find('/') && !fs::exists(target, error)) {
         throw bad_input(in_quotes(target) + " is no target; put --set before it");
     }
@@ -73,7 +88,21 @@ Words suite_names() {
     for (const EmbeddedFile& suite : embedded_suites()) {
         names.emplace_back(suite.name);
     }
+    names.emplace_back(every_probe);
+    for (const Probe& probe : all_probes()) {
+        if (std::ranges::find(names, probe.family) == names.end()) {
+            names.push_back(probe.family);
+        }
+    }
     return names;
+}
+
+Work shard_of(Work work, Shard shard) {
+    std::vector<Job> own;
+    for (std::size_t i = shard.index; i < work.jobs.size(); i += shard.count) {
+        own.push_back(std::move(work.jobs[i]));
+    }
+    return {std::move(own), work.single, shard.count > 1};
 }
 
 Work plan_work(const Words& targets, const Words& sets, const std::string& name) {
@@ -87,6 +116,7 @@ Work plan_work(const Words& targets, const Words& sets, const std::string& name)
     for (const std::string& text : sets) {
         distribute(parse_assignment(text), specs);
     }
+    std::size_t rows = 0;
     for (const Spec& spec : specs) {
         const Probe& probe = *spec.probe;
         std::string own = spec.name.empty() ? probe.name : spec.name;
@@ -99,6 +129,11 @@ Work plan_work(const Words& targets, const Words& sets, const std::string& name)
             job.rows = probe.plan(job.params, probe.columns).rows();
         } catch (const Error& error) {
             throw work.single ? error : error.within(job.name);
+        }
+        rows += job.rows;
+        if (rows > most_rows_in_all) {
+            throw bad_input("together the runs are past the limit of " +
+                            counted(most_rows_in_all, "row") + "; split them");
         }
         work.jobs.push_back(std::move(job));
     }

@@ -19,12 +19,23 @@ struct Work {
     std::vector<Job> jobs;
     /// One probe or spec was asked for. A suite of one run is still a suite.
     bool single = false;
+    /// Other processes run the rest of what was asked for.
+    bool is_part = false;
 };
+
+struct Shard {
+    std::size_t index = 0;
+    std::size_t count = 1;
+};
+
+/// Runs are dealt to the shards in turn.
+Work shard_of(Work work, Shard shard);
 
 /// Each of `sets` goes to every run that has the parameter. `name` is the name of a single run, and
 /// otherwise comes before each run's own. Throws `bad_input`.
 Work plan_work(const Words& targets, const Words& sets, const std::string& name);
 
+/// Those of configs/suites/, `all`, and one for each family of probes.
 Words suite_names();
 
 }  // namespace gpuprobe

@@ -20,6 +20,10 @@ struct Outcome {
     std::optional<Error> error{};
     /// The GPU cannot run it, which in a suite is no failure.
     bool skipped = false;
+    /// --resume found its result, and did not measure again.
+    bool kept = false;
+    std::string gpu_uuid{};
+    double seconds = missing;
 
     void fail(const Error& failure) {
         code = worse(code, failure.code());

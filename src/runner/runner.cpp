@@ -4,9 +4,9 @@
 
 #include "calibration/assess.hpp"
 #include "core/rows.hpp"
+#include "io/result_reader.hpp"
 #include "runner/provenance.hpp"
 #include "runner/signals.hpp"
-#include "runner/unfinished.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -21,11 +21,71 @@ void require_some_row(const Table& table) {
 
 }  // namespace
 
-void Runner::announce() const {
-    if (const auto folder = destination_.folder()) {
-        const SignalsHeld held;
-        for (const Job& job : work_->jobs) {
-            Unfinished::starting(job, settings_.device_index).write_in(*folder);
+Unfinished Runner::note_of(const Job& job, bool any_gpu) const {
+    return Unfinished::starting(job, seat_.index, any_gpu);
+}
+
+Result Runner::head_of(const Job& job) const {
+    Result head;
+    head.probe = job.probe->name;
+    head.params = job.params;
+    head.environment = current_environment();
+    head.environment.device = seat_.device;
+    return head;
+}
+
+std::optional<Finished> Runner::earlier_result(const Job& job) const {
+    // A note says that the last attempt gave no result, whatever an older one left.
+    for (const bool any_gpu : {false, true}) {
+        const auto folder = seat_.destination.folder();
+        if (std::error_code error;
+            folder && fs::exists(note_of(job, any_gpu).path_in(*folder), error)) {
+            return std::nullopt;
+        }
+    }
+    const Result wanted = head_of(job);
+    const fs::path path = seat_.destination.place_of(job.name, wanted);
+    try {
+        Result stored = parse_result(read_text(path));
+        if (stored.source != Source::measured || stored.probe != wanted.probe ||
+            stored.params != wanted.params || !same_setup(stored.environment, wanted.environment) ||
+            stored.calibration.verdict == Verdict::inconclusive) {
+            return std::nullopt;
+        }
+        Result result = reassess(*job.probe, std::move(stored), settings_.baselines);
+        if (result.calibration.verdict == Verdict::inconclusive) {
+            return std::nullopt;
+        }
+        return Finished{{.name = job.name,
+                         .probe = result.probe,
+                         .path = path,
+                         .code = exit_code_of(result.calibration, settings_.strict),
+                         .calibration = result.calibration,
+                         .kept = true,
+                         .gpu_uuid = seat_.device.value_or(Device{}).uuid},
+                        work_->single ? std::optional(std::move(result)) : std::nullopt};
+    } catch (const Error&) {
+        return std::nullopt;  // absent or damaged
+    }
+}
+
+void Runner::announce() {
+    for (const Job& job : work_->jobs) {
+        if (auto earlier = settings_.resume ? earlier_result(job) : std::nullopt) {
+            kept_.emplace(&job, std::move(*earlier));
+        }
+    }
+    const auto folder = seat_.destination.folder();
+    if (folder) {
+        remove_leftovers(*folder);
+    }
+    for (const Job& job : work_->jobs) {
+        if (keeps(job)) {
+            continue;
+        }
+        last_to_measure_ = &job;
+        if (folder) {
+            note_of(job, work_->is_part).write_in(*folder);
         }
     }
 }
@@ -37,38 +97,56 @@ Result Runner::measure(const Job& job) {
     if (!worker_) {
         worker_ = std::make_unique<WorkerProcess>(settings_.timeout_s);
     }
-    worker_->start(job, settings_.device_index, &job == &work_->jobs.back());
+    worker_->start(job, seat_.index, &job == last_to_measure_);
 
     // The model runs while the worker starts CUDA.
-    Result result;
-    result.probe = job.probe->name;
-    result.params = job.params;
-    result.environment = current_environment();
+    Result result = head_of(job);
     result.table = job.probe->plan(job.params, job.probe->columns);
     job.probe->predict(job.params, result.table);
 
     worker_->collect(result);
+    // When a GPU falls off the bus, a new worker counts the rest differently.
+    if (const auto& used = result.environment.device;
+        used && seat_.device && used->uuid != seat_.device->uuid) {
+        throw Error(Exit::no_gpu, missing_gpu_cause,
+                    seat_.device->uuid + " is no longer GPU " + std::to_string(seat_.index));
+    }
     require_some_row(result.table);
     return result;
 }
 
+void Runner::measure_and_save(const Job& job, Finished& finished) {
+    Outcome& outcome = finished.outcome;
+    Result result = measure(job);
+    outcome.gpu_uuid = result.environment.device.value_or(Device{}).uuid;
+    try {
+        assess(*job.probe, result, settings_.baselines);
+    } catch (const Error& error) {
+        // A baseline that does not suit the probe must not cost the measurement.
+        outcome.fail(error);
+        assess(*job.probe, result, {});
+    }
+    outcome.calibration = result.calibration;
+    outcome.code = worse(outcome.code, exit_code_of(result.calibration, settings_.strict));
+    const SignalsHeld held;
+    outcome.path = seat_.destination.save(job.name, finished.result.emplace(std::move(result)));
+    if (const auto folder = seat_.destination.folder()) {
+        note_of(job, false).remove_from(*folder);
+        note_of(job, true).remove_from(*folder);
+    }
+}
+
 Finished Runner::run(const Job& job) {
-    Finished finished{{job.name, job.probe->name}};
+    if (const auto kept = kept_.find(&job); kept != kept_.end()) {
+        return kept->second;
+    }
+    const auto start = std::chrono::steady_clock::now();
+    Finished finished{{.name = job.name,
+                       .probe = job.probe->name,
+                       .gpu_uuid = seat_.device.value_or(Device{}).uuid}};
     Outcome& outcome = finished.outcome;
     try {
-        Result result = measure(job);
-        try {
-            assess(*job.probe, result, settings_.baselines);
-        } catch (const Error& error) {
-            // A baseline that does not suit the probe must not cost the measurement.
-            outcome.fail(error);
-            assess(*job.probe, result, {});
-        }
-        outcome.calibration = result.calibration;
-        outcome.code = worse(outcome.code, exit_code_of(result.calibration, settings_.strict));
-        const SignalsHeld held;
-        outcome.path = destination_.save(job.name, finished.result.emplace(std::move(result)));
-        settle_note(job, std::nullopt);
+        measure_and_save(job, finished);
     } catch (const std::exception& exception) {
         const Error error = as_error(exception);
         worker_.reset();
@@ -81,28 +159,13 @@ Finished Runner::run(const Job& job) {
         if (error.code() == Exit::no_gpu && !cannot_run) {
             no_gpu_ = error;
         }
-        settle_note(job, error);
+        if (const auto folder = seat_.destination.folder()) {
+            note_of(job, work_->is_part).fail_in(*folder, error);
+        }
     }
+    outcome.seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     return finished;
-}
-
-/// Removes the job's note, or puts the error into it.
-void Runner::settle_note(const Job& job, const std::optional<Error>& error) const {
-    const auto folder = destination_.folder();
-    if (!folder) {
-        return;
-    }
-    Unfinished note = Unfinished::starting(job, settings_.device_index);
-    if (!error) {
-        std::error_code ignored;
-        fs::remove(note.path_in(*folder), ignored);
-        return;
-    }
-    note.error = *error;
-    try {
-        note.write_in(*folder);
-    } catch (const Error&) {  // NOLINT(*-empty-catch): the note from before the run stands
-    }
 }
 
 }  // namespace gpuprobe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -7,15 +8,23 @@
 #include "calibration/baseline.hpp"
 #include "runner/destination.hpp"
 #include "runner/outcome.hpp"
+#include "runner/unfinished.hpp"
 #include "runner/worker_process.hpp"
 
 namespace gpuprobe {
 
 struct RunSettings {
-    int device_index = 0;
     double timeout_s = 0;  ///< for each job
     bool strict = false;
+    bool resume = false;
     std::vector<Baseline> baselines;
+};
+
+/// A GPU to measure on, and where its results go.
+struct Seat {
+    int index = 0;
+    std::optional<Device> device;  ///< if the GPUs were listed, and it was among them
+    Destination destination;
 };
 
 struct Finished {
@@ -23,25 +32,34 @@ struct Finished {
     std::optional<Result> result{};
 };
 
-/// Measures, judges and saves job after job, in one worker for as long as that stays sound.
+/// Measures, judges and saves job after job on one GPU, in one worker while that stays sound.
 class Runner {
   public:
-    Runner(const Work& work, Destination destination, RunSettings settings)
-        : work_(&work), destination_(std::move(destination)), settings_(std::move(settings)) {}
+    Runner(const Work& work, Seat seat, RunSettings settings)
+        : work_(&work), seat_(std::move(seat)), settings_(std::move(settings)) {}
 
-    /// Notes in the folder of --out that every job is yet to finish.
-    void announce() const;
+    /// Finds the results that --resume keeps, and notes in the folder of --out that every other job
+    /// is yet to finish.
+    void announce();
+
+    [[nodiscard]] bool keeps(const Job& job) const { return kept_.contains(&job); }
+    [[nodiscard]] const std::optional<Device>& device() const { return seat_.device; }
 
     /// Runs one of the work's jobs. Its failure is in the outcome, not thrown.
     Finished run(const Job& job);
 
   private:
+    [[nodiscard]] Result head_of(const Job& job) const;
+    [[nodiscard]] std::optional<Finished> earlier_result(const Job& job) const;
+    [[nodiscard]] Unfinished note_of(const Job& job, bool any_gpu) const;
     Result measure(const Job& job);
-    void settle_note(const Job& job, const std::optional<Error>& error) const;
+    void measure_and_save(const Job& job, Finished& finished);
 
     const Work* work_;
-    Destination destination_;
+    Seat seat_;
     RunSettings settings_;
+    std::map<const Job*, Finished> kept_;
+    const Job* last_to_measure_ = nullptr;
     std::unique_ptr<WorkerProcess> worker_;
     std::optional<Error> no_gpu_;  ///< once known, it holds for every job
 };

@@ -2,7 +2,11 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <atomic>
+
+#include "io/files.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -15,7 +19,22 @@ void set_action(int number, void (*handler)(int)) {
     sigaction(number, &action, nullptr);
 }
 
+/// Made ahead, since a handler may not allocate.
+struct LastWords {
+    std::array<std::string, ending_signals.size()> texts;
+    std::atomic<bool> due = false;
+};
+
+LastWords& last_words() {
+    static LastWords words;
+    return words;
+}
+
 void end_program(int number, siginfo_t* info, void* /*context*/) {
+    if (LastWords& words = last_words(); words.due.exchange(false)) {
+        const auto place = std::ranges::find(ending_signals, number) - ending_signals.begin();
+        write_all(STDOUT_FILENO, words.texts[static_cast<std::size_t>(place)]);
+    }
     if (info->si_code != SI_KERNEL) {
         _exit(128 + number);
     }
@@ -26,7 +45,17 @@ void end_program(int number, siginfo_t* info, void* /*context*/) {
 
 }  // namespace
 
+void set_last_words(std::string (*text_for)(int signal)) {
+    LastWords& words = last_words();
+    words.due = false;
+    if (text_for != nullptr) {
+        std::ranges::transform(ending_signals, words.texts.begin(), text_for);
+        words.due = true;
+    }
+}
+
 void install_signal_handlers() {
+    set_last_words(nullptr);
     set_action(SIGPIPE, SIG_IGN);
     set_action(SIGXFSZ, SIG_IGN);
     set_action(SIGCHLD, SIG_DFL);  // if it came ignored, the worker could not be waited for

@@ -3,60 +3,94 @@
 #include "io/result_writer.hpp"
 #include "io/spec_file.hpp"
 #include "runner/provenance.hpp"
+#include "runner/signals.hpp"
 
 namespace gpuprobe {
 
-Unfinished Unfinished::starting(const Job& job, int device_index) {
+Unfinished Unfinished::counting_gpus() {
     const Environment here = current_environment();
-    return {job.name,
-            job.probe->name,
-            job.params,
+    return {file_name_part(here.host) + "-gpus",
+            "",
+            {},
             here.host,
-            device_index,
+            0,
             here.time,
             Error(Exit::inconclusive, "unfinished", "it was stopped, or is still running")};
+}
+
+Unfinished Unfinished::starting(const Job& job, int device_index, bool any_gpu) {
+    Unfinished note = counting_gpus();
+    note.name = job.name;
+    note.probe = job.probe->name;
+    note.params = job.params;
+    note.device_index = device_index;
+    note.any_gpu = any_gpu;
+    return note;
 }
 
 Unfinished Unfinished::read(const fs::path& path) {
     const JsonNode node = JsonNode::parse(read_text(path));
     node.require_schema("gpuprobe.unfinished");
-    const Spec spec = spec_from(node);
     const std::int64_t code = node.integer("exit_code");
     if (code < static_cast<int>(Exit::failed) || code > static_cast<int>(Exit::inconclusive)) {
         throw node.error("exit_code must be from 1 to 5");
     }
-    return {spec.name,
-            spec.probe->name,
-            resolve_params(spec.probe->parameters, spec.assignments),
-            node.text("host"),
-            static_cast<int>(node.integer("device_index")),
-            node.text("time"),
-            Error(static_cast<Exit>(code), node.text("cause"), node.text("message"))};
+    const auto any_gpu = node.find("any_gpu");
+    Unfinished note{node.text("name"),
+                    "",
+                    {},
+                    node.text("host"),
+                    static_cast<int>(node.integer("device_index")),
+                    node.text("time"),
+                    Error(static_cast<Exit>(code), node.text("cause"), node.text("message")),
+                    any_gpu && any_gpu->flag()};
+    if (node.find("probe")) {
+        const Spec spec = spec_from(node);
+        note.probe = spec.probe->name;
+        note.params = resolve_params(spec.probe->parameters, spec.assignments);
+    }
+    return note;
 }
 
 fs::path Unfinished::path_in(const fs::path& folder) const {
-    const Json identity = Json::array({probe, params_json(params), host, device_index});
+    const Json identity = any_gpu ? Json::array({probe, params_json(params)})
+                                  : Json::array({probe, params_json(params), host, device_index});
     return folder / (name + "." + digest(identity.text()) + unfinished_extension);
 }
 
 void Unfinished::write_in(const fs::path& folder) const {
+    const SignalsHeld held;
     write_whole(path_in(folder), Json::document({{"schema", "gpuprobe.unfinished/1"},
                                                  {"name", name},
                                                  {"probe", probe},
                                                  {"params", params_json(params)},
                                                  {"host", host},
                                                  {"device_index", device_index},
+                                                 {"any_gpu", any_gpu},
                                                  {"time", time},
                                                  {"exit_code", static_cast<int>(error.code())},
                                                  {"cause", error.cause()},
                                                  {"message", error.what()}}));
 }
 
+void Unfinished::fail_in(const fs::path& folder, const Error& failure) {
+    error = failure;
+    try {
+        write_in(folder);
+    } catch (const Error&) {  // NOLINT(*-empty-catch): the caller reports the first failure
+    }
+}
+
+void Unfinished::remove_from(const fs::path& folder) const {
+    std::error_code ignored;
+    fs::remove(path_in(folder), ignored);
+}
+
 bool Unfinished::outdates(const Result& result, const fs::path& path) const {
     const Environment& made = result.environment;
-    return result.probe == probe && result.params == params && made.host == host &&
-           (!made.device || made.device->index == device_index) && made.time <= time &&
-           path.filename().string().starts_with(name);
+    const bool same_gpu = made.host == host && (!made.device || made.device->index == device_index);
+    return result.probe == probe && result.params == params && (any_gpu || same_gpu) &&
+           made.time <= time && path.filename().string().starts_with(name);
 }
 
 }  // namespace gpuprobe

@@ -14,20 +14,27 @@ inline constexpr const char* unfinished_extension = ".unfinished";
 /// there after a kill too, and removed once the result is.
 struct Unfinished {
     std::string name;
-    std::string probe;
+    std::string probe;  ///< empty in a note that GPUs were not found
     Params params;
     std::string host;
     int device_index = 0;
     std::string time;
     Error error;
+    /// Of a shard, which the next attempt may run anywhere.
+    bool any_gpu = false;
 
     /// For a run that starts now.
-    static Unfinished starting(const Job& job, int device_index);
+    static Unfinished starting(const Job& job, int device_index, bool any_gpu);
+    /// For the search for this host's GPUs, which starts now.
+    static Unfinished counting_gpus();
     /// Throws `bad_input`.
     static Unfinished read(const fs::path& path);
 
     [[nodiscard]] fs::path path_in(const fs::path& folder) const;
     void write_in(const fs::path& folder) const;
+    /// Puts the error into the note. If that cannot be written, the note from before stands.
+    void fail_in(const fs::path& folder, const Error& failure);
+    void remove_from(const fs::path& folder) const;
 
     /// Whether the result is one that this run would have replaced.
     [[nodiscard]] bool outdates(const Result& result, const fs::path& path) const;

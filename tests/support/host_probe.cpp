@@ -2,16 +2,22 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
 #include "calibration/judge.hpp"
 #include "cuda/check.hpp"
+#include "cuda/gpu.hpp"
 #include "gpuprobe/probe.hpp"
 
 namespace gpuprobe {
 namespace {
 
 /// Doubles a number in the worker, or goes wrong there in the way that `mode` names.
-void measure(const Params& params, Gpu& /*gpu*/, Table& table) {
+void measure(const Params& params, Gpu& gpu, Table& table) {
+    if (std::getenv("TEST_GPUS") != nullptr) {
+        gpu.describe();
+    }
+    usleep(static_cast<useconds_t>(1000 * params.integer("delay_ms")));
     const std::string& mode = params.word("mode");
     if (mode == "crash") {
         kill(getpid(), SIGKILL);
@@ -49,12 +55,18 @@ Probe make_probe() {
     const Words modes{"sound", "wrong", "unsteady", "crash", "hang", "cuda_error", "chatter"};
     return {
         .name = "host",
+        .family = "test",
         .question = "Does the runner work?",
         .reading = "",
         .parameters = {{"n", Arity::list, IntegerDomain{0, 9999}, "1..3", "a number"},
-                       {"mode", Arity::one, WordDomain{modes}, "sound", "what goes wrong"}},
+                       {"mode", Arity::one, WordDomain{modes}, "sound", "what goes wrong"},
+                       {"delay_ms", Arity::one, IntegerDomain{0, 9999}, "0", "how long it takes"}},
         .columns = {{"n", "", Role::axis},
-                    {"twice", "", Role::measured},
+                    {.name = "twice",
+                     .unit = "",
+                     .role = Role::measured,
+                     .tolerance = 0.1,
+                     .spread = "spread"},
                     {"spread", "", Role::measured},
                     {"worker", "", Role::measured}},
         .plan = every_combination,

@@ -1,9 +1,7 @@
-#include "runner/recheck.hpp"
+#include "runner/stored.hpp"
 
 #include <algorithm>
 
-#include "calibration/assess.hpp"
-#include "core/registry.hpp"
 #include "core/text.hpp"
 #include "io/result_reader.hpp"
 #include "runner/unfinished.hpp"
@@ -11,48 +9,33 @@
 namespace gpuprobe {
 namespace {
 
-Result judged(Result stored, std::span<const Baseline> baselines) {
+Result only_measured(Result stored) {
     if (stored.source == Source::predicted) {
         throw Error(Exit::inconclusive, "predicted",
                     "it is a prediction, so there is nothing to judge");
     }
-    const Probe& probe = probe_named(stored.probe);
-    return reassess(probe, std::move(stored), baselines);
+    return stored;
 }
 
 Error error_of(const Unfinished& note) {
     return note.error.within("the run of " + note.time + " gave no result");
 }
 
-/// Naming a file, as `check folder/*.json` does, must not get round the folder's notes.
-Result read_current(const fs::path& path) {
-    Result stored = parse_result(read_text(path));
-    std::error_code error;
-    for (const fs::path& other : fs::directory_iterator(fs::absolute(path).parent_path(), error)) {
-        if (other.extension() == unfinished_extension) {
-            if (const Unfinished note = Unfinished::read(other); note.outdates(stored, path)) {
-                throw error_of(note).within("it is outdated, says " + other.filename().string());
-            }
-        }
-    }
-    return stored;
-}
-
-class Checker {
+class Walker {
   public:
-    Checker(std::span<const Baseline> baselines, bool strict)
-        : baselines_(baselines), strict_(strict) {}
+    Walker(bool strict, UseMeasurement use) : strict_(strict), use_(std::move(use)) {}
 
-    void check(const fs::path& path) {
+    void visit(const fs::path& path) {
         std::error_code error;
         if (fs::is_directory(path, error)) {
-            check_folder(path);
+            visit_folder(path);
         } else {
-            guarded(path, [&](Outcome& outcome) { return judge(read_current(path), outcome); });
+            guarded(path,
+                    [&](Outcome& outcome) { return hand_over(read_measurement(path), outcome); });
         }
     }
 
-    Rechecked take() { return std::move(found_); }
+    Found take() { return std::move(found_); }
 
   private:
     /// Runs `step`, which says whether the file counts, and keeps what came of it.
@@ -71,11 +54,10 @@ class Checker {
         found_.outcomes.push_back(std::move(outcome));
     }
 
-    bool judge(Result stored, Outcome& outcome) const {
+    bool hand_over(Result stored, Outcome& outcome) const {
         outcome.probe = stored.probe;
-        const Calibration calibration = judged(std::move(stored), baselines_).calibration;
-        outcome.code = exit_code_of(calibration, strict_);
-        outcome.calibration = calibration;
+        outcome.gpu_uuid = stored.environment.device.value_or(Device{}).uuid;
+        use_(only_measured(std::move(stored)), outcome);
         return true;
     }
 
@@ -97,7 +79,7 @@ class Checker {
         return note;
     }
 
-    bool judge_found(const fs::path& path, const std::vector<Unfinished>& notes, Outcome& outcome) {
+    bool visit_found(const fs::path& path, const std::vector<Unfinished>& notes, Outcome& outcome) {
         std::string text = read_text(path);
         if (!looks_like_result(text)) {
             return pass_over(path, "not a gpuprobe result");
@@ -107,11 +89,11 @@ class Checker {
                 notes, [&](const Unfinished& note) { return note.outdates(stored, path); })) {
             return pass_over(path, "older than a run that gave no result");
         }
-        return judge(std::move(stored), outcome);
+        return hand_over(std::move(stored), outcome);
     }
 
     // NOLINTNEXTLINE(*-no-recursion): as deep as the folders, whose links are not followed
-    void check_folder(const fs::path& folder) {
+    void visit_folder(const fs::path& folder) {
         std::vector<fs::path> entries;
         guarded(folder, [&](Outcome&) {
             entries.assign(fs::directory_iterator(folder), {});
@@ -133,37 +115,59 @@ class Checker {
         for (const fs::path& path : entries) {
             std::error_code error;
             if (fs::is_directory(fs::symlink_status(path, error))) {
-                check_folder(path);
+                visit_folder(path);
             } else if (canonical(path.extension().string()) == ".json" &&
                        !fs::is_other(path, error)) {
-                guarded(path, [&](Outcome& outcome) { return judge_found(path, notes, outcome); });
+                guarded(path, [&](Outcome& outcome) { return visit_found(path, notes, outcome); });
             } else if (path.extension() != unfinished_extension) {
                 pass_over(path, "not a .json file");
             }
         }
     }
 
-    std::span<const Baseline> baselines_;
     bool strict_;
-    Rechecked found_;
+    UseMeasurement use_;
+    Found found_;
 };
 
 }  // namespace
 
-Result recheck_file(const fs::path& path, std::span<const Baseline> baselines) {
-    try {
-        return judged(read_current(path), baselines);
-    } catch (const Error& error) {
-        throw error.within(input_name(path));
+Result read_measurement(const fs::path& path) {
+    Result stored = only_measured(parse_result(read_text(path)));
+    // Naming a file, as `check folder/*.json` does, must not get round the folder's notes.
+    std::error_code error;
+    for (const fs::path& other : fs::directory_iterator(fs::absolute(path).parent_path(), error)) {
+        if (other.extension() == unfinished_extension) {
+            if (const Unfinished note = Unfinished::read(other); note.outdates(stored, path)) {
+                throw error_of(note).within("it is outdated, says " + other.filename().string());
+            }
+        }
     }
+    return stored;
 }
 
-Rechecked recheck_paths(const Words& paths, std::span<const Baseline> baselines, bool strict) {
-    Checker checker(baselines, strict);
+Found visit_measurements(const Words& paths, bool strict, const UseMeasurement& use) {
+    Walker walker(strict, use);
     for (const std::string& path : paths) {
-        checker.check(path);
+        walker.visit(path);
     }
-    return checker.take();
+    return walker.take();
+}
+
+FoundSheets load_sheets(const Words& paths) {
+    FoundSheets found;
+    found.rest = visit_measurements(paths, false, [&](Result stored, const Outcome& outcome) {
+        found.sheets.push_back(sheet_of(std::move(stored), input_name(outcome.path), outcome.name));
+    });
+    std::erase_if(found.rest.outcomes, [](const Outcome& outcome) { return !outcome.error; });
+    for (Outcome& outcome : found.rest.outcomes) {
+        if (outcome.code != Exit::bad_input) {
+            outcome.code = outcome.skipped ? Exit::ok : Exit::inconclusive;
+        } else if (outcome.error && std::ranges::count(paths, outcome.path) > 0) {
+            throw outcome.error->within(input_name(outcome.path));
+        }
+    }
+    return found;
 }
 
 }  // namespace gpuprobe

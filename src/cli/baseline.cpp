@@ -1,0 +1,87 @@
+#include "calibration/baseline_maker.hpp"
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/summary.hpp"
+#include "core/text.hpp"
+#include "io/baseline_file.hpp"
+#include "runner/signals.hpp"
+
+namespace gpuprobe {
+namespace {
+
+/// Only an earlier baseline may be replaced.
+void require_fit(const std::string& path, const Words& inputs) {
+    try {
+        if (path == "-") {
+            throw bad_input("give a file");
+        }
+        require_replaceable(path, inputs);
+        std::error_code error;
+        if (fs::exists(path, error) && !fs::is_empty(path, error) &&
+            read_text(path).find("\"gpuprobe.baseline/") == std::string::npos) {
+            throw bad_input("it holds something other than a baseline, which would be lost");
+        }
+    } catch (const Error& error) {
+        throw error.within("--out " + path);
+    }
+}
+
+}  // namespace
+
+Exit baseline_command(const Options& options) {
+    const std::string out = options.out.value_or("");
+    require_fit(out, options.operands);
+    BaselineMaker maker;
+    Words used;
+    Words without_figures;
+    Found found =
+        visit_measurements(options.operands, false, [&](Result stored, const Outcome& outcome) {
+            (maker.add(std::move(stored)) ? used : without_figures).push_back(outcome.path);
+        });
+    for (const std::string& path : without_figures) {
+        found.passed_over.emplace_back(path, "its probe has no figure that a baseline holds");
+    }
+    const Json passed_over = report_passed_over(found);
+    std::erase_if(found.outcomes, [](const Outcome& outcome) { return !outcome.error; });
+    Exit code = Exit::ok;
+    for (const Outcome& outcome : found.outcomes) {
+        const Error error = outcome.error.value_or(bad_input(""));
+        if (outcome.code == Exit::bad_input) {
+            throw error.within(input_name(outcome.path));
+        }
+        report_error(error.within("left out " + input_name(outcome.path)));
+        const bool failed = outcome.code == Exit::failed;
+        code = outcome.skipped ? code : worse(code, failed ? Exit::failed : Exit::inconclusive);
+    }
+
+    const auto [baselines, remarks] = maker.make(options.name);
+    Lines lines;
+    for (const std::string& remark : remarks) {
+        append(lines, wrapped(remark, Screen::of_standard_output().columns, "- "));
+    }
+    if (baselines.empty()) {
+        print_diagnostic(text_of(lines));
+        throw Error(worse(code, Exit::inconclusive), "no_source",
+                    "no trusted measurement gives a figure, so " + out + " is not written");
+    }
+    {
+        const SignalsHeld held;
+        write_whole(out, baselines_text(baselines));
+    }
+    for (const Baseline& baseline : baselines) {
+        lines.push_back(
+            printable(baseline.name + ": " + counted(baseline.figures.size(), "figure") +
+                      " for compute capability " + baseline.compute_capability.value_or("")));
+    }
+    lines.push_back("Wrote " + printable(out) + " from " + counted(used.size(), "result"));
+    print(options.json ? verdict_document("gpuprobe.baseline_summary/1", code,
+                                          {{"path", out},
+                                           {"used", Json::array_of(used)},
+                                           {"remarks", Json::array_of(remarks)},
+                                           {"unusable", outcomes_json(found.outcomes)},
+                                           {"passed_over", passed_over}})
+                       : text_of(lines));
+    return code;
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,67 @@
+#include <algorithm>
+#include <array>
+
+#include "cli/commands.hpp"
+#include "cli/summary.hpp"
+#include "core/parallel.hpp"
+#include "core/text.hpp"
+#include "io/comparison_output.hpp"
+
+namespace gpuprobe {
+namespace {
+
+void require_sound_usage(const Options& options) {
+    if (!options.expected_hosts.empty()) {
+        throw bad_input("--expect-hosts needs --fleet");
+    }
+    if (options.operands.size() != 2) {
+        throw bad_input("compare takes OLD and NEW, not " +
+                        counted(options.operands.size(), "path") +
+                        "; a folder stands for all its results, and --fleet takes any number");
+    }
+    if (options.operands == Words{"-", "-"}) {
+        throw bad_input("only one of OLD and NEW can be standard input");
+    }
+}
+
+}  // namespace
+
+Exit compare_command(const Options& options) {
+    if (options.fleet) {
+        return fleet_command(options);
+    }
+    require_sound_usage(options);
+    std::array<FoundSheets, 2> sides;
+    parallel_for(sides.size(), 1,
+                 [&](std::size_t i) { sides.at(i) = load_sheets({options.operands[i]}); });
+    auto& [before, after] = sides;
+
+    std::vector<ComparedPair> pairs;
+    for (Pair& pair : pair_up(before.sheets, after.sheets)) {
+        pairs.push_back({std::move(pair), options.shape ? Judging::by_shape : Judging::by_figure});
+    }
+    parallel_for(pairs.size(), 1, [&](std::size_t i) {
+        if (const Pair& pair = pairs[i].pair; pair.before != nullptr && pair.after != nullptr) {
+            pairs[i].difference = difference_of(*pair.before, *pair.after, pairs[i].judging);
+        }
+    });
+
+    Report report{.title = "", .notes = environment_notes(pairs)};
+    std::ranges::transform(pairs, std::back_inserter(report.sections), pair_section);
+    if (std::ranges::none_of(pairs,
+                             [](const ComparedPair& one) { return one.difference.has_value(); })) {
+        report.code = Exit::inconclusive;
+        report.notes.push_back("Nothing matched: OLD has " +
+                               counted(before.sheets.size(), "measurement") + " and NEW has " +
+                               count_text(after.sheets.size()) + ".");
+    }
+    Found& unused = before.rest;
+    std::ranges::move(after.rest.outcomes, std::back_inserter(unused.outcomes));
+    std::ranges::move(after.rest.passed_over, std::back_inserter(unused.passed_over));
+    return conclude_comparison(
+        std::move(report), unused, options, "gpuprobe.comparison/1",
+        {{"by", options.shape ? "shape" : "figure"},
+         {"results", Json::array_of(pairs, pair_json, Json::Layout::line_each)}});
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,78 @@
+#include "cli/reports.hpp"
+
+#include "cli/output.hpp"
+#include "core/text.hpp"
+#include "io/files.hpp"
+#include "io/junit.hpp"
+#include "runner/signals.hpp"
+
+namespace gpuprobe {
+namespace {
+
+void require_fit(const std::string& option, const std::string& path, const Options& options) {
+    Words inputs = options.operands;
+    inputs.insert(inputs.end(), {options.baseline, options.expected_hosts});
+    try {
+        if (path == "-" || canonical(path).ends_with(".json")) {
+            throw bad_input("give a file that cannot be taken for a result, such as report" +
+                            std::string(option == "--junit" ? ".xml" : ".md"));
+        }
+        require_replaceable(path, inputs);
+    } catch (const Error& error) {
+        throw error.within(option + " " + path);
+    }
+}
+
+Report report_of(const Error& error) {
+    const std::string message = error.what();
+    return {.title = "",
+            .code = error.code(),
+            .sections = {{"gpuprobe",
+                          verdict_of(error.code()),
+                          error.code(),
+                          {message},
+                          {{error.cause(), error.code(), message}}}}};
+}
+
+}  // namespace
+
+void begin_reports(const Options& options) {
+    if (!options.junit.empty()) {
+        require_fit("--junit", options.junit, options);
+        if (fs::path(options.junit).lexically_normal() ==
+            fs::path(options.markdown).lexically_normal()) {
+            throw bad_input("--junit and --markdown name the same file");
+        }
+    }
+    if (!options.markdown.empty()) {
+        require_fit("--markdown", options.markdown, options);
+    }
+    publish_error(Error(Exit::inconclusive, "unfinished", "it was stopped, or is still running"),
+                  options);
+}
+
+Report published(Report report, const Options& options) {
+    report.title = "gpuprobe " + options.command;
+    const SignalsHeld held;
+    for (const auto& [path, text_of] :
+         {std::pair(options.junit, &junit_text), std::pair(options.markdown, &markdown_summary)}) {
+        if (path.empty() || options.dry_run) {
+            continue;
+        }
+        try {
+            write_whole(path, text_of(report));
+        } catch (const Error& error) {
+            report_error(error);
+            report.code = worse(report.code, error.code());
+            std::error_code ignored;
+            fs::remove(path, ignored);  // what it says is out of date
+        }
+    }
+    return report;
+}
+
+void publish_error(const Error& error, const Options& options) {
+    published(report_of(error), options);
+}
+
+}  // namespace gpuprobe
