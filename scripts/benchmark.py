@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measures gpuprobe itself on a GPU: the figures of docs/performance.md.
 
-Exits 1 if a target is missed. `busy` needs the tests' build; `memcheck` and `counters` need
-compute-sanitizer and ncu on PATH.
+Exits 1 if a target is missed. `scale` alone needs no GPU. `busy` needs the tests' build;
+`memcheck` and `counters` need compute-sanitizer and ncu on PATH.
 """
 
 import argparse
@@ -13,14 +13,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench.harness import PATTERN, ROOT, Bench, exit_code
+from bench.regression import repeatability
+from bench.scale import scale
 from bench.shared import accuracy, reference, speed
-from bench.steadiness import busy, repeatability
+from bench.steadiness import busy
 from bench.tools import counters, memcheck
 from bench.warp import warps
 
 PARTS: dict[str, Callable[[Bench], None]] = {
     part.__name__: part
-    for part in (accuracy, reference, speed, warps, repeatability, busy, memcheck, counters)
+    for part in (accuracy, reference, speed, warps, repeatability, busy, memcheck, counters, scale)
 }
 
 
@@ -33,9 +35,10 @@ def main() -> int:
         parser.error(f"unknown part {unknown[0]}; choose from {', '.join(PARTS)}")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(arguments.binary.resolve(), Path(folder))
-        if (code := exit_code(bench.command(PATTERN))) in (2, 3, 4):
-            return code
-        print(json.dumps(bench.last_result()["environment"]))
+        if arguments.parts != ["scale"]:
+            if (code := exit_code(bench.command(PATTERN))) in (2, 3, 4):
+                return code
+            print(json.dumps(bench.last_result()["environment"]))
         for name in arguments.parts or PARTS:
             print(f"{name}: {PARTS[name].__doc__}", flush=True)
             PARTS[name](bench)

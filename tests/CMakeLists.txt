@@ -39,3 +39,9 @@ add_executable(gpuprobe_gpu_tests ${gpu_tests})
 target_link_libraries(gpuprobe_gpu_tests PRIVATE gpuprobe_test_support gpuprobe_probes)
 gtest_discover_tests(gpuprobe_gpu_tests DISCOVERY_TIMEOUT 60
                      PROPERTIES LABELS gpu RESOURCE_LOCK gpu TIMEOUT 300)
+
+# scripts/fuzz.sh builds these with clang. This keeps them compiling, and known to clang-tidy.
+file(GLOB fuzz_targets CONFIGURE_DEPENDS "fuzz/*.cpp")
+add_library(gpuprobe_fuzz_targets OBJECT ${fuzz_targets})
+target_link_libraries(gpuprobe_fuzz_targets PRIVATE gpuprobe_runner)
+target_compile_options(gpuprobe_fuzz_targets PRIVATE -O0)

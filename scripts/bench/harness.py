@@ -33,6 +33,12 @@ class Bench:
     def calibrate(self) -> list[str]:
         return [self.binary, "calibrate", "--out", str(self.folder / "calibration")]
 
+    def suite(self, name: str, out: Path, *options: str) -> list[str]:
+        return [self.binary, "run", name, "--out", str(out), *options]
+
+    def compare(self, old: Path, new: Path) -> int:
+        return exit_code([self.binary, "compare", str(old), str(new)])
+
     def result(self, target: str, *sets: str) -> Document:
         self.out.unlink(missing_ok=True)
         code = exit_code(self.command(target, *sets))

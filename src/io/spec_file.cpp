@@ -10,7 +10,7 @@ namespace gpuprobe {
 namespace {
 
 constexpr std::size_t most_runs = 100'000;
-constexpr std::size_t most_values = std::size_t{1} << 25;
+constexpr std::size_t most_values = std::size_t{1} << 24;
 
 std::string scalar_text(const JsonNode& node) {
     if (node.json().is_string()) {

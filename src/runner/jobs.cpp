@@ -4,6 +4,7 @@
 
 #include "core/registry.hpp"
 #include "core/text.hpp"
+#include "core/values.hpp"
 #include "io/embedded.hpp"
 #include "io/files.hpp"
 #include "io/screen.hpp"
@@ -13,7 +14,7 @@ namespace gpuprobe {
 namespace {
 
 constexpr const char* every_probe = "all";
-constexpr std::size_t most_rows_in_all = std::size_t{1} << 27;
+constexpr std::size_t most_points = std::size_t{1} << 27;
 
 Specs specs_of(const std::string& target) {
     if (const Probe* probe = find_probe(target)) {
@@ -81,6 +82,15 @@ void distribute(const Assignment& assignment, std::vector<Spec>& specs) {
     }
 }
 
+/// Up to the limit of one sweep, past which its probe refuses it.
+std::size_t combinations_of(const Params& params) {
+    std::size_t count = 1;
+    for (const Setting& setting : params.settings) {
+        count = std::min(count * setting.size(), most_rows);
+    }
+    return count;
+}
+
 }  // namespace
 
 Words suite_names() {
@@ -116,26 +126,34 @@ Work plan_work(const Words& targets, const Words& sets, const std::string& name)
     for (const std::string& text : sets) {
         distribute(parse_assignment(text), specs);
     }
-    std::size_t rows = 0;
+    const auto about = [&](const Job& job, const Error& error) {
+        return work.single ? error : error.within(job.name);
+    };
+    // Planning takes time for each row, so the whole is held to its limit first.
+    std::size_t points = 0;
     for (const Spec& spec : specs) {
-        const Probe& probe = *spec.probe;
-        std::string own = spec.name.empty() ? probe.name : spec.name;
+        std::string own = spec.name.empty() ? spec.probe->name : spec.name;
         if (!name.empty()) {
             own = work.single ? name : join(Words{name, own}, "-");
         }
-        Job job{checked_name(own), &probe, {}};
+        Job& job = work.jobs.emplace_back(Job{checked_name(own), spec.probe, {}});
         try {
-            job.params = resolve_params(probe.parameters, spec.assignments);
-            job.rows = probe.plan(job.params, probe.columns).rows();
+            job.params = resolve_params(job.probe->parameters, spec.assignments);
         } catch (const Error& error) {
-            throw work.single ? error : error.within(job.name);
+            throw about(job, error);
         }
-        rows += job.rows;
-        if (rows > most_rows_in_all) {
+        points += combinations_of(job.params);
+        if (points > most_points) {
             throw bad_input("together the runs are past the limit of " +
-                            counted(most_rows_in_all, "row") + "; split them");
+                            counted(most_points, "combination") + " of values; split them");
         }
-        work.jobs.push_back(std::move(job));
+    }
+    for (Job& job : work.jobs) {
+        try {
+            job.rows = job.probe->plan(job.params, job.probe->columns).rows();
+        } catch (const Error& error) {
+            throw about(job, error);
+        }
     }
     return work;
 }

@@ -15,30 +15,17 @@ class BesideAnotherProcess : public OnGpu {
     }
 };
 
-void expect_same_figures(const Table& quiet, const Table& loaded) {
-    for (const Column& column : quiet.columns()) {
-        for (std::size_t row = 0; column.type == CellType::number && row < quiet.rows(); ++row) {
-            const double figure = quiet.numbers(column.name)[row];
-            const double tolerance =
-                std::fmax(column.tolerance, column.relative_tolerance * figure);
-            if (!is_missing(figure) && !is_missing(tolerance)) {
-                ASSERT_NEAR(loaded.numbers(column.name)[row], figure, tolerance)
-                    << column.name << " of row " << row;
-            }
-        }
-    }
-}
-
 TEST_F(BesideAnotherProcess, EveryProbeGivesItsQuietFiguresOrNamesTheDisturbance) {
     for (const JsonNode& probe : shell("gpuprobe list --json").json().items("probes")) {
         const std::string name = probe.text("name");
         SCOPED_TRACE(name);
-        const Result quiet = measured(name);
+        write("quiet.json", measured(name));
         const Ran ran = beside(heavy, "LINES=24 gpuprobe run --out loaded.json " + name);
         const Result loaded = result("loaded.json");
         EXPECT_GT(loaded.health.lost_ms, 0);
         if (ran.code == 0) {
-            expect_same_figures(quiet.table, loaded.table);
+            const Ran compared = shell("gpuprobe compare quiet.json loaded.json --json");
+            EXPECT_THAT(statuses(compared), ElementsAre("same")) << compared.out;
         } else {
             EXPECT_EQ(ran.code, 5) << ran.out << ran.err;
             EXPECT_THAT(ran.out, HasSubstr("another process"));

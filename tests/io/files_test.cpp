@@ -1,7 +1,9 @@
 #include "io/baseline_file.hpp"
 #include "io/encoding.hpp"
+#include "io/json_text.hpp"
 #include "io/result_reader.hpp"
 #include "io/result_writer.hpp"
+#include "io/screen.hpp"
 #include "io/spec_file.hpp"
 #include "model/padding.hpp"
 #include "runner/jobs.hpp"
@@ -81,7 +83,9 @@ TEST(Specs, RefusalsNameThePlaceAndTheCause) {
         {R"({"probe": "shared_pad_effect", "params": {"pad": true}})",
          "params.pad: expected a number"},
         {R"({"probe": "shared_pad_effect", "params": {"pad": [[1]]}})", "params.pad[0]: expected"},
-        {R"({"probe": "shared_pad_effect", "params": {"pad": 1e999}})", "overflow"},
+        {R"({"probe": "shared_pad_effect", "params": {"pad": 1e999}})",
+         "line 1, column 54: not valid JSON: number overflow"},
+        {"[0" + repeated(",0", std::size_t{1} << 20) + "]", "limit of 1,048,576 items"},
         {R"({"probe": "shared_pad_effect", "schema": "gpuprobe.spec/2"})", "use a newer gpuprobe"},
         {R"({"runs": []})", "not 0"},
         {R"({"runs": [{"probe": "shared_pad_effect", "params": {"pad": -1}}]})",
@@ -136,10 +140,31 @@ TEST(Results, DamageIsRefusedWithItsPlace) {
                 HasSubstr("rows[0]: latency_cycles must be a number or null"));
     EXPECT_THAT(refusal_with(R"("pattern": 2)", R"("pattern": null)"),
                 HasSubstr("rows[2]: the axis"));
+    EXPECT_THAT(refusal_with(R"("pattern": 2)", R"("pattern": [2])"),
+                HasSubstr("rows[2]: pattern must"));
+    EXPECT_THAT(refusal_with(R"("rows": [)", R"("rows": [7, )"),
+                HasSubstr("rows[0]: expected an object"));
+    EXPECT_THAT(refusal_with(R"("rows": [)", R"("rows": 7, "x": [)"),
+                HasSubstr("rows: expected an array"));
+    EXPECT_THAT(refusal_with(R"("pattern": 2)", R"("pattern": 2, "Pattern": 2)"),
+                HasSubstr("given twice"));
+    for (const char* word : {R"("pattern": 2)", R"("findings")"}) {
+        EXPECT_THAT(refusal_with(word, "?"),
+                    HasSubstr(place_in(whole, whole.find(word)) + ": not valid"));
+    }
     for (std::size_t size = 0; size < whole.size() - 1; size += 97) {
         ASSERT_NE(refusal([&] { parse_result(whole.substr(0, size)); }), "accepted");
         ASSERT_TRUE(looks_like_result(whole.substr(0, size)));
     }
+}
+
+TEST(Results, RowsMayHaveAnyOrderOfKeysAndMembersOfALaterRelease) {
+    const std::string whole = read_text(recording_path(pattern_probe));
+    std::string text = whole;
+    const std::string first = R"({"op": "load", "width": 4, )";
+    text.replace(text.find(first, text.find(R"("rows")")), first.size(),
+                 R"({"later": {"width": [1, {"op": null}]}, /* ] */ "width": 4, "op": "load", )");
+    EXPECT_EQ(result_text(parse_result(text)), result_text(parse_result(whole)));
 }
 
 TEST(Version1, FilesStillOpenWhole) {

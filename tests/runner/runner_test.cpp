@@ -1,37 +1,7 @@
-#include "tests/support/support.hpp"
+#include "tests/runner/runner_fixture.hpp"
 
-/// The real runner and worker, with a probe that measures on the host.
 namespace gpuprobe::test {
 namespace {
-
-using ::testing::MatchesRegex;
-using ::testing::SizeIs;
-
-class RunnerTest : public ProgramTest {
-  protected:
-    [[nodiscard]] Ran run(const std::string& arguments) const {
-        return shell("with_host_probe run " + arguments);
-    }
-    [[nodiscard]] Ran check(const std::string& arguments) const {
-        return shell("with_host_probe check " + arguments);
-    }
-    /// suite.json, with a run for each set of parameters, named r0, r1 and so on.
-    void write_suite(const Words& params) const {
-        std::string runs;
-        for (std::size_t i = 0; i < params.size(); ++i) {
-            runs += R"({"probe": "host", "name": "r)" + std::to_string(i) + R"(", "params": {)" +
-                    params[i] + "}},";
-        }
-        write("suite.json", R"({"runs": [)" + runs + "]}");
-    }
-    static Words statuses(const Ran& ran) {
-        Words all;
-        for (const JsonNode& one : ran.json().items("results")) {
-            all.push_back(one.text("status"));
-        }
-        return all;
-    }
-};
 
 TEST_F(RunnerTest, WritesAStampedResultAndSaysWhere) {
     const Ran ran = run("host");

@@ -9,10 +9,12 @@
 #include "calibration/assess.hpp"
 #include "core/registry.hpp"
 #include "core/rows.hpp"
+#include "core/statistics.hpp"
 #include "core/text.hpp"
 #include "io/baseline_file.hpp"
 #include "io/json_text.hpp"
 #include "io/result_reader.hpp"
+#include "io/result_writer.hpp"
 #include "runner/jobs.hpp"
 
 namespace gpuprobe::test {
@@ -36,25 +38,39 @@ Result rechecked(Result result) {
 
 Result on_other_architecture(Result result) {
     result.environment.device = Device{};
+    result.environment.device->name = "Another GPU";
     result.environment.device->compute_capability = "8.6";
     return result;
 }
 
-Result first_rows(Result result, std::size_t rows) {
-    Table table(result.table.columns(), rows);
+Result with_rows(Result result, const std::vector<std::size_t>& rows) {
+    Table table(result.table.columns(), rows.size());
+    const auto pick = [&](auto from, auto to) {
+        std::ranges::transform(rows, to.begin(), [&](std::size_t row) { return from[row]; });
+    };
     for (const Column& column : table.columns()) {
         if (column.type == CellType::text) {
-            std::ranges::copy(result.table.texts(column.name).first(rows),
-                              table.texts(column.name).begin());
+            pick(result.table.texts(column.name), table.texts(column.name));
         } else if (column.type == CellType::series) {
-            std::ranges::copy(result.table.series(column.name).first(rows),
-                              table.series(column.name).begin());
+            pick(result.table.series(column.name), table.series(column.name));
         } else {
-            std::ranges::copy(result.table.numbers(column.name).first(rows),
-                              table.numbers(column.name).begin());
+            pick(result.table.numbers(column.name), table.numbers(column.name));
         }
     }
     result.table = table;
+    return result;
+}
+
+Result first_rows(Result result, std::size_t rows) {
+    return with_rows(std::move(result), first_indices(rows));
+}
+
+Result scaled(Result result, const std::string& column, double factor, const std::string& where) {
+    Table& table = result.table;
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+        const std::string axes = row_text(table, axis_names(table), row) + " ";
+        table.numbers(column)[row] *= axes.find(where + " ") != std::string::npos ? factor : 1;
+    }
     return result;
 }
 
@@ -154,6 +170,14 @@ JsonNode Ran::json() const {
     return JsonNode::parse(out);
 }
 
+Words statuses(const Ran& ran, const std::string& array) {
+    Words all;
+    for (const JsonNode& one : ran.json().items(array)) {
+        all.push_back(one.text("status"));
+    }
+    return all;
+}
+
 void ProgramTest::SetUp() {
     std::string name = fs::temp_directory_path() / "gpuprobe-test-XXXXXX";
     ASSERT_NE(mkdtemp(name.data()), nullptr);
@@ -185,6 +209,10 @@ Ran ProgramTest::shell(const std::string& line) const {
 
 void ProgramTest::write(const std::string& name, const std::string& text) const {
     write_whole(path(name), text);
+}
+
+void ProgramTest::write(const std::string& name, const Result& result) const {
+    write(name, result_text(result));
 }
 
 Result ProgramTest::result(const std::string& name) const {

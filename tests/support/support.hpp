@@ -40,6 +40,8 @@ Result recording(const std::string& probe);
 Result rechecked(Result result);
 /// As if a GPU that no baseline matches had measured it.
 Result on_other_architecture(Result result);
+/// Those rows alone, in that order, under the same parameters.
+Result with_rows(Result result, const std::vector<std::size_t>& rows);
 /// The first rows alone, under the same parameters.
 Result first_rows(Result result, std::size_t rows);
 /// `sets` are as for --set.
@@ -75,6 +77,13 @@ struct Ran {
     [[nodiscard]] JsonNode json() const;
 };
 
+/// The "status" of each item of that array in what was printed.
+Words statuses(const Ran& ran, const std::string& array = "results");
+
+/// Multiplies a column in the rows whose axes, as `row_text` gives them, contain `where`.
+Result scaled(Result result, const std::string& column, double factor,
+              const std::string& where = "");
+
 /// Runs the real program in a folder of its own.
 class ProgramTest : public ::testing::Test {
   protected:
@@ -87,6 +96,7 @@ class ProgramTest : public ::testing::Test {
 
     [[nodiscard]] fs::path path(const std::string& name) const { return root_ / "work" / name; }
     void write(const std::string& name, const std::string& text) const;
+    void write(const std::string& name, const Result& result) const;
     [[nodiscard]] Result result(const std::string& name) const;
     /// Sorted, hidden ones too.
     [[nodiscard]] Words files(const std::string& folder = ".") const;

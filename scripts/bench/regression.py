@@ -1,0 +1,62 @@
+"""Whether the gate stays quiet when nothing has changed, and fires when something has."""
+
+import itertools
+import json
+import random
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from bench.harness import STRIDE, Bench, exit_code
+
+CALIBRATIONS = 50
+FULL_RUNS = 10
+
+
+def repeat(bench: Bench, suite: str, times: int) -> list[Path]:
+    """Runs the suite with a seed for each time, and compares every pair of runs."""
+    runs = [bench.folder / f"{suite}{i}" for i in range(times)]
+    codes = [
+        exit_code(bench.suite(suite, run, "--strict", "--set", f"seed={seed}"))
+        for seed, run in enumerate(runs)
+    ]
+    bench.target(f"runs of {suite}, of {times}, that did not pass", times - codes.count(0), 0)
+    with ThreadPoolExecutor() as pool:
+        codes = list(pool.map(lambda pair: bench.compare(*pair), itertools.combinations(runs, 2)))
+    bench.target(f"comparisons, of {len(codes)}, that found a change", codes.count(1), 0)
+    bench.target("and that did not pass otherwise", sum(code > 1 for code in codes), 0)
+    return runs
+
+
+def with_slower_loads(run: Path, copy: Path, one_row: bool) -> Path:
+    """A copy of the run's strides with shared latency up by 5%, in every row or in any one."""
+    document = json.loads((run / f"{STRIDE}.json").read_text())
+    rows = [row for row in document["rows"] if row["latency_cycles"] is not None]
+    for row in [random.Random(run.name).choice(rows)] if one_row else rows:
+        row["latency_cycles"] *= 1.05
+    copy.write_text(json.dumps(document))
+    return copy
+
+
+def repeatability(bench: Bench) -> None:
+    """False alarms in runs and in comparisons between them, and injected changes that are missed."""
+    runs = repeat(bench, "calibration", CALIBRATIONS)
+    baseline = str(bench.folder / "baseline.json")
+    make = [bench.binary, "baseline", *map(str, runs[:5]), "--out", baseline]
+    bench.target("exit code of baseline from 5 of them", exit_code(make), 0)
+    check = [bench.binary, "check", "--strict", "--baseline", baseline]
+    bench.target("exit code of the rest against it", exit_code([*check, *map(str, runs[5:])]), 0)
+    for one_row in (False, True):
+        caught = 0
+        for earlier, run in zip([runs[-1], *runs], runs, strict=False):
+            slower = with_slower_loads(run, bench.folder / "slower.json", one_row)
+            codes = [
+                bench.compare(earlier / f"{STRIDE}.json", slower),
+                exit_code([*check, str(slower)]),
+                exit_code([bench.binary, "check", str(slower)]),
+            ]
+            caught += codes == [1, 1, 1]
+        where = "one row" if one_row else "every row"
+        bench.target(
+            f"5% in {where}: missed by compare or check, of {len(runs)}", len(runs) - caught, 0
+        )
+    repeat(bench, "all", FULL_RUNS)

@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Fuzzes the parsers with libFuzzer under ASan and UBSan. Needs clang 19, and a build in build/.
+#
+#     scripts/fuzz.sh            the quick seeded run of CI
+#     scripts/fuzz.sh SECONDS    that long for each target, from a new seed; the corpus is kept
+set -euo pipefail
+cd "$(dirname "$0")/.."
+work=build/fuzz
+mkdir -p "$work/objects"
+
+flags=(-std=c++20 -O1 -gline-tables-only -I. -Isrc -Iinclude -D_GLIBCXX_ASSERTIONS
+    "-fsanitize=address,undefined,fuzzer-no-link" -fno-sanitize-recover=all)
+cuda=$(dirname "$(realpath "$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' build/CMakeCache.txt)")")/..
+parsers=(src/core/{lanes,params,text,values}.cpp probes/warp/roles.cpp
+    src/io/{baseline_file,encoding,host_list,json_input,json_text,result_reader,row_reader,spec_file}.cpp)
+
+objects=()
+for source in "${parsers[@]}" tests/fuzz/entry.cpp; do objects+=("$work/objects/${source//\//_}.o"); done
+for source in "${parsers[@]}" tests/fuzz/*.cpp; do echo "-c $source -o $work/objects/${source//\//_}.o"; done |
+    xargs -L 1 -P "$(nproc)" clang++-19 "${flags[@]}" -isystem "$cuda/include"
+
+# The rest, which declares the probes and their parameters, is linked as the build made it.
+mapfile -t rest < <(find build/CMakeFiles/gpuprobe_probes.dir -name '*.o' ! -name roles.cpp.o)
+rest+=(build/libgpuprobe_{io,calibration,model,cuda,core,kernels}.a "$(find "$cuda/" -name libcudart_static.a -print -quit)")
+
+fuzz() {
+    local target=$1 corpus=$work/$1.corpus limit=(-seed=1 "-runs=$2")
+    shift 2
+    if [ -n "$seconds" ]; then limit=("-max_total_time=$seconds"); else rm -rf "$corpus"; fi
+    mkdir -p "$corpus"
+    cp "$@" "$corpus"
+    clang++-19 "${flags[@]}" -fsanitize=fuzzer "$work/objects/tests_fuzz_$target.cpp.o" "${objects[@]}" \
+        "${rest[@]}" -o "$work/$target"
+    "$work/$target" "${limit[@]}" -dict=tests/fuzz/words.dict -timeout=20 "-artifact_prefix=$work/" \
+        "$corpus" 2>"$work/$target.log" || {
+        tail -n 60 "$work/$target.log"
+        return 1
+    }
+    echo "$target: $(tail -n 1 "$work/$target.log")"
+}
+
+seconds=${1:-}
+mkdir -p "$work/seeds"
+printf '%s\n' '1,2,8..32:8' '1KiB..1GiB:x2' '0..124:4; 0*32; 0..60:4,null*16' \
+    'independent_alu*3+idle' 'gpu[01-04,7],login' | split -l 1 - "$work/seeds/"
+fuzz values 20000 "$work"/seeds/*
+fuzz specs 20000 configs/{examples,suites}/*.json tests/data/v1/{spec,suite}.json
+fuzz results 5000 tests/data/v1/{result*,baseline}.json

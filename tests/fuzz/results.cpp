@@ -1,0 +1,16 @@
+#include "io/baseline_file.hpp"
+#include "io/result_reader.hpp"
+#include "io/result_writer.hpp"
+#include "tests/fuzz/fuzz.hpp"
+
+/// Results and baselines: an accepted result has as many rows when it is written and read again.
+void gpuprobe::fuzz::take(const std::string& input) {
+    accepts([&] { parse_baselines(input); });
+    Result result;
+    if (accepts([&] { result = parse_result(input); })) {
+        accepts([&] {
+            require(parse_result(result_text(result)).table.rows() == result.table.rows(),
+                    "the rows read back");
+        });
+    }
+}
