@@ -38,7 +38,7 @@ def with_slower_loads(run: Path, copy: Path, one_row: bool) -> Path:
 
 
 def repeatability(bench: Bench) -> None:
-    """False alarms in runs and in comparisons between them, and injected changes that are missed."""
+    """False alarms in runs and in comparisons between them, and missed injected changes."""
     runs = repeat(bench, "calibration", CALIBRATIONS)
     baseline = str(bench.folder / "baseline.json")
     make = [bench.binary, "baseline", *map(str, runs[:5]), "--out", baseline]

@@ -24,7 +24,16 @@ void name_unmeasured_rows(const Table& table, Judge& judge) {
     }
 }
 
-void name_absent_rows(const Table& planned, const Table& stored, Judge& judge) {
+/// As in every file that gpuprobe wrote, which then needs no look at each row.
+bool has_planned_rows(const Table& planned, const Table& stored) {
+    return std::ranges::all_of(axis_names(planned), [&](const std::string& name) {
+        return planned.column(name).type == CellType::text
+                   ? std::ranges::equal(planned.texts(name), stored.texts(name))
+                   : std::ranges::equal(planned.numbers(name), stored.numbers(name));
+    });
+}
+
+std::size_t absent_rows(const Table& planned, const Table& stored) {
     const Words axes = axis_names(planned);
     std::unordered_set<std::string> present;
     for (std::size_t row = 0; row < stored.rows(); ++row) {
@@ -34,7 +43,7 @@ void name_absent_rows(const Table& planned, const Table& stored, Judge& judge) {
     for (std::size_t row = 0; row < planned.rows(); ++row) {
         absent += present.contains(row_text(planned, axes, row)) ? 0 : 1;
     }
-    judge.lacks(all_rows_check, absent, "rows that the parameters call for and the file lacks");
+    return absent;
 }
 
 /// A probe may take its axes for granted, so a file's must be values that a run could have had.
@@ -76,7 +85,6 @@ Table observations_of(const Probe& probe, const Table& stored) {
         if (!take(name)) {
             throw bad_input("the column " + name + " is missing");
         }
-        require_valid_axis(probe, table, name);
     }
     std::ranges::for_each(measured_names(table), take);
     return table;
@@ -102,9 +110,17 @@ void assess(const Probe& probe, Result& result, std::span<const Baseline> baseli
 Result reassess(const Probe& probe, Result stored, std::span<const Baseline> baselines,
                 std::vector<Curve>* curves) {
     stored.table = observations_of(probe, stored.table);
+    std::size_t absent = 0;
+    if (const Table planned = probe.plan(stored.params, probe.columns);
+        !has_planned_rows(planned, stored.table)) {
+        for (const std::string& name : axis_names(planned)) {
+            require_valid_axis(probe, stored.table, name);
+        }
+        absent = absent_rows(planned, stored.table);
+    }
     probe.predict(stored.params, stored.table);
     Judge judge(stored, baselines, curves);
-    name_absent_rows(probe.plan(stored.params, probe.columns), stored.table, judge);
+    judge.lacks(all_rows_check, absent, "rows that the parameters call for and the file lacks");
     assess_with(probe, stored, judge);
     return stored;
 }

@@ -12,12 +12,18 @@ namespace {
 
 std::vector<JoinedRow> join_rows(const Words& old_keys, const Words& new_keys,
                                  Difference& difference) {
+    // Two runs of one sweep agree row by row, and need no lookup.
+    std::vector<JoinedRow> rows;
+    const auto alike =
+        static_cast<std::size_t>(std::ranges::mismatch(old_keys, new_keys).in1 - old_keys.begin());
+    for (std::size_t row = 0; row < alike; ++row) {
+        rows.push_back({row, row});
+    }
     std::unordered_map<std::string_view, std::size_t> waiting;
-    for (std::size_t row = 0; row < new_keys.size(); ++row) {
+    for (std::size_t row = alike; row < new_keys.size(); ++row) {
         waiting.emplace(new_keys[row], row);
     }
-    std::vector<JoinedRow> rows;
-    for (std::size_t row = 0; row < old_keys.size(); ++row) {
+    for (std::size_t row = alike; row < old_keys.size(); ++row) {
         if (const auto partner = waiting.extract(old_keys[row])) {
             rows.push_back({row, partner.mapped()});
         } else {

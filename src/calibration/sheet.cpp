@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_map>
 
 #include "calibration/assess.hpp"
 #include "calibration/judge.hpp"
@@ -155,15 +154,19 @@ Sheet sheet_of(Result stored, const std::string& path, const std::string& name) 
 
 Words row_keys(const Sheet& sheet) {
     Words keys(sheet.keys.rows());
-    std::unordered_map<std::string, Rows> alike;
     for (std::size_t row = 0; row < keys.size(); ++row) {
         keys[row] = sheet.row_name(row);
-        alike[keys[row]].push_back(row);
     }
-    for (auto& [key, rows] : alike) {
-        std::ranges::sort(rows, {}, [&](std::size_t row) { return figures_at(sheet, row); });
-        for (std::size_t rank = 1; rank < rows.size(); ++rank) {
-            keys[rows[rank]] += " #" + std::to_string(rank + 1);
+    Rows order = all_rows(sheet.keys);
+    std::ranges::sort(order, [&](std::size_t a, std::size_t b) {
+        const int by_key = keys[a].compare(keys[b]);
+        return by_key != 0 ? by_key < 0 : figures_at(sheet, a) < figures_at(sheet, b);
+    });
+    for (std::size_t i = 1, first = 0; i < order.size(); ++i) {
+        if (keys[order[i]] == keys[order[first]]) {
+            keys[order[i]] += " #" + std::to_string(i - first + 1);
+        } else {
+            first = i;
         }
     }
     return keys;

@@ -121,11 +121,14 @@ Record record_of(const Table& table, const Words& columns, std::size_t row) {
 }
 
 std::string row_text(const Table& table, const Words& columns, std::size_t row) {
-    Words parts;
+    std::string text;
     for (const std::string& name : columns) {
-        parts.push_back(name + "=" + cell_text(table, name, row));
+        text.append(text.empty() ? "" : " ")
+            .append(name)
+            .append("=")
+            .append(cell_text(table, name, row));
     }
-    return join(parts, " ");
+    return text;
 }
 
 std::vector<Rows> group_rows(const Table& table, const Words& columns) {

@@ -149,14 +149,6 @@ std::optional<ArraySpan> make_strict(std::string& text, std::string_view key) {
     return Scanner(text, key).run();
 }
 
-std::string without_items(std::string_view text, const ArraySpan& array) {
-    const std::string_view items = text.substr(array.offset + 1, array.size - 2);
-    std::string rest(text.substr(0, array.offset + 1));
-    rest.append(static_cast<std::size_t>(std::ranges::count(items, '\n')), '\n');
-    rest.append(items.size() - (items.rfind('\n') + 1), ' ');  // npos + 1 is 0
-    return rest.append(text.substr(array.offset + array.size - 1));
-}
-
 std::string place_in(std::string_view text, std::size_t offset) {
     const std::string_view before = text.substr(0, offset);
     const std::size_t line_start = before.rfind('\n') + 1;

@@ -22,9 +22,6 @@ struct ArraySpan {
 /// The same in place. It also finds the outermost object's member `key`, if that is a whole array.
 std::optional<ArraySpan> make_strict(std::string& text, std::string_view key);
 
-/// The text with that array emptied, and all else in its line and column.
-std::string without_items(std::string_view text, const ArraySpan& array);
-
 /// "line 3, column 14".
 std::string place_in(std::string_view text, std::size_t offset);
 

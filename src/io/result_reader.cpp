@@ -80,6 +80,18 @@ Calibration calibration_from(const JsonNode& node) {
     return calibration;
 }
 
+JsonNode all_but_rows(const std::string& text, const std::optional<ArraySpan>& rows) {
+    try {
+        if (rows) {
+            return JsonNode::parse(text.substr(0, rows->offset) + "[]" +
+                                   text.substr(rows->offset + rows->size));
+        }
+    } catch (
+        const Error&) {  // NOLINT(*-empty-catch): the whole text gives the error its true place
+    }
+    return JsonNode::parse(text);
+}
+
 }  // namespace
 
 Device device_from(const JsonNode& node) {
@@ -120,7 +132,7 @@ Health health_from(const JsonNode& node) {
 
 Result parse_result(std::string text) {
     const std::optional<ArraySpan> rows = make_strict(text, "rows");
-    const JsonNode document = JsonNode::parse(rows ? without_items(text, *rows) : text);
+    const JsonNode document = all_but_rows(text, rows);
     Result result = head_from(document);
     if (const auto health = document.find("health")) {
         result.health = health_from(*health);

@@ -35,7 +35,7 @@ TEST_F(MakeBaseline, TakesAnyGpusOwnConstants) {
     ASSERT_EQ(make("runs --name mine").code, 0);
     EXPECT_EQ(load_baselines(path("b.json")).at(0).name, "mine");
     EXPECT_THAT(figure("shared.load4.latency_cycles").law,
-                ElementsAre(std::pair("constant", 31.5), std::pair("bank_passes", 3.0)));
+                ElementsAre(std::pair("bank_passes", 3.0), std::pair("constant", 31.5)));
     EXPECT_EQ(judge(other), 0);
     EXPECT_EQ(judge(scaled(other, "latency_cycles", 1.05)), 1);
     EXPECT_EQ(judge(patterns), 2);

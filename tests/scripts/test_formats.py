@@ -1,4 +1,4 @@
-"""Holds what gpuprobe ships and writes against real readers: a JSON Schema validator, XML and CSV."""
+"""Holds what gpuprobe ships and writes against real readers of JSON Schema, XML and CSV."""
 
 import copy
 import csv

@@ -59,7 +59,7 @@ class OnSlurm(unittest.TestCase):
             timeout=120,
         )
 
-    def write_suite(self, *params: dict[str, object]) -> None:
+    def write_suite(self, *params: dict[str, Any]) -> None:
         runs = [{"probe": "host", "name": f"r{i}", "params": one} for i, one in enumerate(params)]
         (self.folder / "suite.json").write_text(json.dumps({"runs": runs}))
 
