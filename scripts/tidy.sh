@@ -1,10 +1,37 @@
 #!/usr/bin/env bash
-# Runs clang-tidy on the files given, or on all C++ and CUDA. Needs build/ configured with the tests.
+# Runs clang-tidy. Needs build/ configured with the tests.
+#
+#     scripts/tidy.sh                   all C++ and CUDA
+#     scripts/tidy.sh FILE...
+#     scripts/tidy.sh --since COMMIT    what has changed; all, if the checks have or it is unknown
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-[ $# -gt 0 ] || mapfile -t all < <(git ls-files --cached --others --exclude-standard '*.cpp' '*.cu')
-sources=$(printf '%s\n' "${@:-${all[@]}}")
+listed() { git ls-files --cached --others --exclude-standard -- "$@"; }
+
+changed_since() {
+    local file
+    if ! git diff --quiet "$1" -- '*.clang-tidy' 2>/dev/null; then
+        listed '*.cpp' '*.cu'
+        return
+    fi
+    { git diff --name-only --diff-filter=d "$1" && git ls-files --others --exclude-standard; } |
+        while read -r file; do
+            # A header is checked through a source that includes it.
+            case $file in
+            *.cpp | *.cu) echo "$file" ;;
+            *.cuh) listed '*.cu' ;;
+            *.hpp) listed "${file%.hpp}.cpp" "${file%.hpp}.cu" | grep . ||
+                git grep --untracked -l "${file#*/}\"" -- '*.cpp' | sed -n 1p | grep . || echo "$file" ;;
+            esac
+        done | sort -u
+}
+
+case ${1:-} in
+"") sources=$(listed '*.cpp' '*.cu') ;;
+--since) sources=$(changed_since "${2:?give a commit}") ;;
+*) sources=$(printf '%s\n' "$@") ;;
+esac
 
 # Clang cannot take nvcc's command lines, and it includes a header that CUDA 13 no longer has.
 cuda=$(dirname "$(realpath "$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' build/CMakeCache.txt)")")/..
@@ -18,5 +45,7 @@ tidy() {
     sed -n "/\\.$1\$/p" <<<"$sources" | xargs -r -P "$(nproc)" -I FILE clang-tidy-19 --quiet FILE "${@:2}" 2>&1 |
         sed '/ warnings\? generated/d'
 }
-tidy cu -- "${cuda_flags[@]}"
-tidy cpp -p build
+code=0
+tidy cu -- "${cuda_flags[@]}" || code=1
+tidy '[ch]pp' -p build || code=1
+exit $code
