@@ -56,8 +56,7 @@ std::vector<Column> warp_columns(const std::vector<Column>& axes) {
                      .unit = "operations",
                      .role = Role::measured,
                      .help = "finished within the budget, in whole steps of 256",
-                     // That of the rate is already more than one step, and counts round down.
-                     .tolerance = 2 * kernels::operations_per_step,
+                     .tolerance = kernels::operations_per_step,
                      .relative_tolerance = 0.05}},
                    rate,
                    rate_columns("alone_ops_per_cycle", "the same role in a block of one warp"),

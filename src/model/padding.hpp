@@ -59,29 +59,15 @@ struct PhaseCell {
     /// `end_bytes` must fit 31 bits.
     template <class Use>
     void for_each_stretch(Use use) const {
-        const auto period = static_cast<std::int32_t>(padding.period);
-        const auto pad_bytes = static_cast<std::int32_t>(4 * padding.pad);
-        const auto wrap = static_cast<std::int32_t>(span == 0 ? INT32_MAX : span);
         for (std::int64_t warp = 0; warp < warps; ++warp) {
-            Lanes lanes = pattern(warp, 0);
-            Lanes to_padding{};
-            Lanes to_wrap{};
-            for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
-                const auto index = static_cast<std::int32_t>(logical(warp, lane, 0));
-                to_padding[lane] = period - index % period;
-                to_wrap[lane] = wrap - index;
-            }
+            Walk walk = start_of(warp);
             for (auto left = static_cast<std::int32_t>(phases); left > 0;) {
-                const std::int32_t count =
-                    std::min({left, std::ranges::min(to_padding), std::ranges::min(to_wrap)});
-                use(lanes, count);
+                const std::int32_t count = std::min(
+                    {left, std::ranges::min(walk.to_padding), std::ranges::min(walk.to_wrap)});
+                use(walk.lanes, count);
                 left -= count;
-                for (std::size_t lane = 0; lane < lanes.size() && left > 0; ++lane) {
-                    const bool wraps = to_wrap[lane] == count;
-                    const bool crosses = to_padding[lane] == count;
-                    lanes[lane] = wraps ? 0 : lanes[lane] + 4 * count + (crosses ? pad_bytes : 0);
-                    to_padding[lane] = wraps || crosses ? period : to_padding[lane] - count;
-                    to_wrap[lane] = wraps ? wrap : to_wrap[lane] - count;
+                if (left > 0) {
+                    advance(walk, count);
                 }
             }
         }
@@ -100,6 +86,42 @@ struct PhaseCell {
     }
 
   private:
+    /// A pattern, and the phases until each lane meets a padding and the end of the span.
+    struct Walk {
+        Lanes lanes{};
+        Lanes to_padding{};
+        Lanes to_wrap{};
+    };
+
+    [[nodiscard]] std::int32_t wrap() const {
+        return static_cast<std::int32_t>(span == 0 ? INT32_MAX : span);
+    }
+
+    [[nodiscard]] Walk start_of(std::int64_t warp) const {
+        Walk walk{pattern(warp, 0)};
+        for (std::size_t lane = 0; lane < walk.lanes.size(); ++lane) {
+            const std::int64_t index = logical(warp, lane, 0);
+            walk.to_padding[lane] =
+                static_cast<std::int32_t>(padding.period - index % padding.period);
+            walk.to_wrap[lane] = static_cast<std::int32_t>(wrap() - index);
+        }
+        return walk;
+    }
+
+    /// It needs no division, and vectorises.
+    void advance(Walk& walk, std::int32_t count) const {
+        const auto period = static_cast<std::int32_t>(padding.period);
+        const auto pad_bytes = static_cast<std::int32_t>(4 * padding.pad);
+        const std::int32_t words = wrap();
+        for (std::size_t lane = 0; lane < walk.lanes.size(); ++lane) {
+            const bool wraps = walk.to_wrap[lane] == count;
+            const bool crosses = walk.to_padding[lane] == count;
+            walk.lanes[lane] = wraps ? 0 : walk.lanes[lane] + 4 * count + (crosses ? pad_bytes : 0);
+            walk.to_padding[lane] = wraps || crosses ? period : walk.to_padding[lane] - count;
+            walk.to_wrap[lane] = wraps ? words : walk.to_wrap[lane] - count;
+        }
+    }
+
     [[nodiscard]] std::int64_t logical(std::int64_t warp, std::size_t lane,
                                        std::int64_t phase) const {
         const std::int64_t index = (warp * warp_lanes + static_cast<int>(lane)) * stride + phase;
