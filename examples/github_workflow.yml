@@ -2,6 +2,8 @@
 #
 # Every run calibrates the runner's GPUs and compares them with results that were trusted earlier.
 # Start it by hand with `accept` to make the first such results, and after a change that you meant.
+# Only a run that passes its calibration is trusted. If the change moves a built-in baseline, make
+# your own with `gpuprobe baseline`, and add --baseline to the step Measure.
 # It has no pull_request trigger, which would let anyone's code run on your machine.
 name: GPU gate
 
@@ -54,8 +56,8 @@ jobs:
       - name: Trust these results
         if: ${{ inputs.accept }}
         run: |
-          rm -rf "$HOME/gpuprobe-trusted"
-          cp -r gate/results "$HOME/gpuprobe-trusted"
+          cp -r gate/results "$HOME/gpuprobe-trusted-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT"
+          ln -sfn "gpuprobe-trusted-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT" "$HOME/gpuprobe-trusted"
 
       - name: Summarise
         if: ${{ always() && hashFiles('gate/*.md') != '' }}

@@ -9,6 +9,19 @@ cd "$(dirname "$0")/.."
 
 listed() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
+# A header is checked through its own source, or else the first that includes it by some way.
+source_of() {
+    local user
+    listed "${1%.hpp}.cpp" "${1%.hpp}.cu" | grep . && return
+    for user in '*.cpp' '*.cu' '*.hpp'; do
+        user=$(git grep --untracked -l "${1#*/}\"" -- "$user" | sed -n 1p) || true
+        case $user in
+        *.hpp) source_of "$user" && return ;;
+        ?*) echo "$user" && return ;;
+        esac
+    done
+}
+
 changed_since() {
     local file
     if ! git diff --quiet "$1" -- '*.clang-tidy' 2>/dev/null; then
@@ -17,12 +30,10 @@ changed_since() {
     fi
     { git diff --name-only --diff-filter=d "$1" && git ls-files --others --exclude-standard; } |
         while read -r file; do
-            # A header is checked through a source that includes it.
             case $file in
             *.cpp | *.cu) echo "$file" ;;
             *.cuh) listed '*.cu' ;;
-            *.hpp) listed "${file%.hpp}.cpp" "${file%.hpp}.cu" | grep . ||
-                git grep --untracked -l "${file#*/}\"" -- '*.cpp' | sed -n 1p | grep . || echo "$file" ;;
+            *.hpp) source_of "$file" ;;
             esac
         done | sort -u
 }
@@ -47,5 +58,5 @@ tidy() {
 }
 code=0
 tidy cu -- "${cuda_flags[@]}" || code=1
-tidy '[ch]pp' -p build || code=1
+tidy cpp -p build || code=1
 exit $code

@@ -17,30 +17,34 @@ std::string listed(const std::set<std::string>& words) {
     return join(Words(words.begin(), words.end()), ", ");
 }
 
-/// The curve's own tolerance, widened until every point with its spread has the margin.
+double needed_by(const Point& point, const Fit& fit) {
+    return margin *
+           (std::abs(point.sample.value - fit.at(point.sample.terms)) + std::fmax(point.spread, 0));
+}
+
+/// The curve's own tolerance, widened until every point with its spread has the margin: in its
+/// absolute or in its relative part, whichever leaves it tighter on the whole.
 Tolerance tolerance_for(const Curve& curve, const Fit& fit) {
     const Tolerance least = curve.standard.tolerance;
-    double factor = 1;
-    double furthest = 0;
+    Tolerance by_amount = least;
+    Tolerance by_share = least;
     for (const Point& point : curve.points) {
         const double expected = fit.at(point.sample.terms);
-        const double needed =
-            margin * (std::abs(point.sample.value - expected) + std::fmax(point.spread, 0));
-        if (least.at(expected) > 0) {
-            factor = std::max(factor, needed / least.at(expected));
-        } else {
-            furthest = std::max(furthest, needed);
+        if (const double needed = needed_by(point, fit); needed > least.at(expected)) {
+            by_amount.absolute = std::max(by_amount.absolute, needed);
+            by_share.relative = std::max(by_share.relative, needed / std::abs(expected));
         }
     }
-    return {std::max(furthest, factor * least.absolute), factor * least.relative};
+    double excess = 0;
+    for (const Point& point : curve.points) {
+        excess += by_amount.at(point.sample.value) - by_share.at(point.sample.value);
+    }
+    return excess > 0 ? by_share : by_amount;
 }
 
 /// Nothing, if the points cannot tell two terms apart that both vary.
-std::optional<Figure> figure_of(const Curve& curve) {
-    std::vector<Sample> samples;
-    std::ranges::transform(curve.points, std::back_inserter(samples), &Point::sample);
-    const Fit fit =
-        fit_law(samples, std::max(curve.standard.tolerance.at(samples.front().value), 1e-6));
+std::optional<Figure> figure_of(const Curve& curve, std::span<const Sample> samples,
+                                const Fit& fit) {
     Figure figure{curve.standard.id, {}, tolerance_for(curve, fit)};
     for (std::size_t term = 0; term < curve.terms.size(); ++term) {
         const auto [least, most] =
@@ -59,7 +63,7 @@ std::optional<Figure> figure_of(const Curve& curve) {
 
 }  // namespace
 
-bool BaselineMaker::add(Result stored) {
+bool BaselineMaker::add(Result stored, const std::string& path) {
     const Probe& probe = probe_named(stored.probe);
     const Calibration recorded = stored.calibration;
     std::vector<Curve> curves;
@@ -78,6 +82,7 @@ bool BaselineMaker::add(Result stored) {
     }
     for (Curve& curve : curves) {
         std::erase_if(curve.points, [](const Point& one) { return is_missing(one.sample.value); });
+        std::ranges::for_each(curve.points, [&](Point& one) { one.row = paths_.size(); });
     }
     std::erase_if(curves, [](const Curve& curve) { return curve.points.empty(); });
     if (curves.empty()) {
@@ -91,6 +96,7 @@ bool BaselineMaker::add(Result stored) {
                 .first->second.points;
         points.insert(points.end(), curve.points.begin(), curve.points.end());
     }
+    paths_.push_back(path);
     ++pool.results;
     pool.models.insert(device.name);
     pool.cards.insert(device.uuid);
@@ -118,17 +124,24 @@ BaselineMaker::Made BaselineMaker::make(const std::string& name) const {
                           std::nullopt,
                           {}};
         for (const auto& [id, curve] : pool.curves) {
-            const std::optional<Figure> figure = figure_of(curve);
+            std::vector<Sample> samples;
+            std::ranges::transform(curve.points, std::back_inserter(samples), &Point::sample);
+            const Tolerance own = curve.standard.tolerance;
+            const Fit fit = fit_law(samples, std::max(own.at(samples.front().value), 1e-6));
+            const std::optional<Figure> figure = figure_of(curve, samples, fit);
             if (!figure) {
                 made.remarks.push_back(id + " is left out: these rows do not determine its law");
                 continue;
             }
-            const double typical = curve.points.front().sample.value;
-            if (figure->tolerance.at(typical) > curve.standard.tolerance.at(typical) + 1e-6) {
-                made.remarks.push_back(id + ": the spread of the runs widens its tolerance from " +
-                                       number_text(curve.standard.tolerance.at(typical), 3) +
-                                       " to " + number_text(figure->tolerance.at(typical), 3) +
-                                       " at " + number_text(typical, 3));
+            const Point furthest = std::ranges::max(curve.points, {}, [&](const Point& point) {
+                return needed_by(point, fit) - own.at(point.sample.value);
+            });
+            if (const double at = furthest.sample.value;
+                figure->tolerance.at(at) > own.at(at) + 1e-6) {
+                made.remarks.push_back(
+                    id + ": the spread of the runs widens its tolerance from " +
+                    number_text(own.at(at), 3) + " to " + number_text(figure->tolerance.at(at), 3) +
+                    " at " + number_text(at, 3) + "; furthest out is " + paths_[furthest.row]);
             }
             baseline.figures.push_back(*figure);
         }

@@ -15,7 +15,7 @@ class BaselineMaker {
   public:
     /// Throws for a result that cannot be a source: `Exit::failed` if it breaks a law, and
     /// `Exit::inconclusive` if it is so or names no GPU. Returns whether it has any figure.
-    bool add(Result stored);
+    bool add(Result stored, const std::string& path);
 
     struct Made {
         std::vector<Baseline> baselines;
@@ -37,6 +37,7 @@ class BaselineMaker {
     static std::string origin_of(const Pool& pool);
 
     std::map<std::string, Pool> pools_;  ///< by compute capability
+    Words paths_;                        ///< a pooled point's `row` is its result's place here
 };
 
 }  // namespace gpuprobe

@@ -14,6 +14,7 @@ std::vector<JoinedRow> join_rows(const Words& old_keys, const Words& new_keys,
                                  Difference& difference) {
     // Two runs of one sweep agree row by row, and need no lookup.
     std::vector<JoinedRow> rows;
+    rows.reserve(old_keys.size());
     const auto alike =
         static_cast<std::size_t>(std::ranges::mismatch(old_keys, new_keys).in1 - old_keys.begin());
     for (std::size_t row = 0; row < alike; ++row) {
@@ -32,7 +33,6 @@ std::vector<JoinedRow> join_rows(const Words& old_keys, const Words& new_keys,
     }
     std::ranges::copy_if(new_keys, std::back_inserter(difference.only_after),
                          [&](const std::string& key) { return waiting.contains(key); });
-    difference.matched_rows = rows.size();
     return rows;
 }
 
@@ -87,7 +87,17 @@ std::size_t ColumnChange::total() const {
 Difference difference_of(const Sheet& before, const Sheet& after, Judging judging) {
     Difference difference;
     const Words old_keys = row_keys(before);
-    const std::vector<JoinedRow> rows = join_rows(old_keys, row_keys(after), difference);
+    std::vector<JoinedRow> rows = join_rows(old_keys, row_keys(after), difference);
+    // Another GPU may be too small for a row. The same one should not have lost it.
+    std::erase_if(rows, [&](JoinedRow row) {
+        const bool in_old = before.is_measured(row.before);
+        if (in_old == after.is_measured(row.after) || (in_old && judging == Judging::by_figure)) {
+            return false;
+        }
+        (in_old ? difference.only_before : difference.only_after).push_back(old_keys[row.before]);
+        return true;
+    });
+    difference.matched_rows = rows.size();
     for (std::size_t track = 0; track < before.tracks.size(); ++track) {
         ColumnChange column = judging == Judging::by_shape
                                   ? by_shape(before, after, track, rows)

@@ -26,7 +26,9 @@ struct Consensus {
 
     /// Missing if most of the peers are not within the tolerance of their median.
     [[nodiscard]] double allowance(double tolerance) const {
-        return scatter <= tolerance ? std::max(tolerance, least_distances * scatter) : missing;
+        return scatter <= tolerance
+                   ? std::clamp(least_distances * scatter, tolerance, 2 * tolerance)
+                   : missing;
     }
 };
 
@@ -95,14 +97,38 @@ void judge_row(const std::string& name, std::vector<Cell> cells, std::size_t ind
 
 using Contributions = std::vector<std::pair<Member*, const Sheet*>>;
 
+/// A GPU cannot pass on the few rows that it measured.
+void name_absentees(Peers& peers, const std::map<std::string, std::vector<Cell>>& rows) {
+    std::map<const Member*, std::size_t> present;
+    std::size_t usual = 0;
+    std::string name;
+    for (const auto& [key, cells] : rows) {
+        if (2 * cells.size() > peers.size()) {
+            ++usual;
+            name = cells.front().sheet->probe->name;
+            std::ranges::for_each(cells, [&](const Cell& cell) { ++present[cell.member]; });
+        }
+    }
+    for (Member& member : peers) {
+        if (present[&member] < usual) {
+            member.doubts.push_back("it has no sound figure for " +
+                                    counted(usual - present[&member], "row") + " of " + name +
+                                    " that most of its peers have");
+        }
+    }
+}
+
 /// A member's contributions stand together, newest first.
-void judge_experiment(const Contributions& contributions) {
+void judge_experiment(Peers& peers, const Contributions& contributions) {
     std::map<std::string, std::vector<Cell>> rows;
     for (const auto& [member, sheet] : contributions) {
         const Words keys = sheet->doubt.empty() ? row_keys(*sheet) : Words{};
         for (std::size_t row = 0; row < keys.size(); ++row) {
-            std::vector<Cell>& cells = rows[keys[row]];
-            if (cells.empty() || cells.back().member != member) {
+            if (!sheet->is_measured(row)) {
+                continue;
+            }
+            if (std::vector<Cell>& cells = rows[keys[row]];
+                cells.empty() || cells.back().member != member) {
                 cells.push_back({member, sheet, row});
             }
         }
@@ -112,26 +138,7 @@ void judge_experiment(const Contributions& contributions) {
             judge_row(name, cells, track);
         }
     }
-}
-
-/// A GPU cannot pass on the few runs that it finished.
-void name_absentees(Peers& peers, const Contributions& contributions) {
-    std::map<std::string, std::vector<const Sheet*>> sweeps;
-    std::map<const Member*, std::vector<const Sheet*>> sent;
-    for (const auto& [member, sheet] : contributions) {
-        sweeps[sweep_of(*sheet)].push_back(sheet);
-        sent[member].push_back(sheet);
-    }
-    for (const auto& [sweep, sheets] : sweeps) {
-        const Sheet& usual = *sheets.front();
-        const auto covers = [&](const Sheet* own) { return sweeps_overlap(*own, usual); };
-        for (Member& member : peers) {
-            if (2 * sheets.size() > peers.size() && std::ranges::none_of(sent[&member], covers)) {
-                member.doubts.push_back("it lacks " + usual.name +
-                                        ", which most of its peers have");
-            }
-        }
-    }
+    name_absentees(peers, rows);
 }
 
 void judge_clocks(Peers& peers) {
@@ -163,8 +170,7 @@ void judge_peers(Peers& peers) {
         }
     }
     for (const auto& [experiment, contributions] : experiments) {
-        judge_experiment(contributions);
-        name_absentees(peers, contributions);
+        judge_experiment(peers, contributions);
     }
 }
 

@@ -12,6 +12,7 @@ struct Entry {
     const Sheet* sheet;
     std::string sweep;
     std::set<std::string> partner_gpus{};  ///< none until it is in a pair
+    bool has_twin = false;                 ///< a partner of the same sweep
 
     [[nodiscard]] bool is_free() const { return partner_gpus.empty(); }
 };
@@ -28,13 +29,18 @@ class Group {
                 pair_equal_sweeps(by_gpu, by_name);
             }
         }
+        // A GPU that is still there has the first claim to its own new results.
+        std::ranges::stable_partition(before, [&](const Entry& old) {
+            return std::ranges::any_of(
+                after, [&](const Entry& fresh) { return fresh.sheet->gpu() == old.sheet->gpu(); });
+        });
         for (Entry& old : before) {
-            if (Entry* partner = old.is_free() ? best_for(old, after, true) : nullptr) {
+            for (Entry* partner : partners_for(old, after, true)) {
                 link(old, *partner);
             }
         }
         for (Entry& fresh : after) {
-            if (Entry* partner = fresh.is_free() ? best_for(fresh, before, false) : nullptr) {
+            for (Entry* partner : partners_for(fresh, before, false)) {
                 link(*partner, fresh);
             }
         }
@@ -45,7 +51,9 @@ class Group {
     void link(Entry& old, Entry& fresh) {
         old.partner_gpus.insert(fresh.sheet->gpu());
         fresh.partner_gpus.insert(old.sheet->gpu());
-        pairs_.push_back({old.sheet, fresh.sheet});
+        if (linked_.emplace(old.sheet, fresh.sheet).second) {
+            pairs_.push_back({old.sheet, fresh.sheet});
+        }
     }
 
     void pair_equal_sweeps(bool by_gpu, bool by_name) {
@@ -63,6 +71,7 @@ class Group {
             const auto [first, end] = waiting.equal_range(key_of(old));
             if (old.is_free() && first != end) {
                 link(old, *first->second);
+                old.has_twin = first->second->has_twin = true;
                 waiting.erase(first);
             }
         }
@@ -88,6 +97,27 @@ class Group {
         return best;
     }
 
+    /// The best one; and if that is another sweep, the other sweeps that overlap too, since
+    /// the two sides may have split the rows differently.
+    static std::vector<Entry*> partners_for(const Entry& entry, std::vector<Entry>& others,
+                                            bool exclusive) {
+        Entry* const best = entry.has_twin ? nullptr : best_for(entry, others, exclusive);
+        if (best == nullptr) {
+            return {};
+        }
+        std::vector<Entry*> partners{best};
+        std::set<std::string> sweeps{best->sweep};
+        for (Entry& other : others) {
+            if (best->sweep != entry.sweep &&
+                (other.sheet->gpu() == best->sheet->gpu() || !other.has_twin) &&
+                sweeps_overlap(*entry.sheet, *other.sheet) && sweeps.insert(other.sweep).second) {
+                partners.push_back(&other);
+            }
+        }
+        return partners;
+    }
+
+    std::set<std::pair<const Sheet*, const Sheet*>> linked_;
     std::vector<Pair> pairs_;
 };
 

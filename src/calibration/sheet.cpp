@@ -101,6 +101,11 @@ double Track::tolerance_at(double figure) const {
     return std::fmax(column.tolerance, column.relative_tolerance * std::abs(figure)) + rounding;
 }
 
+bool Sheet::is_measured(std::size_t row) const {
+    return std::ranges::any_of(tracks,
+                               [&](const Track& track) { return !is_missing(track.value(row)); });
+}
+
 std::string Sheet::row_name(std::size_t row) const {
     Words names;
     std::ranges::transform(keys.columns(), std::back_inserter(names), &Column::name);
@@ -149,6 +154,13 @@ Sheet sheet_of(Result stored, const std::string& path, const std::string& name) 
     }
     std::ranges::copy_if(recorded.checks, std::back_inserter(sheet.failed_checks),
                          [](const Check& check) { return check.verdict == Verdict::fail; });
+    for (const auto* checks : {&recorded.checks, &fresh.calibration.checks}) {
+        for (const Check& check : *checks) {
+            if (check.verdict != Verdict::pass && sheet.caveat.empty()) {
+                sheet.caveat = check.id + ", " + check.detail;
+            }
+        }
+    }
     return sheet;
 }
 

@@ -37,11 +37,13 @@ struct Sheet {
     std::vector<double> between_cards;  ///< for each row, a relative tolerance
     std::string doubt;                  ///< why it is inconclusive, if it is
     std::vector<Check> failed_checks;   ///< when it was measured, under that run's baselines
+    std::string caveat{};               ///< the first check that does not pass, then or now
 
     /// Its UUID, or else the host.
     [[nodiscard]] const std::string& gpu() const {
         return environment.device ? environment.device->uuid : environment.host;
     }
+    [[nodiscard]] bool is_measured(std::size_t row) const;
     /// "op=load width=4 stride=3".
     [[nodiscard]] std::string row_name(std::size_t row) const;
 };

@@ -36,7 +36,8 @@ Exit baseline_command(const Options& options) {
     Words without_figures;
     Found found =
         visit_measurements(options.operands, false, [&](Result stored, const Outcome& outcome) {
-            (maker.add(std::move(stored)) ? used : without_figures).push_back(outcome.path);
+            (maker.add(std::move(stored), outcome.path) ? used : without_figures)
+                .push_back(outcome.path);
         });
     for (const std::string& path : without_figures) {
         found.passed_over.emplace_back(path, "its probe has no figure that a baseline holds");

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "cli/commands.hpp"
 #include "cli/summary.hpp"
@@ -24,6 +25,23 @@ void require_sound_usage(const Options& options) {
     }
 }
 
+/// Where one side's folder lies inside the other's, its results are not the outer side's too.
+void keep_apart(const fs::path& outer, const fs::path& inner, std::vector<Sheet>& outer_sheets,
+                const std::vector<Sheet>& inner_sheets) {
+    std::error_code error;
+    const fs::path way = fs::relative(inner, outer, error);
+    if (!fs::is_directory(inner, error) || way.empty() || way == "." || *way.begin() == "..") {
+        return;
+    }
+    std::set<fs::path> taken;
+    for (const Sheet& sheet : inner_sheets) {
+        taken.insert(fs::weakly_canonical(sheet.path, error));
+    }
+    std::erase_if(outer_sheets, [&](const Sheet& sheet) {
+        return taken.contains(fs::weakly_canonical(sheet.path, error));
+    });
+}
+
 }  // namespace
 
 Exit compare_command(const Options& options) {
@@ -36,15 +54,10 @@ Exit compare_command(const Options& options) {
                  [&](std::size_t i) { sides.at(i) = load_sheets({options.operands[i]}); });
     auto& [before, after] = sides;
 
-    std::vector<ComparedPair> pairs;
-    for (Pair& pair : pair_up(before.sheets, after.sheets)) {
-        pairs.push_back({std::move(pair), options.shape ? Judging::by_shape : Judging::by_figure});
-    }
-    parallel_for(pairs.size(), 1, [&](std::size_t i) {
-        if (const Pair& pair = pairs[i].pair; pair.before != nullptr && pair.after != nullptr) {
-            pairs[i].difference = difference_of(*pair.before, *pair.after, pairs[i].judging);
-        }
-    });
+    keep_apart(options.operands[0], options.operands[1], before.sheets, after.sheets);
+    keep_apart(options.operands[1], options.operands[0], after.sheets, before.sheets);
+    const std::vector<ComparedPair> pairs = compare_sheets(
+        before.sheets, after.sheets, options.shape ? Judging::by_shape : Judging::by_figure);
 
     Report report{.title = "", .notes = environment_notes(pairs)};
     std::ranges::transform(pairs, std::back_inserter(report.sections), pair_section);

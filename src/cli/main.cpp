@@ -42,6 +42,8 @@ int run_program(const Words& arguments) {
         report_error(error);
         if (reporting) {
             publish_error(error, options);
+        } else {
+            retract_reports(error, arguments);
         }
         if (options.json) {
             print(error_document(static_cast<int>(code), error));

@@ -1,5 +1,7 @@
 #include "cli/reports.hpp"
 
+#include <algorithm>
+
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "io/files.hpp"
@@ -16,6 +18,10 @@ void require_fit(const std::string& option, const std::string& path, const Optio
         if (path == "-" || canonical(path).ends_with(".json")) {
             throw bad_input("give a file that cannot be taken for a result, such as report" +
                             std::string(option == "--junit" ? ".xml" : ".md"));
+        }
+        if (options.out && fs::path(*options.out + "/").lexically_normal() ==
+                               fs::path(path + "/").lexically_normal()) {
+            throw bad_input("this is also the place of --out");
         }
         require_replaceable(path, inputs);
     } catch (const Error& error) {
@@ -34,7 +40,35 @@ Report report_of(const Error& error) {
                           {{error.cause(), error.code(), message}}}}};
 }
 
+/// The option's value, if that is a report that gpuprobe wrote.
+std::string earlier_report(const Words& arguments, const std::string& option) {
+    std::string path;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        if (arguments[i].starts_with(option + "=")) {
+            path = arguments[i].substr(option.size() + 1);
+        } else if (i > 0 && arguments[i - 1] == option) {
+            path = arguments[i];
+        }
+    }
+    try {
+        const std::string text = fs::is_regular_file(path) ? read_text(path) : "";
+        const bool ours = text.starts_with("### gpuprobe") ||
+                          text.find("?>\n<testsuites name=\"gpuprobe") != std::string::npos;
+        return ours ? path : "";
+    } catch (const std::runtime_error&) {
+        return "";
+    }
+}
+
 }  // namespace
+
+void retract_reports(const Error& error, const Words& arguments) {
+    Options options;
+    options.junit = earlier_report(arguments, "--junit");
+    options.markdown = earlier_report(arguments, "--markdown");
+    options.dry_run = std::ranges::count(arguments, "--dry-run") > 0;
+    publish_error(error, options);
+}
 
 void begin_reports(const Options& options) {
     if (!options.junit.empty()) {
@@ -52,7 +86,7 @@ void begin_reports(const Options& options) {
 }
 
 Report published(Report report, const Options& options) {
-    report.title = "gpuprobe " + options.command;
+    report.title = "gpuprobe" + (options.command.empty() ? "" : " " + options.command);
     const SignalsHeld held;
     for (const auto& [path, text_of] :
          {std::pair(options.junit, &junit_text), std::pair(options.markdown, &markdown_summary)}) {

@@ -15,4 +15,7 @@ Report published(Report report, const Options& options);
 
 void publish_error(const Error& error, const Options& options);
 
+/// For a command line that was refused: earlier reports that it names get the error.
+void retract_reports(const Error& error, const Words& arguments);
+
 }  // namespace gpuprobe

@@ -41,6 +41,7 @@ Json outcome_json(const Outcome& outcome) {
 std::vector<ReportCase> cases_of(const Calibration& calibration, bool strict) {
     constexpr std::array codes{Exit::ok, Exit::failed, Exit::inconclusive};
     std::vector<ReportCase> cases;
+    cases.reserve(calibration.checks.size());
     for (const Check& check : calibration.checks) {
         cases.push_back(
             {check.id, codes.at(static_cast<std::size_t>(check.verdict)), check_text(check)});

@@ -26,6 +26,7 @@ const Device& Gpu::describe() {
     if (!device_) {
         const auto nvml_loaded = std::async(std::launch::async, nvml::load);
         device_ = describe_device(index_);
+        nvml_loaded.wait();
     }
     return *device_;
 }

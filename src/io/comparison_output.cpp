@@ -18,13 +18,6 @@ std::string word_for(Change change, Judging judging) {
     return change == Change::worse && judging == Judging::by_shape ? "different" : name_of(change);
 }
 
-Exit code_of(Change change) {
-    if (change == Change::inconclusive) {
-        return Exit::inconclusive;
-    }
-    return change == Change::worse ? Exit::failed : Exit::ok;
-}
-
 std::string status_of(const ComparedPair& compared) {
     if (compared.difference) {
         return word_for(compared.difference->change, compared.judging);
@@ -116,12 +109,14 @@ std::string agreement_sentence(const Difference& difference) {
                        counted(curves, "curve"), 100 * furthest, counted(peaks, "peak"));
 }
 
-void add_unmatched(const Words& rows, const std::string& side, Words& details) {
+void add_unmatched(const Words& rows, const std::string& side, ReportSection& section) {
     constexpr std::size_t shown = 3;
     if (!rows.empty()) {
-        details.push_back(counted(rows.size(), "row") + " only in " + side + ": " +
-                          join(std::span(rows).first(std::min(rows.size(), shown)), "; ") +
-                          (rows.size() > shown ? "; ..." : ""));
+        section.details.push_back(counted(rows.size(), "row") + " only in " + side + ": " +
+                                  join(std::span(rows).first(std::min(rows.size(), shown)), "; ") +
+                                  (rows.size() > shown ? "; ..." : ""));
+        section.cases.push_back(
+            {"only_in_" + canonical(side), Exit::ok, section.details.back(), true});
     }
 }
 
@@ -162,13 +157,6 @@ std::vector<EnvironmentChange> changes_of(const ComparedPair& compared) {
 
 }  // namespace
 
-Exit ComparedPair::code() const {
-    if (difference) {
-        return code_of(difference->change);
-    }
-    return pair.before == nullptr && pair.after->doubt.empty() ? Exit::ok : Exit::inconclusive;
-}
-
 ReportSection pair_section(const ComparedPair& compared) {
     ReportSection section{newest_of(compared.pair).path, status_of(compared), compared.code(),
                           reasons_of(compared)};
@@ -193,13 +181,14 @@ ReportSection pair_section(const ComparedPair& compared) {
     if (compared.judging == Judging::by_shape && difference.change == Change::same) {
         section.details.push_back(agreement_sentence(difference));
     }
-    add_unmatched(difference.only_before, "OLD", section.details);
-    add_unmatched(difference.only_after, "NEW", section.details);
-    if (const auto& failed = compared.pair.after->failed_checks;
-        !failed.empty() && section.code == Exit::ok) {
-        section.details.push_back("NEW did not pass its own calibration: " + failed.front().id);
+    add_unmatched(difference.only_before, "OLD", section);
+    add_unmatched(difference.only_after, "NEW", section);
+    if (const std::string& caveat = compared.pair.after->caveat;
+        !caveat.empty() && section.code == Exit::ok) {
+        section.details.push_back("NEW does not pass gpuprobe check: " + caveat);
     }
-    if (difference.change != Change::same) {
+    if (difference.change != Change::same ||
+        compared.pair.before->name != compared.pair.after->name) {
         section.details.push_back("against " + compared.pair.before->path);
     }
     return section;

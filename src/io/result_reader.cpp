@@ -81,15 +81,15 @@ Calibration calibration_from(const JsonNode& node) {
 }
 
 JsonNode all_but_rows(const std::string& text, const std::optional<ArraySpan>& rows) {
-    try {
-        if (rows) {
-            return JsonNode::parse(text.substr(0, rows->offset) + "[]" +
-                                   text.substr(rows->offset + rows->size));
-        }
-    } catch (
-        const Error&) {  // NOLINT(*-empty-catch): the whole text gives the error its true place
+    if (!rows) {
+        return JsonNode::parse(text);
     }
-    return JsonNode::parse(text);
+    try {
+        return JsonNode::parse(text.substr(0, rows->offset) + "[]" +
+                               text.substr(rows->offset + rows->size));
+    } catch (const Error&) {
+        return JsonNode::parse(text);  // for the error's true place
+    }
 }
 
 }  // namespace

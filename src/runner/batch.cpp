@@ -55,7 +55,7 @@ Batch prepare_batch(const Work& work, const Destination& destination, const GpuC
     const bool counts = gpus.all || gpus.expected > 0;
     // Without this note, a lost GPU's older results would go on passing.
     const std::optional<fs::path> noted = counts ? destination.folder() : std::nullopt;
-    Unfinished note = Unfinished::counting_gpus();
+    Unfinished note = Unfinished::counting_gpus(gpus.expected > 0);
     if (noted) {
         remove_leftovers(*noted);
         note.write_in(*noted);
@@ -76,6 +76,7 @@ Batch prepare_batch(const Work& work, const Destination& destination, const GpuC
     }
     if (noted && !census.problem) {
         note.remove_from(*noted);
+        Unfinished::counting_gpus(false).remove_from(*noted);
     }
     return batch;
 }

@@ -1,6 +1,7 @@
 #include "runner/jobs.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "core/registry.hpp"
 #include "core/text.hpp"
@@ -82,6 +83,22 @@ void distribute(const Assignment& assignment, std::vector<Spec>& specs) {
     }
 }
 
+/// A run that is given twice would replace its own result, so the second becomes NAME-2.
+void name_repeats(std::vector<Job>& jobs) {
+    std::map<Words, int> repeats;
+    for (Job& job : jobs) {
+        Words key{job.name, job.probe->name};
+        std::ranges::transform(job.params.settings, std::back_inserter(key), setting_text);
+        for (int& count = repeats[key]; count++ > 0;) {
+            key[0] = job.name + "-" + std::to_string(count);
+            if (repeats.emplace(key, 1).second) {
+                break;
+            }
+        }
+        job.name = key[0];
+    }
+}
+
 /// Up to the limit of one sweep, past which its probe refuses it.
 std::size_t combinations_of(const Params& params) {
     std::size_t count = 1;
@@ -148,6 +165,7 @@ Work plan_work(const Words& targets, const Words& sets, const std::string& name)
                             counted(most_points, "combination") + " of values; split them");
         }
     }
+    name_repeats(work.jobs);
     for (Job& job : work.jobs) {
         try {
             job.rows = job.probe->plan(job.params, job.probe->columns).rows();

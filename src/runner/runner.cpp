@@ -21,8 +21,28 @@ void require_some_row(const Table& table) {
 
 }  // namespace
 
-Unfinished Runner::note_of(const Job& job, bool any_gpu) const {
-    return Unfinished::starting(job, seat_.index, any_gpu);
+std::vector<Unfinished> Runner::notes_of(const Job& job) const {
+    std::vector<Unfinished> notes(3, Unfinished::starting(job, seat_.index));
+    notes[0].gpu_uuid = seat_.device.value_or(Device{}).uuid;
+    notes[2].any_gpu = true;
+    if (work_->is_part) {
+        std::swap(notes[0], notes[2]);
+    }
+    return notes;
+}
+
+/// Asks the worker that will measure. If it cannot say, the first job finds out why.
+void Runner::identify_gpu() {
+    try {
+        worker_ = std::make_unique<WorkerProcess>(settings_.timeout_s);
+        for (Device& device : worker_->devices()) {
+            if (device.index == seat_.index) {
+                seat_.device = std::move(device);
+            }
+        }
+    } catch (const Error&) {
+        worker_.reset();
+    }
 }
 
 Result Runner::head_of(const Job& job) const {
@@ -36,10 +56,9 @@ Result Runner::head_of(const Job& job) const {
 
 std::optional<Finished> Runner::earlier_result(const Job& job) const {
     // A note says that the last attempt gave no result, whatever an older one left.
-    for (const bool any_gpu : {false, true}) {
+    for (const Unfinished& note : notes_of(job)) {
         const auto folder = seat_.destination.folder();
-        if (std::error_code error;
-            folder && fs::exists(note_of(job, any_gpu).path_in(*folder), error)) {
+        if (std::error_code error; folder && fs::exists(note.path_in(*folder), error)) {
             return std::nullopt;
         }
     }
@@ -85,7 +104,18 @@ void Runner::announce() {
         }
         last_to_measure_ = &job;
         if (folder) {
-            note_of(job, work_->is_part).write_in(*folder);
+            notes_of(job).front().write_in(*folder);
+        }
+    }
+    // The notes could not wait for the driver to answer. Now they can name the GPU.
+    if (folder && last_to_measure_ != nullptr && !seat_.device && !work_->is_part) {
+        identify_gpu();
+        for (const Job& job : work_->jobs) {
+            if (seat_.device && !keeps(job)) {
+                const std::vector<Unfinished> notes = notes_of(job);
+                notes[0].write_in(*folder);
+                notes[1].remove_from(*folder);
+            }
         }
     }
 }
@@ -131,8 +161,9 @@ void Runner::measure_and_save(const Job& job, Finished& finished) {
     const SignalsHeld held;
     outcome.path = seat_.destination.save(job.name, finished.result.emplace(std::move(result)));
     if (const auto folder = seat_.destination.folder()) {
-        note_of(job, false).remove_from(*folder);
-        note_of(job, true).remove_from(*folder);
+        for (const Unfinished& note : notes_of(job)) {
+            note.remove_from(*folder);
+        }
     }
 }
 
@@ -160,7 +191,7 @@ Finished Runner::run(const Job& job) {
             no_gpu_ = error;
         }
         if (const auto folder = seat_.destination.folder()) {
-            note_of(job, work_->is_part).fail_in(*folder, error);
+            notes_of(job).front().fail_in(*folder, error);
         }
     }
     outcome.seconds =

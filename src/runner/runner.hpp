@@ -51,7 +51,9 @@ class Runner {
   private:
     [[nodiscard]] Result head_of(const Job& job) const;
     [[nodiscard]] std::optional<Finished> earlier_result(const Job& job) const;
-    [[nodiscard]] Unfinished note_of(const Job& job, bool any_gpu) const;
+    /// This run's note first, and then those that other attempts at the job may have left.
+    [[nodiscard]] std::vector<Unfinished> notes_of(const Job& job) const;
+    void identify_gpu();
     Result measure(const Job& job);
     void measure_and_save(const Job& job, Finished& finished);
 

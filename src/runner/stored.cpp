@@ -116,6 +116,8 @@ class Walker {
             std::error_code error;
             if (fs::is_directory(fs::symlink_status(path, error))) {
                 visit_folder(path);
+            } else if (fs::is_directory(path, error)) {
+                pass_over(path, "a link to a folder; name it to have it searched");
             } else if (canonical(path.extension().string()) == ".json" &&
                        !fs::is_other(path, error)) {
                 guarded(path, [&](Outcome& outcome) { return visit_found(path, notes, outcome); });

@@ -7,9 +7,9 @@
 
 namespace gpuprobe {
 
-Unfinished Unfinished::counting_gpus() {
+Unfinished Unfinished::counting_gpus(bool expects) {
     const Environment here = current_environment();
-    return {file_name_part(here.host) + "-gpus",
+    return {file_name_part(here.host) + (expects ? "-expected-gpus" : "-gpus"),
             "",
             {},
             here.host,
@@ -18,13 +18,12 @@ Unfinished Unfinished::counting_gpus() {
             Error(Exit::inconclusive, "unfinished", "it was stopped, or is still running")};
 }
 
-Unfinished Unfinished::starting(const Job& job, int device_index, bool any_gpu) {
-    Unfinished note = counting_gpus();
+Unfinished Unfinished::starting(const Job& job, int device_index) {
+    Unfinished note = counting_gpus(false);
     note.name = job.name;
     note.probe = job.probe->name;
     note.params = job.params;
     note.device_index = device_index;
-    note.any_gpu = any_gpu;
     return note;
 }
 
@@ -43,6 +42,7 @@ Unfinished Unfinished::read(const fs::path& path) {
                     static_cast<int>(node.integer("device_index")),
                     node.text("time"),
                     Error(static_cast<Exit>(code), node.text("cause"), node.text("message")),
+                    node.text("gpu_uuid"),
                     any_gpu && any_gpu->flag()};
     if (node.find("probe")) {
         const Spec spec = spec_from(node);
@@ -53,9 +53,13 @@ Unfinished Unfinished::read(const fs::path& path) {
 }
 
 fs::path Unfinished::path_in(const fs::path& folder) const {
-    const Json identity = any_gpu ? Json::array({probe, params_json(params)})
-                                  : Json::array({probe, params_json(params), host, device_index});
-    return folder / (name + "." + digest(identity.text()) + unfinished_extension);
+    std::vector<Json> identity{probe, params_json(params)};
+    if (!any_gpu && gpu_uuid.empty()) {
+        identity.insert(identity.end(), {host, device_index});
+    } else if (!any_gpu) {
+        identity.emplace_back(gpu_uuid);
+    }
+    return folder / (name + "." + digest(Json::array(identity).text()) + unfinished_extension);
 }
 
 void Unfinished::write_in(const fs::path& folder) const {
@@ -66,6 +70,7 @@ void Unfinished::write_in(const fs::path& folder) const {
                                                  {"params", params_json(params)},
                                                  {"host", host},
                                                  {"device_index", device_index},
+                                                 {"gpu_uuid", gpu_uuid},
                                                  {"any_gpu", any_gpu},
                                                  {"time", time},
                                                  {"exit_code", static_cast<int>(error.code())},
@@ -88,7 +93,9 @@ void Unfinished::remove_from(const fs::path& folder) const {
 
 bool Unfinished::outdates(const Result& result, const fs::path& path) const {
     const Environment& made = result.environment;
-    const bool same_gpu = made.host == host && (!made.device || made.device->index == device_index);
+    const bool same_gpu =
+        gpu_uuid.empty() ? made.host == host && (!made.device || made.device->index == device_index)
+                         : made.device && made.device->uuid == gpu_uuid;
     return result.probe == probe && result.params == params && (any_gpu || same_gpu) &&
            made.time <= time && path.filename().string().starts_with(name);
 }

@@ -20,13 +20,16 @@ struct Unfinished {
     int device_index = 0;
     std::string time;
     Error error;
+    /// Once it is known it names the GPU, since an index depends on which GPUs a process sees.
+    std::string gpu_uuid{};
     /// Of a shard, which the next attempt may run anywhere.
     bool any_gpu = false;
 
     /// For a run that starts now.
-    static Unfinished starting(const Job& job, int device_index, bool any_gpu);
-    /// For the search for this host's GPUs, which starts now.
-    static Unfinished counting_gpus();
+    static Unfinished starting(const Job& job, int device_index);
+    /// For the search for this host's GPUs, which starts now. One that `expects` a number of them
+    /// has a note of its own.
+    static Unfinished counting_gpus(bool expects);
     /// Throws `bad_input`.
     static Unfinished read(const fs::path& path);
 

@@ -163,6 +163,17 @@ TEST(Shape, AGpusOwnConstantsDropOut) {
     EXPECT_EQ(curve.peaks_after, curve.peaks_before);
 }
 
+TEST(Shape, ARowThatTheOtherGpuIsTooSmallForIsListed) {
+    const Result old = recording(pattern_probe);
+    Result now = scaled(scaled(old, "latency_cycles", missing, "pattern=5"), "issue_cycles",
+                        missing, "pattern=5");
+    now.table.texts(reason_column)[5] = "is too large";
+    EXPECT_EQ(compared(old, now, Judging::by_shape).change, Change::same);
+    EXPECT_EQ(compared(old, now, Judging::by_shape).only_before.size(), 1);
+    EXPECT_EQ(compared(old, now).change, Change::inconclusive);
+    EXPECT_EQ(compared(now, old).only_after.size(), 1);
+}
+
 TEST(Shape, ASmallPeakThatComesOrGoesIsNamed) {
     const Result old = recording(stride_probe);
     const Result now = with_cell(old, "op=load width=4 stride=6", "latency_cycles", 23);

@@ -59,6 +59,16 @@ TEST_F(MakeBaseline, TolerancesFollowTheSpreadOfTheRuns) {
     EXPECT_EQ(judge(shifted(1.1)), 1);
 }
 
+TEST_F(MakeBaseline, RunsThatDifferInProportionWidenItInProportionAndAreNamed) {
+    write("runs/a.json", patterns);
+    write("runs/b.json", patterns);
+    write("runs/c.json", scaled(patterns, "latency_cycles", 1.02));
+    EXPECT_THAT(make("runs --json").out, HasSubstr("furthest out is runs/c.json"));
+    const Tolerance tolerance = figure("shared.load4.latency_cycles").tolerance;
+    EXPECT_EQ(tolerance.absolute, 0.25);
+    EXPECT_NEAR(tolerance.relative, 0.04, 0.002);
+}
+
 TEST_F(MakeBaseline, SaysNothingBeyondTheRowsThatItWasMadeFrom) {
     write("runs/a.json", first_rows(patterns, 2));  // both free of conflicts
     ASSERT_EQ(make().code, 0);

@@ -1,3 +1,4 @@
+#include "core/rows.hpp"
 #include "core/text.hpp"
 #include "io/host_list.hpp"
 #include "tests/support/support.hpp"
@@ -76,9 +77,45 @@ TEST_F(Compare, EachGpuMeetsItselfAndNoneStandsInForALostOne) {
     write("old/2.json", on_host(slow, "b"));
     write("new/1.json", on_host(slow, "b"));
     EXPECT_THAT(statuses(compare("old new")), ElementsAre("missing", "same"));
+    Result fewer = first_rows(slow, 2);
+    std::get<Patterns>(fewer.params.settings.at(2).values).resize(2);
+    write("part/1.json", on_host(fewer, "b"));
+    EXPECT_THAT(statuses(compare("old part")), ElementsAre("missing", "same"));
     write("new/2.json", on_host(patterns, "replacement"));
     EXPECT_THAT(statuses(compare("old new")), ElementsAre("same", "same"));
     EXPECT_THAT(statuses(compare("old/1.json new")), ElementsAre("worse", "same"));
+}
+
+TEST_F(Compare, SweepsThatAreSplitDifferentlyMeetInEveryRow) {
+    const Result whole = recording(stride_probe);
+    const auto part = [&](const Result& from, const std::string& set) {
+        Rows rows = all_rows(from.table);
+        std::erase_if(rows, [&](std::size_t row) {
+            return row_text(from.table, {set.substr(0, set.find('='))}, row) != set;
+        });
+        Result one = with_rows(from, rows);
+        one.params = predicted(stride_probe, {set}).params;
+        return one;
+    };
+    for (const std::string op : {"load", "store"}) {
+        write("old/" + op + ".json", part(whole, "op=" + op));
+    }
+    for (const char* where : {"", "op=store width=16", "op=load width=8"}) {
+        const Result now = *where == '\0' ? whole : scaled(whole, "issue_cycles", 1.5, where);
+        for (const std::string width : {"4", "8", "16"}) {
+            write("new/" + width + ".json", part(now, "width=" + width));
+        }
+        EXPECT_EQ(compare("old new --strict").code, *where == '\0' ? 0 : 1) << where;
+    }
+    EXPECT_EQ(compare("old/load.json new/4.json").code, 0);
+    EXPECT_EQ(compare("old/load.json new/4.json --strict").code, 1);
+}
+
+TEST_F(Compare, AFolderIsNotItsOwnPast) {
+    write("all/today/a.json", patterns);
+    EXPECT_EQ(compare("all all/today").code, 5);
+    write("all/a.json", scaled(patterns, "latency_cycles", 0.9));
+    EXPECT_THAT(statuses(compare("all all/today")), ElementsAre("worse"));
 }
 
 TEST_F(Compare, PredictionsAndRunsThatBrokeAreNeverAPass) {
@@ -138,11 +175,14 @@ TEST_F(Fleet, ASteadilyLowClockStandsOutThoughEveryCycleCountIsRight) {
     slow.health.clock_mhz = 1965;
     add("n3", slow);
     EXPECT_EQ(compare("--fleet fleet").code, 0);
-    slow.health.clock_mhz = 1410;
+    // The scatter of the sound ones must not hide it.
+    slow.health.clock_mhz = 1935;
+    add("n2", slow);
+    slow.health.clock_mhz = 1780;
     add("n3", slow);
     const Ran ran = shell("gpuprobe compare --fleet fleet");
     EXPECT_EQ(ran.code, 1);
-    EXPECT_THAT(ran.out, HasSubstr("stands_out   n3 GPU-n3\n  - its clock is steadily low: 1410"));
+    EXPECT_THAT(ran.out, HasSubstr("stands_out   n3 GPU-n3\n  - its clock is steadily low: 1780"));
 }
 
 TEST_F(Fleet, PeersAreOfOneModelSmCountAndMigProfile) {
@@ -190,6 +230,11 @@ TEST_F(Fleet, AGpuThatFailedWasDisturbedOrSentLessDoesNotPass) {
     }
     EXPECT_THAT(standing(),
                 ElementsAre("in_line", "in_line", "inconclusive", "inconclusive", "fail"));
+}
+
+TEST_F(Fleet, AGpuCannotPassOnAFewOfTheRows) {
+    add("n3", first_rows(patterns, 4));
+    EXPECT_THAT(standing(), ElementsAre("in_line", "in_line", "inconclusive"));
 }
 
 TEST_F(Fleet, HostsThatSentNothingAreNamed) {

@@ -7,6 +7,7 @@
 #include "io/spec_file.hpp"
 #include "model/padding.hpp"
 #include "runner/jobs.hpp"
+#include "runner/unfinished.hpp"
 #include "tests/support/support.hpp"
 
 namespace gpuprobe::test {
@@ -179,6 +180,12 @@ TEST(Version1, FilesStillOpenWhole) {
     EXPECT_EQ(plan_work({source_file("tests/data/v1/spec.json")}, {}, "").jobs.at(0).rows, 8);
     EXPECT_EQ(plan_work({source_file("tests/data/v1/suite.json")}, {}, "").jobs.size(), 3);
     EXPECT_EQ(load_baselines(source_file("tests/data/v1/baseline.json")).at(0).figures.size(), 16);
+    const Figure ranged =
+        load_baselines(source_file("tests/data/v1/baseline_with_ranges.json")).at(0).figures.at(1);
+    EXPECT_EQ(ranged.ranges.at(0).most, 32);
+    const fs::path note = *fs::directory_iterator(source_file("tests/data/v1/notes"));
+    EXPECT_EQ(Unfinished::read(note).error.code(), Exit::no_gpu);
+    EXPECT_EQ(Unfinished::read(note).path_in(note.parent_path()), note);
 }
 
 }  // namespace

@@ -124,9 +124,9 @@ TEST(PhaseCell, ThePatternsOfAStretchCostTheSame) {
         cell.for_each_stretch([&](const Lanes& lanes, int count) {
             by_stretch.insert(by_stretch.end(), count, bank_cost({Op::load, 4}, lanes).passes);
         });
-        std::vector<int> one_by_one;
+        std::vector<int> one_by_one(cell.patterns());
         for (std::int64_t i = 0; i < cell.patterns(); ++i) {
-            one_by_one.push_back(bank_cost({Op::load, 4}, cell.pattern(i / 200, i % 200)).passes);
+            one_by_one[i] = bank_cost({Op::load, 4}, cell.pattern(i / 200, i % 200)).passes;
         }
         EXPECT_EQ(by_stretch, one_by_one);
     }

@@ -57,8 +57,7 @@ TEST_F(Batch, ResumeSkipsOnlyTheSameParametersGpuDriverAndBuild) {
     EXPECT_EQ(kept(run(resume, "TEST_GPUS=a TEST_DRIVER=2")), "m");
     for (const std::string field : {"build_id", "commit", "version", "nvcc"}) {
         ASSERT_EQ(kept(run(resume, "TEST_GPUS=a TEST_DRIVER=2")), "k");
-        ASSERT_EQ(
-            shell("sed -i 's/\"" + field + "\": .*/\"" + field + "\": \"0\",/' o/r0.json").code, 0);
+        ASSERT_EQ(shell("sed -i '/\"" + field + "\": /s/: .*/: \"0\",/' o/r0.json").code, 0);
         EXPECT_EQ(kept(run(resume, "TEST_GPUS=a TEST_DRIVER=2")), "m") << field;
     }
     EXPECT_THAT(result("o/r0.json").environment.build_id, MatchesRegex("[0-9a-f]{16,}"));
@@ -101,6 +100,22 @@ TEST_F(Batch, AShardThatBrokeIsSettledFromAnyHost) {
     EXPECT_EQ(check("o/r0.json").code, 4);
 }
 
+TEST_F(Batch, ANoteBelongsToItsGpuWhateverTheIndex) {
+    const std::string arguments = "host --set delay_ms=700 --out o";
+    ASSERT_EQ(run(arguments, "TEST_GPUS=a").code, 0);
+    ASSERT_EQ(run(arguments + " --timeout 0.5", "TEST_GPUS=a").code, 4);
+    ASSERT_EQ(run(arguments, "TEST_GPUS=b").code, 0);
+    EXPECT_THAT(statuses(check("o --json")), ElementsAre("error", "pass"));
+    EXPECT_THAT(run(arguments + " --resume --device 1", "TEST_GPUS=b,a TEST_HOST=other").out,
+                HasSubstr("Wrote"));
+    EXPECT_EQ(check("o").code, 0);
+}
+
+TEST_F(Batch, ARunThatIsGivenTwiceKeepsBothResults) {
+    ASSERT_EQ(run("host host host --out o").code, 0);
+    EXPECT_THAT(files("o"), ElementsAre("host-2.json", "host-3.json", "host.json"));
+}
+
 TEST_F(Batch, EveryGpuGetsAFolderOfItsOwn) {
     const std::string gpus = "TEST_GPUS=a,b TEST_HOST=../n/1";
     const Ran ran = run("host --device all --out o --json", gpus);
@@ -121,6 +136,7 @@ TEST_F(Batch, AMissingGpuFailsTheRunAndTheFolderUntilItIsBack) {
     EXPECT_EQ(ran.code, 3);
     EXPECT_THAT(statuses(ran), ElementsAre("pass", "error"));
     EXPECT_THAT(ran.err, AllOf(HasSubstr("expected 2 GPUs"), HasSubstr("found 1: GPU-b")));
+    EXPECT_EQ(run("host --device all --out o", "TEST_GPUS=b").code, 0);
     EXPECT_EQ(check("o").code, 3);
     EXPECT_EQ(run(arguments, "TEST_GPUS=a,b").code, 0);
     EXPECT_EQ(check("o").code, 0);

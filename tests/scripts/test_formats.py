@@ -131,6 +131,8 @@ class Reports(InFolder):
             (["run", "host", "--device=all"], 3, "error"),
             (["run", "host", "--baseline", V1 / "baseline.json"], 2, "error"),
             (["run", "nothing"], 2, "error"),
+            (["run", "host"], 0, "testcase"),
+            (["run", "host", "--expect-gpus", ""], 2, "error"),
             (["check", V1 / "result.json"], 0, "testcase"),
             (["check", "ci"], 5, "error"),
             (["compare", V1 / "result.json", V1 / "result.json"], 0, "testcase"),
