@@ -45,9 +45,11 @@ struct Batch {
         parallel_for(rows.size(), grain(), [&](std::size_t i) {
             std::size_t next = groups[i].first;
             double sum = 0;
-            cells[rows[i]].for_each_pattern([&](const Lanes& lanes) {
+            cells[rows[i]].for_each_pattern([&](const Lanes& lanes, bool begins_stretch) {
                 patterns.set(next, lanes);
-                wavefronts[next] = static_cast<std::uint8_t>(bank_cost(word_load, lanes).passes);
+                wavefronts[next] =
+                    begins_stretch ? static_cast<std::uint8_t>(bank_cost(word_load, lanes).passes)
+                                   : wavefronts[next - 1];
                 sum += wavefronts[next++];
             });
             groups[i].wavefronts = sum / static_cast<double>(groups[i].count);

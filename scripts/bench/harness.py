@@ -36,8 +36,11 @@ class Bench:
     def suite(self, name: str, out: Path, *options: str) -> list[str]:
         return [self.binary, "run", name, "--out", str(out), *options]
 
-    def compare(self, old: Path, new: Path) -> int:
-        return exit_code([self.binary, "compare", str(old), str(new)])
+    def compare(self, old: Path, new: Path) -> str:
+        """The statuses, joined: "same" only if every result is. A false "better" exits 0 too."""
+        command = [self.binary, "compare", str(old), str(new), "--strict", "--json"]
+        answer = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
+        return " ".join(sorted({one["status"] for one in answer["results"] + answer["unusable"]}))
 
     def result(self, target: str, *sets: str) -> Document:
         self.out.unlink(missing_ok=True)

@@ -21,9 +21,8 @@ def repeat(bench: Bench, suite: str, times: int) -> list[Path]:
     ]
     bench.target(f"runs of {suite}, of {times}, that did not pass", times - codes.count(0), 0)
     with ThreadPoolExecutor() as pool:
-        codes = list(pool.map(lambda pair: bench.compare(*pair), itertools.combinations(runs, 2)))
-    bench.target(f"comparisons, of {len(codes)}, that found a change", codes.count(1), 0)
-    bench.target("and that did not pass otherwise", sum(code > 1 for code in codes), 0)
+        seen = list(pool.map(lambda pair: bench.compare(*pair), itertools.combinations(runs, 2)))
+    bench.target(f"comparisons, of {len(seen)}, not the same", len(seen) - seen.count("same"), 0)
     return runs
 
 
@@ -54,7 +53,7 @@ def repeatability(bench: Bench) -> None:
                 exit_code([*check, str(slower)]),
                 exit_code([bench.binary, "check", str(slower)]),
             ]
-            caught += codes == [1, 1, 1]
+            caught += codes == ["worse", 1, 1]
         where = "one row" if one_row else "every row"
         bench.target(
             f"5% in {where}: missed by compare or check, of {len(runs)}", len(runs) - caught, 0

@@ -73,14 +73,14 @@ struct PhaseCell {
         }
     }
 
-    /// Calls `use(lanes)` for each pattern, phases changing fastest.
+    /// Calls `use(lanes, begins_stretch)` for each pattern, phases changing fastest.
     template <class Use>
     void for_each_pattern(Use use) const {
         for_each_stretch([&](Lanes lanes, int count) {
-            use(lanes);
+            use(lanes, true);
             for (int phase = 1; phase < count; ++phase) {
                 std::ranges::for_each(lanes, [](std::int32_t& offset) { offset += 4; });
-                use(lanes);
+                use(lanes, false);
             }
         });
     }

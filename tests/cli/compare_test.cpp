@@ -133,6 +133,14 @@ TEST_F(Compare, PredictionsAndRunsThatBrokeAreNeverAPass) {
     EXPECT_THAT(statuses(ran, "unusable"), ElementsAre("inconclusive"));
 }
 
+TEST_F(Compare, TheH200sRecordingsPassAndHaveTheH100sShapes) {
+    EXPECT_EQ(shell("gpuprobe check ../source/results/h200 --strict").code, 0);
+    const Ran ran = compare("../source/results/h100 ../source/results/h200 --shape --strict");
+    EXPECT_EQ(ran.code, 0);
+    EXPECT_THAT(statuses(ran), ::testing::Each("same"));
+    EXPECT_THAT(ran.out, HasSubstr(R"("new": "NVIDIA H200")"));
+}
+
 TEST_F(Compare, BadInputExits2) {
     write("a.json", patterns);
     write("cut/a.json", read_text(path("a.json")).substr(0, 3000));

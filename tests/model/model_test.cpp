@@ -142,7 +142,7 @@ TEST(PhaseCell, SteppingGivesTheFormula) {
                              trial % 2 * below(300),
                              1 + below(90)};
         std::int64_t index = 0;
-        cell.for_each_pattern([&](const Lanes& lanes) {
+        cell.for_each_pattern([&](const Lanes& lanes, bool /*begins_stretch*/) {
             for (int lane = 0; lane < warp_lanes; ++lane) {
                 std::int64_t logical =
                     (index / cell.phases * 32 + lane) * cell.stride + index % cell.phases;
