@@ -44,8 +44,9 @@ bool lacks_a_sharer(const Table& table, const Rows& race) {
 
 std::vector<Column> warp_columns(const std::vector<Column>& axes) {
     std::vector<Column> rate = rate_columns("ops_per_cycle", "the warp's instructions of its role");
-    // A starved warp's rate is known to about one step in the default budget.
-    rate.front().tolerance = 0.0003;
+    // From run to run a starved warp moves by up to a step and a half in the default budget, which
+    // the spread of one run's repeats need not show. Rate and count are both allowed two.
+    rate.front().tolerance = 0.0005;
     return joined({axes,
                    {{"warp", "", Role::axis, "threadIdx.x / 32"},
                     {"role", "", Role::label, "what the warp does", CellType::text},
@@ -56,7 +57,7 @@ std::vector<Column> warp_columns(const std::vector<Column>& axes) {
                      .unit = "operations",
                      .role = Role::measured,
                      .help = "finished within the budget, in whole steps of 256",
-                     .tolerance = kernels::operations_per_step,
+                     .tolerance = 2 * kernels::operations_per_step,
                      .relative_tolerance = 0.05}},
                    rate,
                    rate_columns("alone_ops_per_cycle", "the same role in a block of one warp"),

@@ -36,11 +36,14 @@ class Bench:
     def suite(self, name: str, out: Path, *options: str) -> list[str]:
         return [self.binary, "run", name, "--out", str(out), *options]
 
-    def compare(self, old: Path, new: Path) -> str:
-        """The statuses, joined: "same" only if every result is. A false "better" exits 0 too."""
+    def compare(self, old: Path, new: Path, expected: str = "same") -> bool:
+        """Whether every result has that status; if not, it shows why. "better" exits 0 too."""
         command = [self.binary, "compare", str(old), str(new), "--strict", "--json"]
         answer = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
-        return " ".join(sorted({one["status"] for one in answer["results"] + answer["unusable"]}))
+        seen = " ".join(sorted({one["status"] for one in answer["results"] + answer["unusable"]}))
+        if seen != expected:
+            subprocess.run(command[:-1], check=False)
+        return seen == expected
 
     def result(self, target: str, *sets: str) -> Document:
         self.out.unlink(missing_ok=True)

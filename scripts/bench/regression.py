@@ -22,7 +22,7 @@ def repeat(bench: Bench, suite: str, times: int) -> list[Path]:
     bench.target(f"runs of {suite}, of {times}, that did not pass", times - codes.count(0), 0)
     with ThreadPoolExecutor() as pool:
         seen = list(pool.map(lambda pair: bench.compare(*pair), itertools.combinations(runs, 2)))
-    bench.target(f"comparisons, of {len(seen)}, not the same", len(seen) - seen.count("same"), 0)
+    bench.target(f"comparisons, of {len(seen)}, not the same", seen.count(False), 0)
     return runs
 
 
@@ -48,12 +48,8 @@ def repeatability(bench: Bench) -> None:
         caught = 0
         for earlier, run in zip([runs[-1], *runs], runs, strict=False):
             slower = with_slower_loads(run, bench.folder / "slower.json", one_row)
-            codes = [
-                bench.compare(earlier / f"{STRIDE}.json", slower),
-                exit_code([*check, str(slower)]),
-                exit_code([bench.binary, "check", str(slower)]),
-            ]
-            caught += codes == ["worse", 1, 1]
+            codes = [exit_code([*one, str(slower)]) for one in (check, [bench.binary, "check"])]
+            caught += bench.compare(earlier / f"{STRIDE}.json", slower, "worse") and codes == [1, 1]
         where = "one row" if one_row else "every row"
         bench.target(
             f"5% in {where}: missed by compare or check, of {len(runs)}", len(runs) - caught, 0

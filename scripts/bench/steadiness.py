@@ -36,7 +36,7 @@ def judge_beside(bench: Bench, probe: str, quiet: Path) -> None:
     lost = 100 * loaded["health"]["lost_ms"] / loaded["health"]["watched_ms"]
     name = f"{probe}, {lost:.0f}% lost"
     if run.returncode == 0:
-        bench.target(f"{name}: not the same", bench.compare(quiet, bench.out) != "same", 0)
+        bench.target(f"{name}: not the same", not bench.compare(quiet, bench.out), 0)
     elif run.returncode == 5 and "another process" in run.stdout:
         figure(name, "inconclusive, naming the other process")
     else:
