@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "core/statistics.hpp"
@@ -178,10 +179,10 @@ Member member_of(std::vector<const Sheet*> sheets) {
     std::ranges::stable_sort(sheets, std::greater(),
                              [](const Sheet* sheet) { return sheet->environment.time; });
     Member member;
-    std::map<std::string, const Sheet*> newest;
+    std::set<std::string> seen;
     std::vector<double> clocks;
     for (const Sheet* sheet : sheets) {
-        if (!newest.try_emplace(experiment_of(*sheet) + sweep_of(*sheet), sheet).second) {
+        if (!seen.insert(experiment_of(*sheet) + sweep_of(*sheet)).second) {
             continue;
         }
         member.sheets.push_back(sheet);

@@ -7,6 +7,7 @@
 #include "io/files.hpp"
 #include "io/junit.hpp"
 #include "runner/signals.hpp"
+#include "runner/unfinished.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -81,8 +82,7 @@ void begin_reports(const Options& options) {
     if (!options.markdown.empty()) {
         require_fit("--markdown", options.markdown, options);
     }
-    publish_error(Error(Exit::inconclusive, "unfinished", "it was stopped, or is still running"),
-                  options);
+    publish_error(not_finished(), options);
 }
 
 Report published(Report report, const Options& options) {

@@ -104,22 +104,18 @@ Json report_passed_over(const Found& found) {
 }
 
 Report conclude(const std::vector<Outcome>& outcomes, const Options& options, bool is_part) {
-    Report report;
+    Report report{.title = "", .code = overall_code(outcomes, is_part)};
     bool judged = false;
     bool baseline_used = false;
     bool skips = false;
     for (const Outcome& outcome : outcomes) {
         report.sections.push_back(outcome_section(outcome, options));
-        report.code = worse(report.code, outcome.code);
         skips = skips || outcome.skipped;
         if (outcome.calibration) {
             judged = true;
             baseline_used = baseline_used || !outcome.calibration->baseline.empty();
             skips = skips || !outcome.calibration->skipped_checks.empty();
         }
-    }
-    if (!is_part) {
-        report.code = overall_code(outcomes);
     }
     if (options.strict && skips) {
         report.notes.emplace_back("something was skipped, which --strict counts as a failure");

@@ -58,6 +58,13 @@ Lines bullet_lines(const Words& texts, const Screen& screen, std::size_t lines) 
     return result;
 }
 
+Style verdict_style(Verdict verdict) {
+    if (verdict == Verdict::inconclusive) {
+        return Style::yellow;
+    }
+    return verdict == Verdict::pass ? Style::green : Style::red;
+}
+
 Lines verdict_lines(const Calibration& calibration, const Screen& screen,
                     std::size_t trouble_lines) {
     const auto passed = std::ranges::count(calibration.checks, Verdict::pass, &Check::verdict);
@@ -117,13 +124,6 @@ Lines view_lines(const Result& result, const Screen& screen, Fitting fitting, co
 std::string verdict_text(const Calibration& calibration) {
     const bool laws_only = calibration.verdict == Verdict::pass && calibration.baseline.empty();
     return name_of(calibration.verdict) + (laws_only ? " (laws only)" : "");
-}
-
-Style verdict_style(Verdict verdict) {
-    if (verdict == Verdict::inconclusive) {
-        return Style::yellow;
-    }
-    return verdict == Verdict::pass ? Style::green : Style::red;
 }
 
 std::string check_text(const Check& check) {

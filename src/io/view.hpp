@@ -19,8 +19,6 @@ Lines view_lines(const Result& result, const Screen& screen, Fitting fitting, co
 /// "pass", "pass (laws only)", "fail" or "inconclusive".
 std::string verdict_text(const Calibration& calibration);
 
-Style verdict_style(Verdict verdict);
-
 /// "ID: observed 24, expected 23 within 0.25; ...".
 std::string check_text(const Check& check);
 

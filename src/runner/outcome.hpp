@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,15 +37,17 @@ struct Outcome {
     }
 };
 
-/// The worst of them. Skipping everything is no pass, and nor is having nothing to judge.
-inline Exit overall_code(const std::vector<Outcome>& outcomes) {
-    Exit code = outcomes.empty() ? Exit::inconclusive : Exit::ok;
-    bool all_skipped = !outcomes.empty();
+/// The worst of them. Skipping everything is no pass, and nor is having nothing to judge, unless
+/// other processes run the rest of the work.
+inline Exit overall_code(const std::vector<Outcome>& outcomes, bool is_part) {
+    if (!is_part && std::ranges::all_of(outcomes, &Outcome::skipped)) {
+        return outcomes.empty() ? Exit::inconclusive : Exit::no_gpu;
+    }
+    Exit code = Exit::ok;
     for (const Outcome& outcome : outcomes) {
         code = worse(code, outcome.code);
-        all_skipped = all_skipped && outcome.skipped;
     }
-    return all_skipped ? Exit::no_gpu : code;
+    return code;
 }
 
 }  // namespace gpuprobe

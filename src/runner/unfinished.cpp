@@ -15,7 +15,7 @@ Unfinished Unfinished::counting_gpus(bool expects) {
             here.host,
             0,
             here.time,
-            Error(Exit::inconclusive, "unfinished", "it was stopped, or is still running")};
+            not_finished()};
 }
 
 Unfinished Unfinished::starting(const Job& job, int device_index) {

@@ -10,6 +10,11 @@ namespace gpuprobe {
 
 inline constexpr const char* unfinished_extension = ".unfinished";
 
+/// What stands in a note or a report until the work ends.
+inline Error not_finished() {
+    return {Exit::inconclusive, "unfinished", "it was stopped, or is still running"};
+}
+
 /// A note in a folder that a run gave no result. It is written before measuring, so that it is
 /// there after a kill too, and removed once the result is.
 struct Unfinished {
