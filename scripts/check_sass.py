@@ -11,8 +11,10 @@ from sass import shared, warp
 from sass.listing import Code, WrongError, disassemble, parse, require
 
 
-def problems(kernels: dict[str, Code]) -> Iterator[str]:
+def problems(kernels: dict[str, Code], arch: str) -> Iterator[str]:
     for name, check in (shared.CHECKS | warp.CHECKS).items():
+        if "stmatrix" in name and int(arch.removeprefix("sm_")) < 90:
+            continue  # the instruction does not exist there
         try:
             require(name in kernels, "it is missing")
             check(kernels[name])
@@ -24,7 +26,9 @@ def main() -> int:
     if len(sys.argv) != 2:
         sys.exit(f"usage: {sys.argv[0]} BINARY")
     found = parse(disassemble(sys.argv[1]))
-    wrong = [f"{arch} {text}" for arch, kernels in found.items() for text in problems(kernels)]
+    wrong = [
+        f"{arch} {text}" for arch, kernels in found.items() for text in problems(kernels, arch)
+    ]
     print("\n".join(wrong) or f"timed regions are as meant for: {' '.join(found) or 'nothing'}")
     return 1 if wrong or not found else 0
 

@@ -74,9 +74,12 @@ struct Parameter {
     std::string default_text;  ///< in the syntax of --set
     std::string help;
     /// For a default that follows earlier parameters. `default_text` then only describes it.
+    /// If it gives no text, the run has no such setting.
     std::string (*default_from)(const Params&) = nullptr;
     /// It changes how points are sampled and not what is measured, so results still compare.
     bool sampling_only = false;
+    /// It says which rows there are, as an axis does, though no axis has its name.
+    bool chooses_rows = false;
 };
 
 }  // namespace gpuprobe

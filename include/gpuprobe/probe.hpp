@@ -14,6 +14,18 @@ namespace gpuprobe {
 class Gpu;    // cuda/gpu.hpp
 class Judge;  // calibration/judge.hpp
 
+/// Labels stacked over numbered slots, such as lanes over banks.
+struct Stacks {
+    struct Layer {
+        std::string name;
+        std::vector<Words> slots;  ///< each from the bottom up
+    };
+    std::string caption;
+    std::string slot_name;
+    int slot_step = 1;  ///< from one slot's number to the next
+    std::vector<Layer> layers;
+};
+
 /// How a result is drawn.
 struct Plot {
     enum class Kind : std::uint8_t {
@@ -31,6 +43,8 @@ struct Plot {
     std::string full_height{};
     /// A heat map too large for the window shows its corner, where merging would hide its pattern.
     bool corner = false;
+    /// A picture to go under a listing. It has no layers if the table gives none.
+    Stacks (*stacks)(const Table&) = nullptr;
 };
 
 /// How the rows of two results are held against each other.
@@ -66,7 +80,7 @@ struct Probe {
 };
 
 /// The usual plan: a row for every combination of the parameters that are axis columns, the last
-/// of them changing fastest. The axis of a list of patterns counts them from 0.
+/// of them changing fastest.
 Table every_combination(const Params& params, const std::vector<Column>& columns);
 
 /// Registers a probe: `const Registration registration{make_probe};`. It gains the parameter `seed`

@@ -25,7 +25,11 @@ __device__ __forceinline__ std::uint32_t fill_with_addresses(int bytes) {
 template <int Width>
 __device__ __forceinline__ std::uint32_t load(std::uint32_t address) {
     uint4 v;
-    if constexpr (Width == 4) {
+    if constexpr (Width == 1) {
+        asm volatile("ld.volatile.shared.u8 %0, [%1];" : "=r"(v.x) : "r"(address) : "memory");
+    } else if constexpr (Width == 2) {
+        asm volatile("ld.volatile.shared.u16 %0, [%1];" : "=r"(v.x) : "r"(address) : "memory");
+    } else if constexpr (Width == 4) {
         asm volatile("ld.volatile.shared.u32 %0, [%1];" : "=r"(v.x) : "r"(address) : "memory");
     } else if constexpr (Width == 8) {
         asm volatile("ld.volatile.shared.v2.u32 {%0, %1}, [%2];"
@@ -43,7 +47,11 @@ __device__ __forceinline__ std::uint32_t load(std::uint32_t address) {
 
 template <int Width>
 __device__ __forceinline__ void store(std::uint32_t address, uint4 v) {
-    if constexpr (Width == 4) {
+    if constexpr (Width == 1) {
+        asm volatile("st.volatile.shared.u8 [%0], %1;" ::"r"(address), "r"(v.x) : "memory");
+    } else if constexpr (Width == 2) {
+        asm volatile("st.volatile.shared.u16 [%0], %1;" ::"r"(address), "r"(v.x) : "memory");
+    } else if constexpr (Width == 4) {
         asm volatile("st.volatile.shared.u32 [%0], %1;" ::"r"(address), "r"(v.x) : "memory");
     } else if constexpr (Width == 8) {
         asm volatile("st.volatile.shared.v2.u32 [%0], {%1, %2};" ::"r"(address), "r"(v.x), "r"(v.y)
@@ -64,6 +72,36 @@ __device__ __forceinline__ uint4 load_matrices(std::uint32_t address) {
     return v;
 }
 
+__device__ __forceinline__ void store_matrices([[maybe_unused]] std::uint32_t address,
+                                               [[maybe_unused]] uint4 v) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(address),
+                 "r"(v.x), "r"(v.y), "r"(v.z), "r"(v.w)
+                 : "memory");
+#else
+    __trap();  // the host does not ask
+#endif
+}
+
+template <Instruction Op>
+constexpr bool writes = Op == Instruction::store || Op == Instruction::stmatrix;
+
+/// What a lane holds so that the words at each lane's address become `first`, `first` + 1 and so
+/// on.
+template <Instruction Op>
+__device__ __forceinline__ uint4 counting_from(std::uint32_t first) {
+    if constexpr (Op == Instruction::stmatrix) {
+        // Register m of lane l is word l % 4 of row l / 4 of matrix m.
+        const auto lane = static_cast<int>(threadIdx.x % 32);
+        const auto word = [&](int matrix) {
+            return __shfl_sync(all_lanes, first, 8 * matrix + lane / 4) + lane % 4;
+        };
+        return {word(0), word(1), word(2), word(3)};
+    } else {
+        return {first, first + 1, first + 2, first + 3};
+    }
+}
+
 /// address | (value & zero) in one instruction. `zero` is a kernel argument, so the compiler must
 /// wait for `value`.
 __device__ __forceinline__ std::uint32_t link(std::uint32_t address, std::uint32_t value,
@@ -72,12 +110,16 @@ __device__ __forceinline__ std::uint32_t link(std::uint32_t address, std::uint32
     return address;
 }
 
+/// Whether what is loaded is the next address. One or two bytes cannot hold one.
+template <Instruction Op, int Width>
+constexpr bool is_direct = Op == Instruction::load && Width >= 4;
+
 /// One step of a dependent chain: reads at `address` and gives it back, once the data has come.
 template <Instruction Op, int Width>
 __device__ __forceinline__ std::uint32_t step(std::uint32_t address, std::uint32_t zero) {
-    if constexpr (Op == Instruction::load) {
+    if constexpr (is_direct<Op, Width>) {
         return load<Width>(address);
-    } else if constexpr (Op == Instruction::linked_load) {
+    } else if constexpr (Op != Instruction::ldmatrix) {
         return link(address, load<Width>(address), zero);
     } else {
         // ldmatrix hands a lane other lanes' rows, so its data cannot be the next address.
@@ -88,7 +130,13 @@ __device__ __forceinline__ std::uint32_t step(std::uint32_t address, std::uint32
 /// The lane's address as shared memory tells it, for the checksum.
 template <Instruction Op, int Width>
 __device__ __forceinline__ std::uint32_t read_back(std::uint32_t address, std::uint32_t tag) {
-    if constexpr (Op == Instruction::store) {
+    if constexpr (Width < 4) {
+        // Any bit of the narrow access that is not as it should be spoils the address.
+        constexpr std::uint32_t mask = (1U << 8 * Width) - 1;
+        const std::uint32_t byte = address % 4;
+        const std::uint32_t expected = writes<Op> ? address ^ tag : (address - byte) >> 8 * byte;
+        return address ^ ((load<Width>(address) ^ expected) & mask);
+    } else if constexpr (writes<Op>) {
         constexpr std::uint32_t last_word = Width / 4 - 1;
         return (load<4>(address + 4 * last_word) - last_word) ^ tag;
     } else if constexpr (Op == Instruction::ldmatrix) {
@@ -110,18 +158,21 @@ __device__ __forceinline__ std::uint32_t read_back(std::uint32_t address, std::u
 template <Instruction Op, int Width>
 __device__ __forceinline__ std::uint32_t burst(std::uint32_t address, int rounds, std::uint32_t tag,
                                                std::uint32_t zero) {
-    if constexpr (Op == Instruction::store) {
-        const std::uint32_t first = address ^ tag;
-        const uint4 value{first, first + 1, first + 2, first + 3};
+    if constexpr (writes<Op>) {
+        const uint4 value = counting_from<Op>(address ^ tag);
 #pragma unroll 1
         for (int round = 0; round < rounds; ++round) {
 #pragma unroll
             for (int i = 0; i < accesses_per_round; ++i) {
-                store<Width>(address, value);
+                if constexpr (Op == Instruction::stmatrix) {
+                    store_matrices(address, value);
+                } else {
+                    store<Width>(address, value);
+                }
             }
         }
         // Nothing waits for a store, but a load queues behind it.
-        return link(address, load<4>(address), zero);
+        return link(address, load<(Width < 4 ? Width : 4)>(address), zero);
     } else {
         // Enough that the last warp on each scheduler still fills the pipeline.
         constexpr int chains = 8;
@@ -159,6 +210,10 @@ template <class Use>
 cudaError_t with_instruction(const PatternLaunch& launch, Use use) {
     const auto with_width = [&]<Instruction Op>() {
         switch (launch.width_bytes) {
+            case 1:
+                return use.template operator()<Op, 1>();
+            case 2:
+                return use.template operator()<Op, 2>();
             case 4:
                 return use.template operator()<Op, 4>();
             case 8:
@@ -176,6 +231,8 @@ cudaError_t with_instruction(const PatternLaunch& launch, Use use) {
             return with_width.template operator()<Instruction::store>();
         case Instruction::ldmatrix:
             return use.template operator()<Instruction::ldmatrix, 16>();
+        case Instruction::stmatrix:
+            return use.template operator()<Instruction::stmatrix, 16>();
         case Instruction::linked_load:
             return use.template operator()<Instruction::linked_load, 4>();
     }

@@ -20,7 +20,7 @@ __device__ __forceinline__ std::uint32_t chain(std::uint32_t address, std::uint3
     for (int i = 0; i < Length; ++i) {
         address = step<Op, Width>(address, zero);
     }
-    return Op == Instruction::load ? link(address, zero, zero) : address;
+    return is_direct<Op, Width> ? link(address, zero, zero) : address;
 }
 
 // Not inlined, or ptxas would schedule one chain's arithmetic into the next one's timed region.
@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(32) shared_latency(PatternLaunch launch, Sampl
 
 cudaError_t launch_latency(const PatternLaunch& launch, Sampling sampling, PatternTiming* timings) {
     return with_instruction(launch, [&]<Instruction Op, int Width>() {
-        if constexpr (Op == Instruction::store) {
+        if constexpr (writes<Op>) {
             return cudaErrorInvalidValue;
         } else {
             return start(shared_latency<Op, Width>, launch, 1, sampling, timings);

@@ -17,6 +17,8 @@ enum class Instruction : std::uint8_t {
     ldmatrix,
     /// A load followed by the ALU link that a chain of ldmatrix needs: it prices that link.
     linked_load,
+    /// From compute capability 9.0.
+    stmatrix,
 };
 
 struct PatternLaunch {
@@ -24,7 +26,7 @@ struct PatternLaunch {
     int width_bytes;
     const std::int32_t* offsets;  ///< on the device, 32 a pattern
     int patterns;
-    int used_bytes;    ///< every pattern stays below this
+    int used_bytes;    ///< every pattern stays below this, a multiple of 4
     int shared_bytes;  ///< the most that a block can have, which leaves it alone on its SM
     int blocks;
 };
@@ -59,7 +61,8 @@ cudaError_t launch_latency(const PatternLaunch& launch, Sampling sampling, Patte
 cudaError_t launch_issue(const PatternLaunch& launch, Sampling sampling, PatternTiming* timings);
 
 /// Work for CUDA events to time: the warps of each block share `visits` visits, which go round the
-/// patterns, and a visit is `rounds` x `accesses_per_round` instructions.
+/// patterns, and a visit is `rounds` x `accesses_per_round` instructions. Only for loads, stores
+/// and ldmatrix of 4 bytes or more.
 cudaError_t launch_grid(const PatternLaunch& launch, int visits, int rounds, GridReport* report);
 
 }  // namespace gpuprobe::kernels

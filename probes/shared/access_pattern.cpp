@@ -2,80 +2,91 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <tuple>
 
 #include "core/lanes.hpp"
 #include "core/text.hpp"
+#include "model/bank_picture.hpp"
+#include "probes/shared/given_patterns.hpp"
 #include "probes/shared/laws.hpp"
 #include "probes/shared/pattern_rows.hpp"
 
 namespace gpuprobe {
 namespace {
 
-bool uses_ldmatrix(const Params& params) {
-    const Words& ops = params.words("op");
-    return std::ranges::find(ops, name_of(Op::ldmatrix)) != ops.end();
-}
-
-/// Contiguous, a broadcast, conflicts of rising degree, pairs of lanes alike, and half a warp.
-std::string example_lanes(const Params& params) {
-    const std::int64_t width = std::ranges::max(params.integers("width"));
-    const auto strided = [&](std::int64_t stride, std::int64_t lanes) {
-        return fmt::format("0..{}:{}", (lanes - 1) * stride * width, stride * width);
-    };
-    Words pairs;
-    for (std::int64_t pair = 0; pair < warp_lanes / 2; ++pair) {
-        pairs.push_back(fmt::format("{}*2", pair * width));
-    }
-    Words patterns{strided(1, 32), "0*32",          strided(2, 32),  strided(4, 32),
-                   strided(8, 32), strided(32, 32), strided(33, 32), join(pairs, ",")};
-    if (!uses_ldmatrix(params)) {
-        patterns.push_back(strided(32, 16) + ",null*16");
-    }
-    return join(patterns, ";");
-}
-
-const Lanes& lanes_at(const Params& params, const Table& table, std::size_t row, Access access) {
-    const Patterns& patterns = params.patterns("lanes");
-    const auto index = static_cast<std::size_t>(table.numbers("pattern")[row]);
-    if (index >= patterns.size()) {
-        throw bad_input(fmt::format("lanes has no pattern {}", index));
-    }
-    int lane = 0;
-    for (const std::int32_t offset : patterns[index]) {
-        if (offset == idle_lane && access.op == Op::ldmatrix) {
-            throw bad_input(fmt::format(
-                "lanes: pattern {}: lane {} is idle, but every lane takes part in ldmatrix", index,
-                lane));
-        }
-        if (offset != idle_lane && offset % access.width_bytes != 0) {
-            throw bad_input(
-                fmt::format("lanes: pattern {}: the offset {} of lane {} is misaligned; "
-                            "it must be a multiple of the width, {}",
-                            index, offset, lane, access.width_bytes));
-        }
-        ++lane;
-    }
-    return patterns[index];
+std::size_t pattern_at(const Table& table, std::size_t row) {
+    return static_cast<std::size_t>(table.numbers("pattern")[row]);
 }
 
 std::vector<RowPattern> patterns_of(const Params& params, const Table& table) {
-    return {
-        {"", [&](std::size_t row, Access access) { return lanes_at(params, table, row, access); }}};
+    return {{"", [given = GivenPatterns(params), &table](std::size_t row, Access access) {
+                 return given.lanes(pattern_at(table, row), access);
+             }}};
 }
 
 Table plan(const Params& params, const std::vector<Column>& columns) {
-    Table table = every_combination(params, columns);
+    const GivenPatterns given(params);
+    Integers places(given.count());
+    std::iota(places.begin(), places.end(), 0);
+    const Params axes{
+        {*params.find("op"), *params.find("width"), {"pattern", Arity::list, places}}};
+    Table table = every_combination(axes, columns);
     for (std::size_t row = 0; row < table.rows(); ++row) {
-        lanes_at(params, table, row, access_at(table, row));
+        std::ignore = given.lanes(pattern_at(table, row), access_at(table, row));
     }
     return table;
 }
 
-std::vector<Finding> explain(const Params& params, Table& table, Source source) {
-    const auto labels = table.texts("lanes");
+void fill_labels(const Params& params, Table& table) {
+    const GivenPatterns given(params);
+    const auto lanes = table.texts("lanes");
+    const auto indices = table.texts("index");
+    const auto steps = table.numbers("step");
     for (std::size_t row = 0; row < table.rows(); ++row) {
-        labels[row] = lanes_text(lanes_at(params, table, row, access_at(table, row)));
+        const std::size_t pattern = pattern_at(table, row);
+        lanes[row] = lanes_text(given.lanes(pattern, access_at(table, row)));
+        std::tie(indices[row], steps[row]) = given.origin(pattern);
     }
+}
+
+/// The pattern that is furthest above its groups. A stored table may lack what that takes.
+Stacks picture_of(const Table& table) {
+    for (const char* name : {"op", "width", "pattern", "lanes", "wavefronts", "groups"}) {
+        if (table.find(name) == nullptr || table.rows() == 0) {
+            return {};
+        }
+    }
+    try {
+        const auto excess = [&](std::size_t row) {
+            return table.numbers("wavefronts")[row] - table.numbers("groups")[row];
+        };
+        const std::size_t row = std::ranges::max(all_rows(table), {}, excess);
+        Stacks picture = lanes_over_banks(access_at(table, row),
+                                          parse_patterns(table.texts("lanes")[row]).front());
+        if (table.rows() > 1) {
+            picture.caption =
+                "Pattern " + cell_text(table, "pattern", row) + ", " + picture.caption;
+        }
+        return picture;
+    } catch (const std::exception&) {
+        return {};
+    }
+}
+
+Plot plot(const Params& params, Source source) {
+    Words listed{"op", "width", "pattern", "wavefronts", "latency_cycles", "issue_cycles", "lanes"};
+    if (params.find("index") != nullptr) {
+        listed.insert(listed.erase(listed.begin() + 2), {"index", "step"});
+    }
+    return {.kind = Plot::Kind::listing,
+            .values = {cost_column(source)},
+            .listed = listed,
+            .stacks = picture_of};
+}
+
+std::vector<Finding> explain(const Params& params, Table& table, Source source) {
+    fill_labels(params, table);
     const auto costs = costs_of(table, source);
     const auto groups = table.numbers("groups");
     const auto patterns = table.numbers("pattern");
@@ -111,26 +122,23 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
 }
 
 Probe make_probe() {
-    Parameter width = width_parameter("4, or 16 for ldmatrix");
-    width.default_from = [](const Params& params) -> std::string {
-        return uses_ldmatrix(params) ? "16" : "4";
-    };
     return {
         .name = "shared_access_pattern",
         .family = "shared",
         .question = "What do my own access patterns cost?",
         .reading =
-            "A pattern gives each lane's byte offset; for ldmatrix (.x4) that is the address of a "
-            "row of 16 bytes. It is free of conflicts when its wavefronts equal its groups. Read "
-            "issue_cycles for a kernel that is bound by throughput, and latency_cycles for one "
-            "that waits on each load.",
-        .parameters = {op_parameter({"load", "store", "ldmatrix"}, "load"),
-                       width,
-                       {"lanes", Arity::list, PatternDomain{}, "a few typical patterns",
-                        "the patterns", example_lanes}},
+            "A pattern gives each lane's byte offset (lanes) or element (index); for ldmatrix and "
+            "stmatrix (.x4) that is the address of a row of 16 bytes. It is free of conflicts when "
+            "its wavefronts equal its groups. Read issue_cycles for a kernel that is bound by "
+            "throughput, and latency_cycles for one that waits on each load.",
+        .parameters = GivenPatterns::parameters(),
         .columns = pattern_columns(
-            {{"pattern", "index", Role::axis, "its place in lanes, from 0"},
-             {"lanes", "bytes", Role::label, "its offsets, as --set takes them", CellType::text}},
+            {{"pattern", "index", Role::axis,
+              "its place in lanes, or among the steps of each index, from 0"},
+             {"lanes", "bytes", Role::label, "its offsets, as --set takes them", CellType::text},
+             {"index", "elements", Role::label, "the expression that gave it, if one did",
+              CellType::text},
+             {"step", "", Role::label, "the value of i in that expression"}},
             {""}),
         .plan = plan,
         .measure =
@@ -142,13 +150,7 @@ Probe make_probe() {
         .calibrate = [](const Params&, Table& table,
                         Judge& judge) { calibrate_patterns(table, {""}, judge); },
         .explain = explain,
-        .plot =
-            [](const Params&, Source source) {
-                return Plot{.kind = Plot::Kind::listing,
-                            .values = {cost_column(source)},
-                            .listed = {"op", "width", "pattern", "wavefronts", "latency_cycles",
-                                       "issue_cycles", "lanes"}};
-            },
+        .plot = plot,
         .joining = {.columns = {"op", "width", "lanes"}},
     };
 }

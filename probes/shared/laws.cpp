@@ -79,10 +79,6 @@ std::string access_id(Access access) {
     return fmt::format("shared.{}{}", name_of(access.op), access.width_bytes);
 }
 
-std::string access_text(Access access) {
-    return fmt::format("{} {} B", name_of(access.op), access.width_bytes);
-}
-
 Terms terms_of(Quantity quantity, const Observation& observation) {
     if (quantity == Quantity::latency) {
         return {1, observation.passes, observation.groups};

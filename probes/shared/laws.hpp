@@ -33,8 +33,6 @@ std::vector<Column> timing_columns(Quantity quantity, const std::string& suffix 
 
 /// "shared.load4".
 std::string access_id(Access access);
-/// "load 4 B".
-std::string access_text(Access access);
 
 /// A timing beside what the model says of it. For several patterns timed as one, means.
 struct Observation {

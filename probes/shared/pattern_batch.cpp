@@ -26,8 +26,8 @@ const PatternBatch::Method PatternBatch::Method::issue{kernels::launch_issue, {3
 namespace {
 
 Instruction instruction_of(Op op) {
-    if (op == Op::ldmatrix) {
-        return Instruction::ldmatrix;
+    if (moves_matrices(op)) {
+        return op == Op::ldmatrix ? Instruction::ldmatrix : Instruction::stmatrix;
     }
     return op == Op::load ? Instruction::load : Instruction::store;
 }
@@ -96,7 +96,7 @@ std::vector<PatternTiming> PatternBatch::time_all(const Method& method, Instruct
 std::vector<PatternTiming> PatternBatch::latency() {
     std::vector<PatternTiming> timings =
         time_all(Method::latency, instruction_of(patterns_->access().op));
-    if (patterns_->access().op == Op::ldmatrix) {
+    if (const auto [op, width] = patterns_->access(); op == Op::ldmatrix || width < word_bytes) {
         const auto link = static_cast<float>(link_cycles());
         for (PatternTiming& timing : timings) {
             timing.cycles -= link;
@@ -105,8 +105,8 @@ std::vector<PatternTiming> PatternBatch::latency() {
     return timings;
 }
 
-/// What the ALU instruction that chains ldmatrix adds to a step: it is timed in a chain of plain
-/// loads, with and without it.
+/// What the ALU instruction that chains ldmatrix and narrow loads adds to a step: it is timed in a
+/// chain of plain loads, with and without it.
 double PatternBatch::link_cycles() const {
     constexpr std::size_t repeats = 15;
     PatternSet broadcasts({Op::load, 4});
@@ -134,7 +134,7 @@ std::int64_t end_bytes(Access access, const Lanes& lanes) {
     for (const std::int32_t offset : lanes) {
         last = std::max(last, offset);
     }
-    return std::int64_t{last} + access.width_bytes;
+    return std::int64_t{last} / word_bytes * word_bytes + std::max(access.width_bytes, word_bytes);
 }
 
 std::string too_large_reason(const Device& device, std::int64_t bytes) {

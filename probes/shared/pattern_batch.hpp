@@ -65,7 +65,7 @@ class PatternBatch {
     DeviceBuffer<PatternTiming> timings_;
 };
 
-/// Where a pattern's last access ends.
+/// Where the last word that a pattern touches ends.
 std::int64_t end_bytes(Access access, const Lanes& lanes);
 
 /// Empty if `bytes` of shared memory fit a block of this GPU; otherwise a row's reason.

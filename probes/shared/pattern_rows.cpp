@@ -21,18 +21,20 @@ std::string residual_column(Quantity quantity, const std::string& suffix) {
     return (quantity == Quantity::latency ? "latency" : "issue") + ("_residual_cycles" + suffix);
 }
 
-/// Gives a reason to each row that has a pattern too large for the GPU, and returns the others.
+/// Gives a reason to each row that the GPU cannot run, and returns the others.
 Rows rows_that_fit(Table& table, const Rows& rows, const std::vector<RowPattern>& patterns,
                    const Device& device) {
     const Access access = access_at(table, rows.front());
     const auto reasons = table.texts(reason_column);
+    const bool lacking = access.op == Op::stmatrix && std::stod(device.compute_capability) < 9;
     Rows fitting;
     for (const std::size_t row : rows) {
         std::int64_t bytes = 0;
         for (const RowPattern& pattern : patterns) {
             bytes = std::max(bytes, end_bytes(access, pattern.lanes(row, access)));
         }
-        reasons[row] = too_large_reason(device, bytes);
+        reasons[row] =
+            lacking ? "needs compute capability 9.0 or later" : too_large_reason(device, bytes);
         if (reasons[row].empty()) {
             fitting.push_back(row);
         }
@@ -61,7 +63,7 @@ void measure_rows(Table& table, const Rows& rows, const RowPattern& pattern, Pat
         patterns.set(i, pattern.lanes(rows[i], access));
     }
     batch.load(patterns);
-    if (access.op != Op::store) {
+    if (!is_store(access.op)) {
         store_timings(table, rows, Quantity::latency, pattern.suffix, batch.latency());
     }
     store_timings(table, rows, Quantity::issue, pattern.suffix, batch.issue());
@@ -147,10 +149,7 @@ std::vector<Column> pattern_columns(const std::vector<Column>& own, const Words&
 Access access_at(const Table& table, std::size_t row) {
     const Access access{from_name<Op>(table.texts("op")[row]).value_or(Op::load),
                         static_cast<int>(table.numbers("width")[row])};
-    if (access.op == Op::ldmatrix && access.width_bytes != 16) {
-        throw bad_input("ldmatrix reads rows of 16 bytes, so width must be 16, not " +
-                        std::to_string(access.width_bytes));
-    }
+    require_instruction(access);
     return access;
 }
 
@@ -195,7 +194,7 @@ void calibrate_patterns(Table& table, const Words& suffixes, Judge& judge) {
         BankLaws laws(judge, quantity);
         for (const Rows& rows : groups) {
             const Access access = access_at(table, rows.front());
-            if (quantity == Quantity::latency && access.op == Op::store) {
+            if (quantity == Quantity::latency && is_store(access.op)) {
                 continue;
             }
             const auto law = laws.hold(access, observations_of(table, rows, quantity, suffixes));

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 # In the order of enum Instruction in kernels/shared/.
-OPS = ("load", "store", "ldmatrix", "linked_load")
+OPS = ("load", "store", "ldmatrix", "linked_load", "stmatrix")
 
 INSTRUCTION = re.compile(
     r"/\*([0-9a-f]{4,})\*/\s+(@!?\w+ )?(\S+) ?(.*?) ?;\s+/\* 0x\w+ \*/\s+/\* (0x\w+) \*/"
@@ -40,15 +40,17 @@ class Instruction:
 
     @property
     def touches_memory(self) -> bool:
-        return re.match(r"LD[GLS]?$|LDSM|ST[GLS]?$|ATOM|RED|SHFL", self.base) is not None
+        return re.match(r"LD[GLS]?$|LDSM|STSM|ST[GLS]?$|ATOM|RED|SHFL", self.base) is not None
 
     @property
     def access(self) -> tuple[str, int] | None:
-        if self.base == "LDSM":
-            return ("ldmatrix", 16 if self.opcode.endswith(".4") else 0)
+        if self.base in ("LDSM", "STSM"):
+            op = "ldmatrix" if self.base == "LDSM" else "stmatrix"
+            return (op, 16 if self.opcode.endswith(".4") else 0)
         if self.base not in ("LDS", "STS"):
             return None
-        width = 16 if ".128" in self.opcode else 8 if ".64" in self.opcode else 4
+        bits = re.search(r"\.[US]?(8|16|64|128)\b", self.opcode)
+        width = int(bits[1]) // 8 if bits else 4
         return ("load" if self.base == "LDS" else "store", width)
 
 

@@ -10,7 +10,8 @@ CHAINS = [4, 20]
 ROUND = 16
 
 ACCESSES = [(op, width) for op in ("load", "store") for width in (4, 8, 16)] + [("ldmatrix", 16)]
-CHAINED = [access for access in ACCESSES if access[0] != "store"] + [("linked_load", 4)]
+NARROW = [(op, width) for op in ("load", "store") for width in (1, 2)]
+CHAINED = [access for access in ACCESSES + NARROW if access[0] != "store"] + [("linked_load", 4)]
 
 
 def regions(code: Code, count: int) -> list[Code]:
@@ -26,8 +27,9 @@ def check_chain(region: Code, op: str, width: int) -> int:
     """Nothing but dependent accesses, between readings that both wait for one. Its length."""
     lead, _, *chain, _ = region
     accesses = [one for one in chain if one.access]
-    step = ["access"] if op == "load" else ["access", "LOP3"]
-    expected = step * len(accesses) + (["LOP3"] if op == "load" else [])
+    direct = op == "load" and width >= 4
+    step = ["access"] if direct else ["access", "LOP3"]
+    expected = step * len(accesses) + (["LOP3"] if direct else [])
     found = ["access" if one.access else one.base for one in chain]
     require(found == expected, f"the chain holds {' '.join(found)}")
     wanted = ("load" if op == "linked_load" else op, width)
@@ -82,7 +84,7 @@ CHECKS: dict[str, Callable[[Code], None]] = {
     f"{kernel}<{op}, {width}>": partial(check, op=op, width=width)
     for kernel, check, accesses in (
         ("shared_latency", check_latency, CHAINED),
-        ("shared_issue", check_issue, ACCESSES),
+        ("shared_issue", check_issue, [*ACCESSES, *NARROW, ("stmatrix", 16)]),
         ("shared_grid", check_grid, ACCESSES),
     )
     for op, width in accesses

@@ -17,12 +17,11 @@ enum class Part : std::uint8_t { experiment, sweep, sampling };
 
 Part part_of(const Probe& probe, const Setting& setting) {
     const auto column = std::ranges::find(probe.columns, setting.name, &Column::name);
-    if ((column != probe.columns.end() && column->role == Role::axis) ||
-        std::holds_alternative<Patterns>(setting.values)) {
+    const Parameter& parameter = *find_parameter(probe.parameters, setting.name);
+    if ((column != probe.columns.end() && column->role == Role::axis) || parameter.chooses_rows) {
         return Part::sweep;
     }
-    return find_parameter(probe.parameters, setting.name)->sampling_only ? Part::sampling
-                                                                         : Part::experiment;
+    return parameter.sampling_only ? Part::sampling : Part::experiment;
 }
 
 std::string assignment_text(const Setting& setting) {
@@ -196,7 +195,9 @@ bool sweeps_overlap(const Sheet& a, const Sheet& b) {
     return std::ranges::all_of(a.params.settings, [&](const Setting& setting) {
         const auto share_a_value = [&]<class Values>(const Values& ours) {
             const std::set known(ours.begin(), ours.end());
-            return std::ranges::any_of(std::get<Values>(b.params.find(setting.name)->values),
+            const Setting* theirs = b.params.find(setting.name);
+            return theirs != nullptr &&
+                   std::ranges::any_of(std::get<Values>(theirs->values),
                                        [&](const auto& value) { return known.contains(value); });
         };
         return part_of(*a.probe, setting) != Part::sweep ||
@@ -208,9 +209,10 @@ std::string experiment_difference(const Sheet& before, const Sheet& after) {
     Words now;
     Words then;
     for (const Setting& setting : before.params.settings) {
-        const Setting& other = *after.params.find(setting.name);
-        if (part_of(*before.probe, setting) == Part::experiment && setting != other) {
-            now.push_back(assignment_text(other));
+        const Setting* other = after.params.find(setting.name);
+        if (part_of(*before.probe, setting) == Part::experiment && other != nullptr &&
+            setting != *other) {
+            now.push_back(assignment_text(*other));
             then.push_back(assignment_text(setting));
         }
     }

@@ -10,8 +10,6 @@
 namespace gpuprobe {
 namespace {
 
-constexpr std::int64_t largest_offset = 1 << 30;
-
 /// The text with commas alone between its items. Space parts two items only where neither side
 /// carries on a range or a repeat.
 std::string with_commas(std::string_view text) {

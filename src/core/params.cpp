@@ -91,10 +91,10 @@ Params resolve_params(std::span<const Parameter> parameters,
     for (const Parameter& parameter : parameters) {
         if (const Setting* setting = given.find(parameter.name)) {
             params.settings.push_back(*setting);
-        } else if (parameter.default_from != nullptr) {
-            params.settings.push_back(parse_setting(parameter, parameter.default_from(params)));
-        } else {
+        } else if (parameter.default_from == nullptr) {
             params.settings.push_back(parse_setting(parameter, parameter.default_text));
+        } else if (const std::string text = parameter.default_from(params); !text.empty()) {
+            params.settings.push_back(parse_setting(parameter, text));
         }
     }
     return params;

@@ -21,18 +21,12 @@ Words names_with(const Table& table, Role role) {
     return names;
 }
 
-/// The parameter of an axis: the one of its name, or else the list of patterns that it counts.
 const Setting& setting_of(const Params& params, const Column& axis) {
-    if (const Setting* setting = params.find(axis.name)) {
-        return *setting;
-    }
-    const auto patterns = std::ranges::find_if(params.settings, [](const Setting& setting) {
-        return std::holds_alternative<Patterns>(setting.values);
-    });
-    if (patterns == params.settings.end()) {
+    const Setting* setting = params.find(axis.name);
+    if (setting == nullptr) {
         throw std::logic_error("no parameter belongs to the axis " + axis.name);
     }
-    return *patterns;
+    return *setting;
 }
 
 /// Fills an axis that moves on to its next value every `period` rows.
@@ -45,12 +39,10 @@ void fill_axis(Table& table, const std::string& name, const Setting& setting, st
         }
         return;
     }
-    const auto* integers = std::get_if<Integers>(&setting.values);
+    const auto& integers = std::get<Integers>(setting.values);
     const auto cells = table.numbers(name);
     for (std::size_t row = 0; row < cells.size(); ++row) {
-        const std::size_t index = row / period % size;
-        cells[row] = integers != nullptr ? static_cast<double>((*integers)[index])
-                                         : static_cast<double>(index);
+        cells[row] = static_cast<double>(integers[row / period % size]);
     }
 }
 

@@ -115,6 +115,17 @@ Words swept_axes(const Table& table) {
 
 Lines plot_lines(const Table& table, const Plot& plot, const Screen& screen, std::size_t lines) {
     lines = std::max(lines, least_plot_lines);
+    if (plot.stacks != nullptr) {
+        // The picture takes what the listing leaves, or else half of the room.
+        const std::size_t room = std::max(lines - std::min(lines, table.rows() + 1), lines / 2);
+        const Lines picture = stack_lines(plot.stacks(table), screen, room - 1);
+        if (!picture.empty() && picture.size() < room) {
+            Lines both = listing_lines(table, plot, screen, lines - picture.size() - 1);
+            both.emplace_back();
+            append(both, picture);
+            return both;
+        }
+    }
     if (plot.kind == Plot::Kind::listing || table.rows() <= few_rows || !can_draw(table, plot)) {
         return listing_lines(table, plot, screen, lines);
     }

@@ -12,4 +12,7 @@ inline constexpr std::size_t least_plot_lines = 4;
 /// character, it shows the highest, so that no spike is lost.
 Lines plot_lines(const Table& table, const Plot& plot, const Screen& screen, std::size_t lines);
 
+/// With the stacks cut down so that it takes `lines` lines, or as few more as it can.
+Lines stack_lines(const Stacks& stacks, const Screen& screen, std::size_t lines);
+
 }  // namespace gpuprobe

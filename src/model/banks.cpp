@@ -1,11 +1,12 @@
 #include "model/banks.hpp"
 
+#include <bit>
 #include <span>
+
+#include "gpuprobe/error.hpp"
 
 namespace gpuprobe {
 namespace {
-
-constexpr unsigned bank_row_bytes = 128;
 
 bool partners_read_alike(const Lanes& lanes, std::size_t mask) {
     for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
@@ -21,13 +22,14 @@ bool partners_read_alike(const Lanes& lanes, std::size_t mask) {
 /// Aligned accesses of one width share all of their banks or none, so the first bank stands for
 /// all.
 int passes_of_sorted(std::span<const std::int32_t> group) {
-    std::array<std::uint8_t, bank_row_bytes / 4> words_in_bank{};
-    std::int32_t previous = idle_lane;
+    std::array<std::uint8_t, bank_count> words_in_bank{};
+    std::uint32_t previous = static_cast<std::uint32_t>(idle_lane) / word_bytes;
     for (const std::int32_t offset : group) {
-        if (offset != previous) {
-            ++words_in_bank[static_cast<unsigned>(offset) % bank_row_bytes / 4];
+        const std::uint32_t word = static_cast<std::uint32_t>(offset) / word_bytes;
+        if (word != previous) {
+            ++words_in_bank[word % bank_count];
         }
-        previous = offset;
+        previous = word;
     }
     return std::ranges::max(words_in_bank);
 }
@@ -44,6 +46,22 @@ int passes_of(std::span<const std::int32_t> group) {
 }
 
 }  // namespace
+
+void require_instruction(Access access) {
+    const std::string width = std::to_string(access.width_bytes);
+    if (moves_matrices(access.op) && access.width_bytes != 16) {
+        throw bad_input(name_of(access.op) + (is_store(access.op) ? " writes" : " reads") +
+                        " rows of 16 bytes, so width must be 16, not " + width);
+    }
+    if (access.width_bytes > 16 ||
+        !std::has_single_bit(static_cast<unsigned>(access.width_bytes))) {
+        throw bad_input("width must be 1, 2, 4, 8 or 16 bytes, not " + width);
+    }
+}
+
+std::string access_text(Access access) {
+    return name_of(access.op) + " " + std::to_string(access.width_bytes) + " B";
+}
 
 BankCost bank_cost(Access access, const Lanes& lanes) {
     BankCost cost{.groups = unmerged_groups(access)};

@@ -67,8 +67,10 @@ TEST_F(SharedOnGpu, HopperRepeatsTheReferencePatterns) {
         GTEST_SKIP() << "the reference is from Hopper";
     }
     std::map<std::pair<Op, int>, std::vector<ReferencePattern>> by_access;
-    for (const ReferencePattern& pattern : reference_patterns()) {
-        by_access[{pattern.access.op, pattern.access.width_bytes}].push_back(pattern);
+    for (const char* file : {"shared_patterns.csv", "narrow_and_stmatrix_patterns.csv"}) {
+        for (const ReferencePattern& pattern : reference_patterns(file)) {
+            by_access[{pattern.access.op, pattern.access.width_bytes}].push_back(pattern);
+        }
     }
     for (const auto& [access, references] : by_access) {
         Patterns patterns;
@@ -82,6 +84,17 @@ TEST_F(SharedOnGpu, HopperRepeatsTheReferencePatterns) {
             }
         }
     }
+}
+
+TEST_F(SharedOnGpu, AnIndexExpressionIsMeasuredAtEveryWidth) {
+    const Table table = measured(std::string(pattern_probe) +
+                                 " --set 'index=lane*i' --set steps=34 --set width=1,2,4,8,16")
+                            .table;
+    const auto cycles = [&](const std::string& row) {
+        return number_at(table, "op=load " + row, "issue_cycles");
+    };
+    EXPECT_GT(cycles("width=4 pattern=32"), 8 * cycles("width=4 pattern=33"));
+    EXPECT_NEAR(cycles("width=1 pattern=32"), cycles("width=4 pattern=8"), 0.4);
 }
 
 TEST_F(SharedOnGpu, MorePatternsThanOneLaunchHoldsKeepTheirOrder) {

@@ -37,6 +37,18 @@ TEST(Banks, GivesTheReferenceIssueCostsWithinThatMethodsNoise) {
     EXPECT_EQ(noisy, 23);
 }
 
+TEST(Banks, GivesWhatNarrowAccessesAndStmatrixWereMeasuredAt) {
+    const auto patterns = reference_patterns("narrow_and_stmatrix_patterns.csv");
+    ASSERT_EQ(patterns.size(), 400);
+    for (const ReferencePattern& pattern : patterns) {
+        const BankCost cost = bank_cost(pattern.access, pattern.lanes);
+        EXPECT_NEAR(cost.wavefronts(), pattern.issue_cycles, 0.05);
+        if (pattern.access.op == Op::load) {
+            EXPECT_EQ(20 + cost.groups + 2 * cost.passes, pattern.latency_cycles);
+        }
+    }
+}
+
 TEST(Banks, AStrideConflictsByItsCommonFactorWith32) {
     for (int stride = 1; stride <= 200; ++stride) {
         EXPECT_EQ(bank_cost({Op::load, 4}, strided_lanes(stride, 4)).wavefronts(),
@@ -48,14 +60,15 @@ TEST(Banks, OnlyLoadsMerge) {
     EXPECT_EQ(bank_cost({Op::load, 16}, Lanes{}).groups, 2);
     EXPECT_EQ(bank_cost({Op::store, 16}, Lanes{}).groups, 4);
     EXPECT_EQ(bank_cost({Op::ldmatrix, 16}, Lanes{}).groups, 4);
+    EXPECT_EQ(bank_cost({Op::stmatrix, 16}, Lanes{}).groups, 4);
 }
 
 /// Seeded patterns of every access: scattered, crowded, with idle lanes, and in pairs.
 void for_random_patterns(const std::function<void(Access, const Lanes&, std::mt19937&)>& check) {
     std::mt19937 random(2026);
     for (int trial = 0; trial < 20000 && !::testing::Test::HasFailure(); ++trial) {
-        const auto op = static_cast<Op>(random() % 3);
-        const Access access{op, op == Op::ldmatrix ? 16 : 4 << (random() % 3)};
+        const auto op = static_cast<Op>(random() % 4);
+        const Access access{op, moves_matrices(op) ? 16 : 1 << (random() % 5)};
         const auto slots = 1U << (random() % 12);
         const auto partner = random() % 4;
         const bool idling = random() % 2 == 0;
@@ -94,10 +107,10 @@ TEST(BankProperties, PassesAreTheDistinctWordsInTheFullestBank) {
     });
 }
 
-TEST(BankProperties, MovingAPatternChangesNothing) {
+TEST(BankProperties, MovingAPatternByWholeWordsChangesNothing) {
     for_random_patterns([](Access access, const Lanes& lanes, std::mt19937& random) {
         Lanes moved = lanes;
-        const int shift = static_cast<int>(random() % 1000) * access.width_bytes;
+        const int shift = static_cast<int>(random() % 1000) * std::max(access.width_bytes, 4);
         for (std::int32_t& offset : moved) {
             offset += offset == idle_lane ? 0 : shift;
         }

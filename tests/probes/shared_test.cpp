@@ -147,6 +147,19 @@ TEST(AccessPattern, LdmatrixImpliesItsWidth) {
                 ElementsAre(16));
 }
 
+TEST(AccessPattern, AnIndexCountsElementsOfTheWidthAndHasARowForEachStep) {
+    const Result result = predicted(
+        pattern_probe, {"index=lane*33,lane<<i", "steps=2", "width=1,8", "active=lane<16"});
+    const Table& table = result.table;
+    ASSERT_EQ(table.rows(), 8);
+    EXPECT_EQ(table.texts("lanes")[0], "0..495:33,null*16");
+    EXPECT_EQ(table.texts("lanes")[7], "0..240:16,null*16");
+    EXPECT_EQ(table.texts("index")[7], "lane<<i");
+    EXPECT_EQ(table.numbers("step")[7], 1);
+    EXPECT_EQ(table.numbers("bank_passes")[7], 2);
+    EXPECT_EQ(result.params.find("lanes"), nullptr);
+}
+
 TEST(Plans, RefuseWhatCannotBeMeasured) {
     const std::vector<std::tuple<std::string, Words, std::string>> cases{
         {pattern_probe,
@@ -154,6 +167,11 @@ TEST(Plans, RefuseWhatCannotBeMeasured) {
          "pattern 1: the offset 4 of lane 31 is misaligned"},
         {pattern_probe, {"op=ldmatrix", "width=4"}, "width must be 16"},
         {pattern_probe, {"op=ldmatrix", "lanes=0*31,null"}, "lane 31 is idle"},
+        {pattern_probe, {"index=9/(lane-i-1)&7", "steps=2"}, "9 / 0, at lane 1, step 0"},
+        {pattern_probe, {"index=3-lane"}, "outside shared memory, at lane 4, step 0"},
+        {pattern_probe, {"index=lane", "lanes=0*32"}, "give one of them"},
+        {pattern_probe, {"steps=2"}, "go with index"},
+        {pattern_probe, {"index=lane", "active=i"}, "every lane is idle at step 0"},
         {stride_probe, {"stride=-1"}, "stride: -1 is negative"},
         {stride_probe, {"width=12"}, "one of 4, 8, 16"},
         {pad_probe, {"period=1", "pad=1024", "stride=65536"}, "2 GiB"},

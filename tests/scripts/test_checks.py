@@ -18,7 +18,7 @@ class SassTest(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.kernels = next(iter(parse(disassemble(str(BINARY))).values()))
+        cls.arch, cls.kernels = next(iter(parse(disassemble(str(BINARY))).items()))
 
     def problems_with(self, kernel: str, past_reading: int, **change: object) -> str:
         """Changes the instruction that far past the first reading, or else the first access."""
@@ -36,16 +36,16 @@ class SassTest(unittest.TestCase):
             replace(one, **change) if one in damaged else one  # type: ignore[arg-type]
             for one in self.kernels[name]
         ]
-        return " ".join(check_sass.problems({**self.kernels, name: code}))
+        return " ".join(check_sass.problems({**self.kernels, name: code}, self.arch))
 
     def loops(self, name: str, least_length: int) -> list[Code]:
         return [loop for loop in innermost_loops(self.kernels[name]) if len(loop) > least_length]
 
     def test_the_build_passes(self) -> None:
-        self.assertEqual(list(check_sass.problems(self.kernels)), [])
+        self.assertEqual(list(check_sass.problems(self.kernels, self.arch)), [])
 
     def test_a_missing_kernel(self) -> None:
-        self.assertIn("it is missing", next(check_sass.problems({})))
+        self.assertIn("it is missing", next(check_sass.problems({}, self.arch)))
 
     def test_a_damaged_chain(self) -> None:
         chain = "shared_latency"

@@ -145,8 +145,8 @@ std::string refusal(const std::function<void()>& action) {
     return "accepted";
 }
 
-std::vector<ReferencePattern> reference_patterns() {
-    const std::string text = read_text(source_file("tests/data/shared_patterns.csv"));
+std::vector<ReferencePattern> reference_patterns(const std::string& file) {
+    const std::string text = read_text(source_file("tests/data/" + file));
     const std::vector<std::string_view> lines = split(trim(text), '\n');
     std::vector<ReferencePattern> patterns;
     for (const std::string_view line : std::span(lines).subspan(1)) {

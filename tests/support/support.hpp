@@ -67,7 +67,8 @@ struct ReferencePattern {
     double issue_cycles = missing;
     Lanes lanes{};
 };
-std::vector<ReferencePattern> reference_patterns();
+/// Of a file in tests/data.
+std::vector<ReferencePattern> reference_patterns(const std::string& file = "shared_patterns.csv");
 
 struct Ran {
     int code = -1;

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "gpuprobe/probe.hpp"
+#include "model/banks.hpp"
+
+/// Which lanes meet in which bank.
+namespace gpuprobe {
+
+/// Lanes of one group that need different words of one bank.
+struct Collision {
+    int bank = 0;
+    int words = 0;
+    std::vector<int> lanes{};
+};
+
+/// The one of the most words; of those, the first. Without a conflict it has one word.
+Collision worst_collision(Access access, const Lanes& lanes);
+
+/// A layer for each group, and in it a label for each word: the first lane that needs it.
+Stacks lanes_over_banks(Access access, const Lanes& lanes);
+
+}  // namespace gpuprobe
