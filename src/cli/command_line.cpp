@@ -107,6 +107,11 @@ void add_judging(CLI::App& command, Options& options) {
     add_reporting(command, options);
 }
 
+void add_timeout(CLI::App& command, Options& options) {
+    add_text(command, "--timeout", "SECONDS", "The most that one probe may take (default 1800)",
+             [&](const std::string& text) { options.timeout_s = parse_timeout(text); });
+}
+
 void add_running(CLI::App& command, Options& options) {
     add_planning(command, options);
     add_judging(command, options);
@@ -117,8 +122,7 @@ void add_running(CLI::App& command, Options& options) {
     add_text(command, "--shard", "I/N", "Run only part I of N, counted from 0",
              [&](const std::string& text) { options.shard = parse_shard(text); });
     command.add_flag("--resume", options.resume, "Keep the results that --out already holds");
-    add_text(command, "--timeout", "SECONDS", "The most that one probe may take (default 1800)",
-             [&](const std::string& text) { options.timeout_s = parse_timeout(text); });
+    add_timeout(command, options);
     command.add_flag("--dry-run", options.dry_run, "Validate and list the work; needs no GPU");
 }
 
@@ -145,6 +149,48 @@ void add_comparing(CLI::App& command, Options& options) {
     add_reporting(command, options);
 }
 
+void read_tile_shape(const std::string& text, Options& options) {
+    const std::string shape = canonical(text);
+    const std::vector<std::string_view> sides = split(shape, 'x');
+    if (sides.size() != 2 || !parse_count(trim(sides[0])) || !parse_count(trim(sides[1]))) {
+        throw bad_input(in_quotes(text) + " is not ROWSxCOLS, such as 32x32");
+    }
+    options.tile_fields["rows"] = {std::string(sides[0]), "--tile: rows"};
+    options.tile_fields["cols"] = {std::string(sides[1]), "--tile: cols"};
+}
+
+void add_advising(CLI::App& command, Options& options) {
+    const auto add_field = [&](const std::string& flag, const char* value_name, const char* help) {
+        add_text(command, flag, value_name, help, [&options, flag](const std::string& text) {
+            options.tile_fields[canonical(flag.substr(2))] = {text, flag};
+        });
+    };
+    add_text(command, "TILE", "", "A tile file (- for stdin); the flags override it",
+             [&](const std::string& text) { options.operands = {text}; });
+    add_text(command, "--tile", "ROWSxCOLS", "The tile's shape, in elements",
+             [&](const std::string& text) { read_tile_shape(text, options); });
+    add_field("--element-bytes", "N", "1, 2, 4, 8 or 16");
+    add_text(
+        command, "--access", "OP,KEY=VALUE,...",
+        "Once for each, such as load,row=lane,col=i,steps=32; also width, weight, active, name",
+        [&](const std::string& text) { options.accesses.push_back(text); })
+        ->trigger_on_parse();
+    add_field("--current", "EXPR", "Score your layout too, such as 'row*33+col'");
+    add_field("--max-extra-bytes", "N", "The most padding to allow");
+    add_field("--constraint", "tma", "Keep to the modes of TMA and wgmma");
+    command.add_flag("--header", options.header, "Print only the layout to use, as C++");
+    command.add_flag("--no-gpu", options.no_gpu, "Predict only");
+    add_text(command, "--device", "N", "The GPU to measure on; exit 3 if it cannot",
+             [&](const std::string& text) {
+                 read_device(text, options);
+                 if (options.all_devices) {
+                     throw bad_input("advise measures on one GPU; give its index");
+                 }
+                 options.device_named = true;
+             });
+    add_timeout(command, options);
+}
+
 /// CLI11 would only say that it did not expect these.
 void refuse_unknown(const CLI::App& app, const Words& arguments) {
     const auto any = [](const auto*) { return true; };
@@ -167,8 +213,9 @@ void refuse_unknown(const CLI::App& app, const Words& arguments) {
         if (argument.size() > 2 && argument.starts_with("--")) {
             const std::string name = argument.substr(2, argument.find('=') - 2);
             if (std::ranges::find(known, name) == known.end()) {
+                const bool sets = std::ranges::find(known, "set") != known.end();
                 throw bad_input(unknown_name("option", name, known) +
-                                " (a probe's parameters go in --set NAME=VALUES)");
+                                (sets ? " (a probe's parameters go in --set NAME=VALUES)" : ""));
             }
         }
     }
@@ -242,6 +289,9 @@ Command parse_command_line(const Words& arguments, Options& options) {
     })->required();
     add_text(baseline, "--name", "NAME", "The baseline's name (default: the GPU's)",
              [&](const std::string& text) { options.name = text; });
+
+    add_advising(add("advise", advise_command, "Find the shared-memory layout for a tile"),
+                 options);
 
     CLI::App& show = add("show", show_command, "Draw a stored result, or print its rows");
     add_operands(show, options, "RESULT", "A result file (- for stdin)", Arity::one);

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
+#include "core/tile_text.hpp"
 #include "gpuprobe/error.hpp"
 #include "gpuprobe/params.hpp"
 #include "runner/jobs.hpp"
@@ -22,7 +24,10 @@ struct Options {
     std::string junit;
     std::string markdown;
     std::string expected_hosts;
+    std::map<std::string, Field> tile_fields;
+    Words accesses;
     int device = 0;
+    bool device_named = false;
     bool all_devices = false;
     std::size_t expected_gpus = 0;
     std::optional<Shard> shard;
@@ -32,6 +37,8 @@ struct Options {
     bool resume = false;
     bool shape = false;
     bool fleet = false;
+    bool no_gpu = false;
+    bool header = false;
 };
 
 using Command = Exit (*)(const Options&);
@@ -47,6 +54,7 @@ Exit show_command(const Options& options);
 Exit compare_command(const Options& options);
 Exit fleet_command(const Options& options);
 Exit baseline_command(const Options& options);
+Exit advise_command(const Options& options);
 
 /// Fills `options`. Returns null after printing help or the version. Throws `bad_input`.
 Command parse_command_line(const Words& arguments, Options& options);

@@ -139,6 +139,13 @@ std::int64_t parse_integer(std::string_view text) {
     return static_cast<std::int64_t>(value);
 }
 
+double parse_number(std::string_view text) {
+    if (const std::optional<double> real = parse_real(trim(text))) {
+        return *real;
+    }
+    throw bad_input(in_quotes(text) + " is not a number");
+}
+
 Integers parse_range(std::string_view text, const IntegerDomain& domain) {
     const std::size_t dots = text.find("..");
     if (dots == std::string_view::npos) {

@@ -16,6 +16,9 @@ inline constexpr std::size_t most_rows = std::size_t{1} << 20;
 /// `8`, `4.0`, `0x80`, `1KiB`, `1.5MiB`.
 std::int64_t parse_integer(std::string_view text);
 
+/// `0.25`, `1e3`.
+double parse_number(std::string_view text);
+
 /// One number or range: `8`, `1..64`, `0..256:8`, `1KiB..1GiB:x2`.
 Integers parse_range(std::string_view text, const IntegerDomain& domain);
 

@@ -140,6 +140,13 @@ bool JsonNode::flag() const {
     return value_->get<bool>();
 }
 
+std::string JsonNode::scalar_text() const {
+    if (!value_->is_string() && !value_->is_number()) {
+        throw wrong_type("a number or text");
+    }
+    return value_->is_string() ? text() : value_->dump();
+}
+
 std::string JsonNode::text(std::string_view key) const {
     const std::optional<JsonNode> node = find(key);
     return node ? node->text() : "";

@@ -36,6 +36,8 @@ class JsonNode {
     [[nodiscard]] std::string text() const;
     [[nodiscard]] double number() const;
     [[nodiscard]] bool flag() const;
+    /// A text, or a number as text.
+    [[nodiscard]] std::string scalar_text() const;
     /// Empty, or missing, if the key is absent or null.
     [[nodiscard]] std::string text(std::string_view key) const;
     [[nodiscard]] double number(std::string_view key) const;
@@ -55,6 +57,7 @@ class JsonNode {
 
     [[nodiscard]] Error error(const std::string& message) const;
     [[nodiscard]] Error wrong_type(const std::string& expected) const;
+    [[nodiscard]] const std::string& place() const { return place_; }
     [[nodiscard]] const nlohmann::json& json() const { return *value_; }
 
   private:

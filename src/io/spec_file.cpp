@@ -1,6 +1,7 @@
 #include "io/spec_file.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "core/registry.hpp"
@@ -11,16 +12,6 @@ namespace {
 
 constexpr std::size_t most_runs = 100'000;
 constexpr std::size_t most_values = std::size_t{1} << 24;
-
-std::string scalar_text(const JsonNode& node) {
-    if (node.json().is_string()) {
-        return node.text();
-    }
-    if (!node.json().is_number()) {
-        throw node.wrong_type("a number or text");
-    }
-    return node.json().dump();
-}
 
 template <class Convert>
 std::string list_text(const JsonNode& node, Convert convert) {
@@ -35,7 +26,7 @@ std::string list_text(const JsonNode& node, Convert convert) {
 }
 
 std::string offset_text(const JsonNode& node) {
-    return node.json().is_null() ? "null" : scalar_text(node);
+    return node.json().is_null() ? "null" : node.scalar_text();
 }
 
 /// An item of `lanes` is a whole pattern, as an array or as text, or one offset of the only
@@ -93,7 +84,9 @@ Spec spec_from(const JsonNode& node) {
         const Parameter* parameter = find_parameter(spec.probe->parameters, key);
         const bool patterns =
             parameter != nullptr && std::holds_alternative<PatternDomain>(parameter->domain);
-        spec.assignments.push_back({key, list_text(value, patterns ? pattern_text : scalar_text)});
+        spec.assignments.push_back(
+            {key, patterns ? list_text(value, pattern_text)
+                           : list_text(value, std::mem_fn(&JsonNode::scalar_text))});
     }
     try {
         for (const Setting& setting :
@@ -111,6 +104,9 @@ Specs parse_specs(std::string text) {
     if (document.text("schema").starts_with("gpuprobe.result/")) {
         document.require_schema("gpuprobe.result");
         return {{spec_from(document)}};
+    }
+    if (document.find("tile")) {
+        throw bad_input("it describes a tile; give it to gpuprobe advise");
     }
     return document.find("runs") ? suite_from(document) : Specs{{checked_spec(document)}};
 }

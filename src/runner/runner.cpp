@@ -127,14 +127,8 @@ Result Runner::measure(const Job& job) {
     if (!worker_) {
         worker_ = std::make_unique<WorkerProcess>(settings_.timeout_s);
     }
-    worker_->start(job, seat_.index, &job == last_to_measure_);
-
-    // The model runs while the worker starts CUDA.
     Result result = head_of(job);
-    result.table = job.probe->plan(job.params, job.probe->columns);
-    job.probe->predict(job.params, result.table);
-
-    worker_->collect(result);
+    worker_->measure(job, seat_.index, &job == last_to_measure_, result);
     // When a GPU falls off the bus, a new worker counts the rest differently.
     if (const auto& used = result.environment.device;
         used && seat_.device && used->uuid != seat_.device->uuid) {

@@ -120,18 +120,19 @@ JsonNode WorkerProcess::answer() {
     return node;
 }
 
-void WorkerProcess::start(const Job& job, int device, bool last) {
+void WorkerProcess::measure(const Job& job, int device, bool last, Result& result) {
     request(Json::document(
         {{"probe", job.probe->name}, {"params", params_json(job.params)}, {"device", device}}));
     if (last) {
         channel_.finish_sending();
     }
-}
+    // The model runs while the worker starts CUDA.
+    result.table = job.probe->plan(job.params, job.probe->columns);
+    job.probe->predict(job.params, result.table);
 
-void WorkerProcess::collect(Result& result) {
     const JsonNode node = answer();
-    if (const auto device = node.find("device")) {
-        result.environment.device = device_from(*device);
+    if (const auto used = node.find("device")) {
+        result.environment.device = device_from(*used);
     }
     result.health = health_from(node.at("health"));
     for (const std::string& name : measured_names(result.table)) {

@@ -23,11 +23,9 @@ class WorkerProcess {
     /// Waits until the worker has let go of the GPU.
     ~WorkerProcess();
 
-    /// Returns at once. After the `last` job the worker starts to end while the runner goes on.
-    void start(const Job& job, int device, bool last);
-
-    /// Waits for that job, and fills the result's measured columns, device and health.
-    void collect(Result& result);
+    /// Gives the result its table, predicted and measured, and its device and health. After the
+    /// `last` job the worker starts to end while the runner goes on.
+    void measure(const Job& job, int device, bool last, Result& result);
 
     std::vector<Device> devices();
 

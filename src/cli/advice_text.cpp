@@ -1,0 +1,131 @@
+#include <fmt/format.h>
+
+#include "cli/advice_output.hpp"
+#include "core/text.hpp"
+
+namespace gpuprobe {
+namespace {
+
+std::string wavefronts_text(const Candidate& candidate) {
+    const std::string count = number_text(candidate.wavefronts());
+    return count + (count == "1" ? " wavefront" : " wavefronts");
+}
+
+std::string bytes_text(std::int64_t bytes) {
+    return bytes == 0 ? "no extra bytes" : counted(bytes, "extra byte");
+}
+
+std::string cost_text(const Candidate& candidate) {
+    return wavefronts_text(candidate) + " and " + bytes_text(candidate.layout.extra_bytes);
+}
+
+std::string choice_text(const Advice& advice) {
+    const Candidate& best = advice.best();
+    if (advice.current && advice.current_is_best()) {
+        return fmt::format("Keep your current layout: at {}, no candidate beats it.",
+                           cost_text(*advice.current));
+    }
+    std::string text;
+    if (best.layout.family == Family::plain) {
+        text = best.reaches_bound()
+                   ? "The plain layout is already best: it has no conflicts."
+                   : "The plain layout is already best: no candidate improves on it.";
+    } else {
+        text = fmt::format("Use {}: {}, against {} for the plain layout{}.", best.layout.name,
+                           cost_text(best), wavefronts_text(advice.plain),
+                           best.reaches_bound() ? "; that is the lower bound" : "");
+    }
+    if (advice.current) {
+        text += fmt::format(" Your current layout takes {}{}.", cost_text(*advice.current),
+                            advice.task.tma_only && !advice.current->layout.tma
+                                ? ", and is none of these TMA modes"
+                                : "");
+    }
+    return text;
+}
+
+std::string shortfall_text(const Advice& advice) {
+    const LayoutTask& task = advice.task;
+    Words bounds;
+    if (task.tma_only) {
+        bounds.emplace_back("among TMA's modes");
+    }
+    if (task.most_extra_bytes != LayoutTask{}.most_extra_bytes) {
+        bounds.push_back("within " + counted(task.most_extra_bytes, "extra byte"));
+    }
+    Words conflicted;
+    for (const Conflict& conflict : advice.conflicts_of(advice.best())) {
+        conflicted.push_back(std::to_string(conflict.access));
+    }
+    return fmt::format("No candidate{}{} reaches the lower bound of {}: {} {} conflicts.{}",
+                       bounds.empty() ? "" : " ", join(bounds, " and "),
+                       number_text(advice.ideal_wavefronts()),
+                       (conflicted.size() == 1 ? "access " : "accesses ") + join(conflicted, ", "),
+                       conflicted.size() == 1 ? "keeps" : "keep",
+                       advice.exhaustive ? ""
+                                         : " The search reached its limit of work, so it may "
+                                           "have missed a better one.");
+}
+
+Lines tma_lines(const Advice& advice, const TmaMode& mode) {
+    Lines lines{fmt::format("// TMA: {}, base aligned to {} B, box of {} rows x {} elements",
+                            mode.name(), mode.alignment_bytes, advice.task.tile.rows,
+                            mode.box_cols)};
+    if (mode.boxes > 1) {
+        lines.push_back(fmt::format("// Copy {} boxes, each {} B after the one before.", mode.boxes,
+                                    mode.box_stride_bytes));
+    }
+    if (advice.task.tile.rows > most_box_size) {
+        lines.push_back(fmt::format("// A copy has at most {} rows: split it at multiples of 8.",
+                                    most_box_size));
+    }
+    if (!mode.suits_wgmma) {
+        lines.emplace_back(
+            "// wgmma cannot read this: without a swizzle it needs boxes 16 B wide.");
+    }
+    return lines;
+}
+
+}  // namespace
+
+Words verdict_texts(const Advice& advice) {
+    Words texts{choice_text(advice)};
+    if (!advice.best().reaches_bound()) {
+        texts.push_back(shortfall_text(advice));
+    }
+    if (const auto& mode = advice.best().layout.tma; mode && advice.task.tma_only) {
+        texts.push_back(fmt::format(
+            "The mode of {} is {}, and its base must be aligned to {} bytes.{}",
+            advice.best().layout.name, mode->name(), mode->alignment_bytes,
+            mode->suits_wgmma ? "" : " wgmma cannot read it, and needs one of the others."));
+    }
+    return texts;
+}
+
+bool was_measured(const Advice& advice) {
+    const auto has_total = [](const Candidate& one) { return !is_missing(one.measured_cycles()); };
+    return has_total(advice.plain) || std::ranges::any_of(advice.candidates, has_total);
+}
+
+Lines function_lines(const Layout& layout) {
+    return {"__host__ __device__ constexpr int tile_index(int row, int col) {",
+            "    return " + layout.index + ";", "}"};
+}
+
+Lines code_lines(const Advice& advice, const Candidate& candidate) {
+    const Tile& tile = advice.task.tile;
+    const Layout& layout = candidate.layout;
+    Lines lines{fmt::format("constexpr int tile_elements = {}, tile_alignment = {};",
+                            tile.elements() + layout.extra_bytes / tile.element_bytes,
+                            advice.alignment_bytes(candidate))};
+    append(lines, function_lines(layout));
+    if (!layout.cute.empty()) {
+        lines.push_back("// CuTe: " + layout.cute);
+    }
+    if (layout.tma && (advice.task.tma_only || layout.tma->swizzle_bytes > 0)) {
+        append(lines, tma_lines(advice, *layout.tma));
+    }
+    return lines;
+}
+
+}  // namespace gpuprobe
