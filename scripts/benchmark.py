@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measures gpuprobe itself on a GPU: the figures of docs/performance.md.
 
-Exits 1 if a target is missed. `scale` alone needs no GPU. `busy` needs the tests' build;
-`memcheck` and `counters` need compute-sanitizer and ncu on PATH.
+Exits 1 if a target is missed. `scale` and `search` need no GPU. `busy` and `advice` need the tests'
+build; `memcheck` and `counters` need compute-sanitizer and ncu on PATH.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from bench.advice import advice, search
 from bench.harness import PATTERN, ROOT, Bench, exit_code
 from bench.regression import repeatability
 from bench.scale import scale
@@ -20,9 +21,9 @@ from bench.steadiness import busy
 from bench.tools import counters, memcheck
 from bench.warp import warps
 
+ON_GPU = (accuracy, reference, speed, warps, advice, repeatability, busy, memcheck, counters)
 PARTS: dict[str, Callable[[Bench], None]] = {
-    part.__name__: part
-    for part in (accuracy, reference, speed, warps, repeatability, busy, memcheck, counters, scale)
+    part.__name__: part for part in (*ON_GPU, scale, search)
 }
 
 
@@ -35,7 +36,7 @@ def main() -> int:
         parser.error(f"unknown part {unknown[0]}; choose from {', '.join(PARTS)}")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(arguments.binary.resolve(), Path(folder))
-        if arguments.parts != ["scale"]:
+        if any(PARTS[name] in ON_GPU for name in arguments.parts or PARTS):
             if (code := exit_code(bench.command(PATTERN))) in (2, 3, 4):
                 return code
             print(json.dumps(bench.last_result()["environment"]))

@@ -12,7 +12,8 @@ flags=(-std=c++20 -O1 -gline-tables-only -I. -Isrc -Iinclude -D_GLIBCXX_ASSERTIO
     "-fsanitize=address,undefined,fuzzer-no-link" -fno-sanitize-recover=all)
 cuda=$(dirname "$(realpath "$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' build/CMakeCache.txt)")")/..
 parsers=(src/core/{lanes,params,text,values}.cpp probes/warp/roles.cpp
-    src/io/{baseline_file,encoding,host_list,json_input,json_text,result_reader,row_reader,spec_file}.cpp)
+    src/model/{expression,expression_parser,layout/tile}.cpp src/io/{baseline,spec,tile}_file.cpp
+    src/io/{encoding,host_list,json_input,json_text,result_reader,row_reader}.cpp)
 
 objects=()
 for source in "${parsers[@]}" tests/fuzz/entry.cpp; do objects+=("$work/objects/${source//\//_}.o"); done
@@ -43,6 +44,10 @@ seconds=${1:-}
 mkdir -p "$work/seeds"
 printf '%s\n' '1,2,8..32:8' '1KiB..1GiB:x2' '0..124:4; 0*32; 0..60:4,null*16' \
     'independent_alu*3+idle' 'gpu[01-04,7],login' | split -l 1 - "$work/seeds/"
-fuzz values 20000 "$work"/seeds/*
+printf '%s\n' 'lane * 33 + i' '(lane >> 3 ^ ~i) % 0x10 << 2' 'i && 9 / i > 1 || !lane ? -1 : 010' |
+    split -l 1 - "$work/seeds/e"
+fuzz values 20000 "$work"/seeds/x*
+fuzz expressions 50000 "$work"/seeds/e*
+fuzz tiles 5000 configs/tiles/float*.json tests/data/v1/tile.json
 fuzz specs 20000 configs/{examples,suites}/*.json tests/data/v1/{spec,suite}.json
 fuzz results 5000 tests/data/v1/{result*,baseline}.json

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs clang-tidy. Needs build/ configured with the tests.
+# Runs clang-tidy. Needs build/ built with the tests.
 #
 #     scripts/tidy.sh                   all C++ and CUDA
 #     scripts/tidy.sh FILE...
@@ -48,7 +48,7 @@ esac
 cuda=$(dirname "$(realpath "$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' build/CMakeCache.txt)")")/..
 mkdir -p build/tidy
 touch build/tidy/texture_fetch_functions.h
-cuda_flags=(-std=c++20 -I. -xcuda --cuda-host-only -nocudalib "--cuda-path=$cuda"
+cuda_flags=(-std=c++20 -I. -isystem build/tests -xcuda --cuda-host-only -nocudalib "--cuda-path=$cuda"
     -isystem "$cuda/include/cccl" -idirafter build/tidy)
 
 # tidy SUFFIX ARGUMENT...

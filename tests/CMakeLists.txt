@@ -14,6 +14,14 @@ target_link_libraries(gpuprobe_with_trouble PRIVATE gpuprobe_cli gpuprobe_probes
 add_executable(gpuprobe_load gpu/load.cu)
 target_link_libraries(gpuprobe_load PRIVATE gpuprobe_options)
 
+# The example kernel, with the index that this build advises.
+set(example_tile "${PROJECT_SOURCE_DIR}/configs/tiles/float_transpose.json")
+add_custom_command(OUTPUT advised_tile.hpp COMMAND gpuprobe advise "${example_tile}" --header >
+                                                   advised_tile.hpp DEPENDS gpuprobe "${example_tile}")
+add_executable(gpuprobe_transpose ../examples/transpose.cu advised_tile.hpp)
+target_include_directories(gpuprobe_transpose PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(gpuprobe_transpose PRIVATE gpuprobe_options)
+
 add_library(gpuprobe_test_support STATIC support/support.cpp)
 target_link_libraries(gpuprobe_test_support PUBLIC gpuprobe_runner GTest::gmock GTest::gtest_main)
 target_compile_definitions(
@@ -21,11 +29,12 @@ target_compile_definitions(
   PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" PROGRAM="$<TARGET_FILE:gpuprobe>"
           PROGRAM_WITH_HOST_PROBE="$<TARGET_FILE:gpuprobe_with_host_probe>"
           PROGRAM_WITH_TROUBLE="$<TARGET_FILE:gpuprobe_with_trouble>"
-          LOAD_PROGRAM="$<TARGET_FILE:gpuprobe_load>")
+          LOAD_PROGRAM="$<TARGET_FILE:gpuprobe_load>"
+          TRANSPOSE_PROGRAM="$<TARGET_FILE:gpuprobe_transpose>")
 # The tests' own code is long to optimise and quick to run.
-target_compile_options(gpuprobe_test_support PUBLIC -O0)
+target_compile_options(gpuprobe_test_support PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
 add_dependencies(gpuprobe_test_support gpuprobe gpuprobe_with_host_probe gpuprobe_with_trouble
-                 gpuprobe_load)
+                 gpuprobe_load gpuprobe_transpose)
 
 file(GLOB_RECURSE host_tests CONFIGURE_DEPENDS "*_test.cpp")
 file(GLOB gpu_tests CONFIGURE_DEPENDS "gpu/*_test.cpp")
@@ -33,9 +42,20 @@ list(REMOVE_ITEM host_tests ${gpu_tests})
 
 add_executable(gpuprobe_tests ${host_tests})
 target_link_libraries(gpuprobe_tests PRIVATE gpuprobe_test_support gpuprobe_probes gpuprobe_host_probe)
+set_source_files_properties(model/brute_force_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
+# With CUTLASS's headers, the CuTe types that advise prints are compiled too.
+find_path(GPUPROBE_CUTLASS_INCLUDE cute/layout.hpp HINTS "${PROJECT_SOURCE_DIR}/.tools/env/include")
+find_path(GPUPROBE_CCCL_INCLUDE cuda/std/utility HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl)
+if(GPUPROBE_CUTLASS_INCLUDE)
+  set(cute_folders ${GPUPROBE_CUTLASS_INCLUDE} ${GPUPROBE_CCCL_INCLUDE} ${CUDAToolkit_INCLUDE_DIRS})
+  list(JOIN cute_folders ":" cute_path)
+endif()
+set_source_files_properties(
+  cli/compiled_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                                   "COMPILER=\"${CMAKE_CXX_COMPILER}\";CUTE_PATH=\"${cute_path}\"")
 gtest_discover_tests(gpuprobe_tests DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 
-add_executable(gpuprobe_gpu_tests ${gpu_tests})
+add_executable(gpuprobe_gpu_tests ${gpu_tests} gpu/tma_copy.cu)
 target_link_libraries(gpuprobe_gpu_tests PRIVATE gpuprobe_test_support gpuprobe_probes)
 gtest_discover_tests(gpuprobe_gpu_tests DISCOVERY_TIMEOUT 60
                      PROPERTIES LABELS gpu RESOURCE_LOCK gpu TIMEOUT 300)

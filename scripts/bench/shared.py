@@ -24,6 +24,10 @@ def accuracy(bench: Bench) -> None:
         if probe == STRIDE:
             apart = max(abs(r["event_cycles"] / r["issue_cycles"] - 1) for r in document["rows"])
             bench.target("events against clock64, %", 100 * apart, 5)
+    for sets in (("op=load,store", "width=1,2"), ("op=stmatrix",)):
+        document = bench.result(PATTERN, *sets, "index=lane*i", "steps=257")
+        bench.target(f"{sets}: latency residual", largest(document, "latency_residual"), 0.25)
+        bench.target(f"{sets}: issue residual", largest(document, "issue_residual"), 0.4)
     bench.target(f"{SWEEP}: latency residual", largest(bench.result(SWEEP), "residual"), 0.25)
 
 

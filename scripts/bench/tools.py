@@ -12,8 +12,8 @@ def memcheck(bench: Bench) -> None:
     runs = [
         bench.command(STRIDE, "stride=0,1,32"),
         bench.command("shared_pad_effect", "stride=1,31,32"),
-        bench.command(PATTERN, "op=load,store", "width=4,8,16"),
-        bench.command(PATTERN, "op=ldmatrix"),
+        bench.command(PATTERN, "op=load,store", "width=1,2,4,8,16"),
+        bench.command(PATTERN, "op=ldmatrix,stmatrix"),
         bench.command(SWEEP, "period=31..33", "stride=0,31,32,1800,4096"),
         bench.command(SWEEP, "period=32", "stride=1,31", "timer=event", "warps=2", "span=100"),
         bench.command(POLICY, "mode=4", "warps=5,32", "repeats=3"),

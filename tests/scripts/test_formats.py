@@ -57,7 +57,7 @@ class Schemas(InFolder):
                     else:
                         validator(format_of(document)).validate(document)
                         seen.add(format_of(document))
-        self.assertEqual(seen, {"spec", "suite", "result", "baseline"})
+        self.assertEqual(seen, {"spec", "suite", "result", "baseline", "tile"})
 
     def test_what_this_build_writes_is_valid(self) -> None:
         self.call("run", "host", "--out", "host.json")
@@ -81,9 +81,14 @@ class Schemas(InFolder):
             ("baseline", ["baselines", 0, "match"], {}),
             ("baseline", ["baselines", 0, "figures", 0, "tolerance"], -1),
             ("baseline", ["baselines", 0, "figures", 0, "range"], {"groups": [1]}),
+            ("tile", ["tile", "element_bytes"], 3),
+            ("tile", ["accesses"], []),
+            ("tile", ["accesses", 0, "row"], True),
+            ("tile", ["accesses", 1, "wieght"], 1),
         ]
         commands: dict[str, list[str | Path]] = {
             "result": ["check"],
+            "tile": ["advise"],
             "baseline": ["check", V1 / "result.json", "--baseline"],
         }
         for name, place, value in cases:
