@@ -177,6 +177,10 @@ TEST(Version1, FilesStillOpenWhole) {
         rechecked(parse_result(read_text(source_file("tests/data/v1/result_with_series.json"))));
     EXPECT_EQ(curves.calibration.verdict, Verdict::pass);
     EXPECT_EQ(curves.table.series("progress_curve")[0].back(), curves.table.numbers("progress")[0]);
+    const Result indexed =
+        rechecked(parse_result(read_text(source_file("tests/data/v1/result_with_index.json"))));
+    EXPECT_EQ(indexed.calibration.verdict, Verdict::pass);
+    EXPECT_EQ(indexed.table.texts("index")[2], "lane*i");
     EXPECT_EQ(plan_work({source_file("tests/data/v1/spec.json")}, {}, "").jobs.at(0).rows, 8);
     EXPECT_EQ(plan_work({source_file("tests/data/v1/suite.json")}, {}, "").jobs.size(), 3);
     EXPECT_EQ(load_baselines(source_file("tests/data/v1/baseline.json")).at(0).figures.size(), 16);
