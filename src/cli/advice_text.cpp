@@ -12,7 +12,8 @@ std::string wavefronts_text(const Candidate& candidate) {
 }
 
 std::string bytes_text(std::int64_t bytes) {
-    return bytes == 0 ? "no extra bytes" : counted(bytes, "extra byte");
+    return (bytes == 0 ? "no" : std::to_string(bytes)) +
+           (bytes == 1 ? " extra byte" : " extra bytes");
 }
 
 std::string cost_text(const Candidate& candidate) {
@@ -29,17 +30,11 @@ std::string choice_text(const Advice& advice) {
     if (best.layout.family == Family::plain) {
         text = best.reaches_bound()
                    ? "The plain layout is already best: it has no conflicts."
-                   : "The plain layout is already best: no candidate improves on it.";
+                   : "The plain layout is already best: no padding or swizzle improves on it.";
     } else {
         text = fmt::format("Use {}: {}, against {} for the plain layout{}.", best.layout.name,
                            cost_text(best), wavefronts_text(advice.plain),
                            best.reaches_bound() ? "; that is the lower bound" : "");
-    }
-    if (advice.current) {
-        text += fmt::format(" Your current layout takes {}{}.", cost_text(*advice.current),
-                            advice.task.tma_only && !advice.current->layout.tma
-                                ? ", and is none of these TMA modes"
-                                : "");
     }
     return text;
 }
@@ -51,10 +46,12 @@ std::string shortfall_text(const Advice& advice) {
         bounds.emplace_back("among TMA's modes");
     }
     if (task.most_extra_bytes != LayoutTask{}.most_extra_bytes) {
-        bounds.push_back("within " + counted(task.most_extra_bytes, "extra byte"));
+        bounds.push_back("with at most " + std::to_string(task.most_extra_bytes) + " extra bytes");
     }
+    std::vector<Conflict> conflicts = advice.conflicts_of(advice.choice());
+    std::ranges::sort(conflicts, {}, &Conflict::access);
     Words conflicted;
-    for (const Conflict& conflict : advice.conflicts_of(advice.best())) {
+    for (const Conflict& conflict : conflicts) {
         conflicted.push_back(std::to_string(conflict.access));
     }
     return fmt::format("No candidate{}{} reaches the lower bound of {}: {} {} conflicts.{}",
@@ -68,9 +65,10 @@ std::string shortfall_text(const Advice& advice) {
 }
 
 Lines tma_lines(const Advice& advice, const TmaMode& mode) {
-    Lines lines{fmt::format("// TMA: {}, base aligned to {} B, box of {} rows x {} elements",
-                            mode.name(), mode.alignment_bytes, advice.task.tile.rows,
-                            mode.box_cols)};
+    Lines lines{fmt::format("// {}: {}, base aligned to {} B{}, box of {} rows x {} elements",
+                            advice.task.tma_only ? "TMA" : "To fill it by TMA", mode.name(),
+                            mode.alignment_bytes, advice.task.tma_only ? "" : " instead",
+                            advice.task.tile.rows, mode.box_cols)};
     if (mode.boxes > 1) {
         lines.push_back(fmt::format("// Copy {} boxes, each {} B after the one before.", mode.boxes,
                                     mode.box_stride_bytes));
@@ -86,18 +84,38 @@ Lines tma_lines(const Advice& advice, const TmaMode& mode) {
     return lines;
 }
 
+std::string mode_text(const Advice& advice, const TmaMode& mode) {
+    std::string text = fmt::format("Its mode is {}, and its base must be aligned to {} bytes.",
+                                   mode.name(), mode.alignment_bytes);
+    if (!mode.suits_wgmma) {
+        const auto other = std::ranges::find_if(advice.candidates, [](const Candidate& one) {
+            return one.layout.tma && one.layout.tma->suits_wgmma;
+        });
+        text += " wgmma cannot read it";
+        text +=
+            other == advice.candidates.end()
+                ? "."
+                : fmt::format("; for that, use {}, at {}.", other->layout.name, cost_text(*other));
+    }
+    return text;
+}
+
 }  // namespace
 
 Words verdict_texts(const Advice& advice) {
+    const Candidate& choice = advice.choice();
     Words texts{choice_text(advice)};
-    if (!advice.best().reaches_bound()) {
-        texts.push_back(shortfall_text(advice));
+    if (const auto& mode = choice.layout.tma; mode && advice.task.tma_only) {
+        texts.push_back(mode_text(advice, *mode));
     }
-    if (const auto& mode = advice.best().layout.tma; mode && advice.task.tma_only) {
-        texts.push_back(fmt::format(
-            "The mode of {} is {}, and its base must be aligned to {} bytes.{}",
-            advice.best().layout.name, mode->name(), mode->alignment_bytes,
-            mode->suits_wgmma ? "" : " wgmma cannot read it, and needs one of the others."));
+    if (advice.current && !advice.current_is_best()) {
+        texts.push_back(fmt::format("Your current layout takes {}{}.", cost_text(*advice.current),
+                                    advice.task.tma_only && !advice.current->layout.tma
+                                        ? ", and is none of these TMA modes"
+                                        : ""));
+    }
+    if (!choice.reaches_bound()) {
+        texts.push_back(shortfall_text(advice));
     }
     return texts;
 }
@@ -118,6 +136,12 @@ Lines code_lines(const Advice& advice, const Candidate& candidate) {
     Lines lines{fmt::format("constexpr int tile_elements = {}, tile_alignment = {};",
                             tile.elements() + layout.extra_bytes / tile.element_bytes,
                             advice.alignment_bytes(candidate))};
+    if (const int width = advice.width_kept_only_as_described(candidate); width > 0) {
+        lines.push_back(fmt::format(
+            "// CAUTION: accesses of {} B stay whole and aligned only where you described them.",
+            width));
+        lines.emplace_back("// If other warps make them elsewhere in the tile, add their steps.");
+    }
     append(lines, function_lines(layout));
     if (!layout.cute.empty()) {
         lines.push_back("// CuTe: " + layout.cute);

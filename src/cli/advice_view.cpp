@@ -53,7 +53,7 @@ Lines access_lines(const Advice& advice) {
                         std::to_string(one.steps.size()), number_text(one.weight),
                         number_text(advice.plain.accesses[place].ideal_wavefronts),
                         number_text(advice.plain.accesses[place].wavefronts),
-                        number_text(advice.best().accesses[place].wavefronts)});
+                        number_text(advice.choice().accesses[place].wavefronts)});
     }
     Lines lines = table_lines(rows, 1);
     if (count > most_listed) {
@@ -143,7 +143,7 @@ Lines ending_lines(const Advice& advice, const Proof& proof, const Screen& scree
     }
     for (const std::string& line : wrapped(join(verdict_texts(advice), " "), screen.columns)) {
         lines.push_back(
-            screen.paint(line, advice.best().reaches_bound() ? Style::green : Style::yellow));
+            screen.paint(line, advice.choice().reaches_bound() ? Style::green : Style::yellow));
     }
     return lines;
 }

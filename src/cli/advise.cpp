@@ -48,8 +48,7 @@ Lines header_lines(const Advice& advice) {
         wrapped("gpuprobe's prediction for a tile of " + shape + " elements of " +
                     std::to_string(tile.element_bytes) + " B. " + join(verdict_texts(advice), " "),
                 SIZE_MAX, "// ");
-    const bool keep = advice.current && advice.current_is_best();
-    append(lines, code_lines(advice, keep ? *advice.current : advice.best()));
+    append(lines, code_lines(advice, advice.choice()));
     return lines;
 }
 

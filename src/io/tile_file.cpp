@@ -57,7 +57,9 @@ Fields parse_access(std::string_view text, const std::string& place) {
         const std::size_t equals = item.find('=');
         const bool bare = equals == std::string_view::npos;
         if (bare && !fields.by_name.empty()) {
-            throw bad_input(in_quotes(trim(item)) + " is not KEY=VALUE").within(place);
+            throw bad_input(in_quotes(trim(item)) +
+                            " is not KEY=VALUE; commas part the keys, and an expression has none")
+                .within(place);
         }
         const std::string name = bare ? "op" : canonical(item.substr(0, equals));
         if (std::ranges::find(names, name) == names.end()) {

@@ -58,6 +58,28 @@ TEST_F(Advise, SaysWhenPlainIsBestAndWhenTheBoundIsOutOfReach) {
                       HasSubstr("CU_TENSOR_MAP_SWIZZLE_128B"), HasSubstr("aligned to 1024")));
 }
 
+TEST_F(Advise, TheVerdictIsAboutTheLayoutToUse) {
+    EXPECT_THAT(
+        shell(no_gpu + " --tile 12x64 --element-bytes 4 --max-extra-bytes 0 --current 'col*12+row'"
+                       " --access 'load,row=(i*32+lane)%12,col=(i*32+lane)/12,steps=24'")
+            .out,
+        AllOf(HasSubstr("Keep your current"), Not(HasSubstr("No candidate"))));
+    EXPECT_THAT(
+        shell(no_gpu + transpose + "--header --constraint tma --access load,row=0,col=lane").out,
+        HasSubstr("wgmma cannot read it; for that, use TMA 128B swizzle"));
+}
+
+TEST_F(Advise, WarnsIfAWideAccessIsSafeOnlyWhereItWasDescribed) {
+    const auto header = [&](const std::string& steps) {
+        return shell(no_gpu + transpose + "--header --current 'row*36+col' --access " +
+                     rows_then_columns()[1] +
+                     " --access 'store,width=16,row=i*4+lane/8,col=lane%8*4,steps=" + steps + "'")
+            .out;
+    };
+    EXPECT_THAT(header("1"), HasSubstr("CAUTION: accesses of 16 B"));
+    EXPECT_THAT(header("8"), AllOf(HasSubstr("tile_index"), Not(HasSubstr("CAUTION"))));
+}
+
 TEST_F(Advise, BadInputExits2WithItsPlace) {
     write("t.json", R"({"tile": {"rows": 8, "cols": 8, "element_bytes": 4},
                         "accesses": [{"op": "load", "row": "lane / 4", "col": "i", "steps": 9}]})");

@@ -70,6 +70,15 @@ TEST(Advice, IdleLanesAreNotWorkedOutAndIdleStepsAreFree) {
     EXPECT_EQ(advice.plain.wavefronts(), 3);
 }
 
+TEST(Advice, ATileThatEndsWithinALineOfBanksIsCured) {
+    for (const int side : {18, 20, 28, 30, 34}) {
+        const std::string count = std::to_string(side);
+        const Advice advice = advise(tile_task(
+            {side, side, 4}, {"load,row=lane,col=i,steps=" + count + ",active=lane<" + count}));
+        EXPECT_EQ(advice.best().wavefronts(), side);
+    }
+}
+
 TEST(Advice, ThePlainLayoutLeadsWhenNothingBeatsIt) {
     const Advice advice = advise(tile_task(floats, {rows_then_columns()[0]}));
     ASSERT_EQ(advice.candidates.size(), 1);
@@ -80,6 +89,7 @@ TEST(Advice, ScoresTheCurrentLayout) {
     const std::vector<std::tuple<std::string, double, int, bool>> cases{
         {"row * 33 + col", 64, 128, false},
         {"row * 0x22 + col", 96, 256, false},
+        {"col * 33 + row", 64, 128, false},
         {"col * 32 + row", 1056, 0, false},
         {"32 * row + (col + row) % 32", 64, 0, true}};
     for (const auto& [index, wavefronts, extra_bytes, is_best] : cases) {

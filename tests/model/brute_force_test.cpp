@@ -132,8 +132,9 @@ class RandomTasks {
         std::ranges::generate(accesses, [&] { return access(tile); });
         text_ = to_string(tile.rows) + "x" + to_string(tile.cols) + " of " +
                 to_string(tile.element_bytes) + ": " + join(accesses, " ; ");
-        return tile_task(tile, accesses,
-                         {{"max_extra_bytes", below(3) == 0 ? to_string(below(3) * 32) : "1MiB"}});
+        return below(3) == 0
+                   ? tile_task(tile, accesses, {{"max_extra_bytes", to_string(below(3) * 32)}})
+                   : tile_task(tile, accesses);
     }
 
     [[nodiscard]] const std::string& text() const { return text_; }

@@ -1,6 +1,7 @@
 #include "model/layout/advice.hpp"
 
 #include <cmath>
+#include <set>
 #include <stdexcept>
 
 #include "core/parallel.hpp"
@@ -86,6 +87,24 @@ bool Advice::current_is_best() const {
     Candidate but_for_arithmetic{current->layout, {}, current->accesses};
     but_for_arithmetic.layout.operations = -1;
     return is_better(but_for_arithmetic, best());
+}
+
+int Advice::width_kept_only_as_described(const Candidate& candidate) const {
+    const Tile& tile = task.tile;
+    std::set<std::int32_t> lengths;
+    for (const TileAccess& one : task.accesses) {
+        lengths.insert(run_length(tile, one.access));
+    }
+    const auto index_of = [&](std::int32_t offset) { return candidate.indices[offset]; };
+    for (const std::int32_t length : lengths) {
+        for (std::int32_t offset = 0; offset < tile.elements(); offset += length) {
+            if (offset % tile.cols + length <= tile.cols &&
+                !keeps_run({offset, length}, index_of)) {
+                return length * tile.element_bytes;
+            }
+        }
+    }
+    return 0;
 }
 
 std::vector<Conflict> Advice::conflicts_of(const Candidate& candidate) const {

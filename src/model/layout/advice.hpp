@@ -54,6 +54,13 @@ struct Advice {
     }
     /// The user's layout meets the task's bounds, and no candidate saves wavefronts or bytes on it.
     [[nodiscard]] bool current_is_best() const;
+    /// The user's layout if that is best, and else the first candidate.
+    [[nodiscard]] const Candidate& choice() const {
+        return current && current_is_best() ? *current : best();
+    }
+    /// The least width of an access that the layout would tear or misalign somewhere else in the
+    /// tile, where the plain layout does not; or 0.
+    [[nodiscard]] int width_kept_only_as_described(const Candidate& candidate) const;
     /// The access that loses the most weighted wavefronts first.
     [[nodiscard]] std::vector<Conflict> conflicts_of(const Candidate& candidate) const;
     /// What the tile's base must be a multiple of.

@@ -85,15 +85,24 @@ Candidate scored(const LayoutTask& task, Layout layout, const Expression& index)
     return candidate;
 }
 
-/// Up to the last index; but rows at a fixed pitch count whole, as an array of them is declared.
+/// Up to the last index; but rows or columns at a fixed pitch count whole, as an array of them is
+/// declared.
 std::int64_t allocated_elements(const Tile& tile, const std::vector<std::int32_t>& indices) {
-    const std::int64_t pitch = tile.rows > 1 ? indices[tile.cols] - indices[0] : 0;
-    for (std::int32_t offset = 0; offset < tile.elements(); ++offset) {
-        if (pitch <= 0 || indices[offset] / pitch != offset / tile.cols) {
-            return std::int64_t{std::ranges::max(indices)} + 1;
+    for (const bool by_rows : {true, false}) {
+        const std::int32_t lines = by_rows ? tile.rows : tile.cols;
+        const std::int64_t pitch = lines > 1 ? indices[by_rows ? tile.cols : 1] - indices[0] : 0;
+        const auto in_its_line = [&](std::int32_t offset) {
+            return indices[offset] / pitch == (by_rows ? offset / tile.cols : offset % tile.cols);
+        };
+        std::int32_t offset = 0;
+        while (pitch > 0 && offset < tile.elements() && in_its_line(offset)) {
+            ++offset;
+        }
+        if (offset == tile.elements()) {
+            return pitch * lines;
         }
     }
-    return std::max<std::int64_t>(pitch * tile.rows, tile.elements());
+    return std::int64_t{std::ranges::max(indices)} + 1;
 }
 
 }  // namespace

@@ -121,8 +121,12 @@ std::vector<TileStep> steps_of(const Tile& tile, Access access, const Fields& fi
 }
 
 TileAccess access_from(const Tile& tile, const Fields& fields, std::int64_t& steps_so_far) {
-    const std::string op =
-        word_of(field_of(fields, "op"), {names_of<Op>.begin(), names_of<Op>.end()});
+    const Field op_field = field_of(fields, "op");
+    if (op_field.text.find("matrix.") != std::string::npos) {
+        throw bad_input("write it without a suffix; only the .x4 form is modelled")
+            .within(op_field.place);
+    }
+    const std::string op = word_of(op_field, {names_of<Op>.begin(), names_of<Op>.end()});
     Access access{from_name<Op>(op).value_or(Op::load)};
     const Field width = field_of(
         fields, "width", std::to_string(moves_matrices(access.op) ? 16 : tile.element_bytes));

@@ -208,7 +208,7 @@ void XorProblem::gather_rules(const Workload& workload, std::int64_t room_bytes)
             for (std::uint32_t byte = 0; byte < last_bytes; ++byte) {
                 end = std::max(end, (byte ^ value * word_bytes) + 1);
             }
-            return end <= last_bytes + room_bytes;
+            return end - last_bytes <= room_bytes;
         });
     }
 }
