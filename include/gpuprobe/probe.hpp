@@ -53,6 +53,8 @@ struct Joining {
     Words columns{};
     /// The share by which a row's figures differ between two sound cards of one model.
     double (*between_cards)(const Table&, std::size_t row) = nullptr;
+    /// Likewise between two sound runs on one card, where that is more than the tolerance.
+    double (*between_runs)(const Table&, std::size_t row) = nullptr;
 };
 
 /// One experiment. Only `measure` touches the GPU. The later steps read nothing but the parameters
@@ -67,9 +69,11 @@ struct Probe {
 
     /// The rows to measure, with their axes filled in. Refuses parameters that make no sense.
     Table (*plan)(const Params&, const std::vector<Column>&) = nullptr;
+    /// In its place, where the rows follow from the GPU's size. With no GPU it gets a typical one.
+    Table (*plan_for)(const Device&, const Params&, const std::vector<Column>&) = nullptr;
     /// Fills the measured columns, or a row's reason.
     void (*measure)(const Params&, Gpu&, Table&) = nullptr;
-    /// Fills the predicted columns.
+    /// Fills the predicted columns, if there are any.
     void (*predict)(const Params&, Table&) = nullptr;
     /// Holds measurement against prediction, and fills the derived columns.
     void (*calibrate)(const Params&, Table&, Judge&) = nullptr;
@@ -82,6 +86,9 @@ struct Probe {
 /// The usual plan: a row for every combination of the parameters that are axis columns, the last
 /// of them changing fastest.
 Table every_combination(const Params& params, const std::vector<Column>& columns);
+
+/// The probe's plan on that GPU, with its predicted columns still empty.
+Table planned_table(const Probe& probe, const Params& params, const std::optional<Device>& device);
 
 /// Registers a probe: `const Registration registration{make_probe};`. It gains the parameter `seed`
 /// and the column `reason`.

@@ -99,9 +99,11 @@ bool BankLaws::known_to_apply(Access access, const Observation& observation) con
 
 std::optional<Law> BankLaws::hold(Access access, const std::vector<Observation>& observations) {
     const Timer timer = quantity_ == Quantity::event ? Timer::events : Timer::cycles;
-    Curve curve{{access_id(access) + "." + value_column(quantity_), tolerance_of(quantity_), timer},
-                quantity_ == Quantity::latency ? Words{"constant", "bank_passes", "groups"}
-                                               : Words{"constant", "wavefronts"}};
+    const Standard standard{access_id(access) + "." + value_column(quantity_),
+                            tolerance_of(quantity_), timer};
+    Curve curve{standard, quantity_ == Quantity::latency
+                              ? Words{"constant", "bank_passes", "groups"}
+                              : Words{"constant", "wavefronts"}};
     std::vector<Comparison> floors;
     std::vector<Observation> set_aside;
     for (const Observation& seen : observations) {

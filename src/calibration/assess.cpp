@@ -111,7 +111,7 @@ Result reassess(const Probe& probe, Result stored, std::span<const Baseline> bas
                 std::vector<Curve>* curves) {
     stored.table = observations_of(probe, stored.table);
     std::size_t absent = 0;
-    if (const Table planned = probe.plan(stored.params, probe.columns);
+    if (const Table planned = planned_table(probe, stored.params, stored.environment.device);
         !has_planned_rows(planned, stored.table)) {
         for (const std::string& name : axis_names(planned)) {
             require_valid_axis(probe, stored.table, name);
@@ -130,7 +130,7 @@ Result prediction(const Probe& probe, const Params& params) {
     result.probe = probe.name;
     result.source = Source::predicted;
     result.params = params;
-    result.table = probe.plan(params, probe.columns);
+    result.table = planned_table(probe, params, std::nullopt);
     result.table.remove_columns(Role::measured);
     result.table.remove_columns(Role::derived);
     probe.predict(params, result.table);

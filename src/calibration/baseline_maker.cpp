@@ -89,20 +89,27 @@ bool BaselineMaker::add(Result stored, const std::string& path) {
         return false;
     }
     const Device& device = *environment.device;
-    Pool& pool = pools_[device.compute_capability];
+    std::set<Pool*> used;
     for (const Curve& curve : curves) {
+        Pool& pool = curve.standard.by_model
+                         ? pools_[{device.compute_capability, device.name, device.sms}]
+                         : pools_[{device.compute_capability, std::nullopt, std::nullopt}];
         auto& points =
             pool.curves.try_emplace(curve.standard.id, Curve{curve.standard, curve.terms})
                 .first->second.points;
         points.insert(points.end(), curve.points.begin(), curve.points.end());
+        used.insert(&pool);
     }
     paths_.push_back(path);
-    ++pool.results;
-    pool.models.insert(device.name);
-    pool.cards.insert(device.uuid);
-    pool.drivers.insert(device.driver.empty() ? "for CUDA " + device.driver_cuda : device.driver);
-    pool.toolkits.insert(environment.nvcc);
-    pool.days.insert(environment.time.substr(0, environment.time.find('T')));
+    for (Pool* pool : used) {
+        ++pool->results;
+        pool->models.insert(device.name);
+        pool->cards.insert(device.uuid);
+        pool->drivers.insert(device.driver.empty() ? "for CUDA " + device.driver_cuda
+                                                   : device.driver);
+        pool->toolkits.insert(environment.nvcc);
+        pool->days.insert(environment.time.substr(0, environment.time.find('T')));
+    }
     return true;
 }
 
@@ -116,13 +123,10 @@ std::string BaselineMaker::origin_of(const Pool& pool) {
 
 BaselineMaker::Made BaselineMaker::make(const std::string& name) const {
     Made made;
-    for (const auto& [capability, pool] : pools_) {
-        Baseline baseline{name.empty() ? listed(pool.models) : name,
-                          origin_of(pool),
-                          capability,
-                          std::nullopt,
-                          std::nullopt,
-                          {}};
+    for (const auto& [match, pool] : pools_) {
+        const auto& [capability, model, sms] = match;
+        Baseline baseline{
+            name.empty() ? listed(pool.models) : name, origin_of(pool), capability, model, sms, {}};
         for (const auto& [id, curve] : pool.curves) {
             std::vector<Sample> samples;
             std::ranges::transform(curve.points, std::back_inserter(samples), &Point::sample);

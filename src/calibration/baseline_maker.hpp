@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "calibration/baseline.hpp"
@@ -10,7 +11,7 @@
 
 namespace gpuprobe {
 
-/// Pools the curves of trusted runs into a baseline for each architecture.
+/// Pools the curves of trusted runs into a baseline for each architecture, and for each model.
 class BaselineMaker {
   public:
     /// Throws for a result that cannot be a source: `Exit::failed` if it breaks a law, and
@@ -36,8 +37,11 @@ class BaselineMaker {
     };
     static std::string origin_of(const Pool& pool);
 
-    std::map<std::string, Pool> pools_;  ///< by compute capability
-    Words paths_;                        ///< a pooled point's `row` is its result's place here
+    /// Compute capability; and for a model, its name and its SMs.
+    using Match = std::tuple<std::string, std::optional<std::string>, std::optional<int>>;
+
+    std::map<Match, Pool> pools_;
+    Words paths_;  ///< a pooled point's `row` is its result's place here
 };
 
 }  // namespace gpuprobe

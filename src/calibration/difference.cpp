@@ -41,7 +41,8 @@ CellChange cell_change(const Track& before, const Track& after, JoinedRow row, d
     if (is_missing(cell.after) || !before.is_steady(row.before) || !after.is_steady(row.after)) {
         return cell;
     }
-    cell.allowed = std::max(before.tolerance_at(cell.before), card_share * std::abs(cell.before)) +
+    cell.allowed = std::max({before.tolerance_at(cell.before), before.leeway_at(row.before),
+                             card_share * std::abs(cell.before)}) +
                    before.spreads[row.before] + after.spreads[row.after];
     const double rise = cell.after - cell.before;
     if (std::abs(rise) <= cell.allowed) {

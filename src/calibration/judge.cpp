@@ -145,7 +145,7 @@ std::optional<bool> Judge::check_rise(const Curve& curve, std::span<const Sample
     return rises;
 }
 
-void Judge::hold_to_baseline(const Curve& curve) {
+void Judge::hold_to_baseline(const Curve& curve, bool required) {
     const std::string id = curve.standard.id + ".baseline";
     if (curves_ != nullptr) {
         curves_->push_back(curve);
@@ -170,7 +170,9 @@ void Judge::hold_to_baseline(const Curve& curve) {
             return;
         }
     }
-    skip(id, matched ? "the baseline has no such figure" : no_baseline_reason);
+    if (required) {
+        skip(id, matched ? "the baseline has no such figure" : no_baseline_reason);
+    }
 }
 
 void Judge::name_unexplained_gaps(const Curve& curve) {

@@ -21,6 +21,8 @@ struct Standard {
     std::string id;
     Tolerance tolerance;
     Timer timer = Timer::cycles;
+    /// Its figures belong to a model of GPU, and not to its whole architecture.
+    bool by_model = false;
 };
 
 struct Point {
@@ -70,8 +72,8 @@ class Judge {
     /// Gives no law if nothing was measured steadily.
     std::optional<Law> hold_to_law(const Curve& curve);
 
-    /// The last of those alone.
-    void hold_to_baseline(const Curve& curve);
+    /// The last of those alone. Unless the figure is `required`, its absence is not named.
+    void hold_to_baseline(const Curve& curve, bool required = true);
 
     void compare(const Standard& standard, CheckKind kind, std::span<const Comparison> rows,
                  Bound bound = Bound::both_sides);

@@ -83,6 +83,14 @@ Track track_of(const Result& result, const Column& column) {
     return track;
 }
 
+std::vector<double> shares_by(double (*share_of)(const Table&, std::size_t), const Table& table) {
+    std::vector<double> shares(table.rows());
+    for (std::size_t row = 0; share_of != nullptr && row < table.rows(); ++row) {
+        shares[row] = share_of(table, row);
+    }
+    return shares;
+}
+
 /// Orders rows by their figures, missing ones first.
 std::vector<double> figures_at(const Sheet& sheet, std::size_t row) {
     std::vector<double> figures;
@@ -139,17 +147,20 @@ Sheet sheet_of(Result stored, const std::string& path, const std::string& name) 
                 fresh.health,
                 keys_of(probe, fresh.table),
                 {},
-                std::vector<double>(fresh.table.rows()),
+                shares_by(probe.joining.between_cards, fresh.table),
+
                 doubt_about(recorded, fresh.calibration),
                 {}};
+    const std::vector<double> between_runs = shares_by(probe.joining.between_runs, fresh.table);
+    std::ranges::transform(sheet.between_cards, between_runs, sheet.between_cards.begin(),
+                           std::ranges::max);
     for (const Column& column : probe.columns) {
         if (is_compared(column)) {
-            sheet.tracks.push_back(track_of(fresh, column));
+            Track& track = sheet.tracks.emplace_back(track_of(fresh, column));
+            if (probe.joining.between_runs != nullptr) {
+                track.between_runs = between_runs;
+            }
         }
-    }
-    for (std::size_t row = 0; probe.joining.between_cards != nullptr && row < fresh.table.rows();
-         ++row) {
-        sheet.between_cards[row] = probe.joining.between_cards(fresh.table, row);
     }
     std::ranges::copy_if(recorded.checks, std::back_inserter(sheet.failed_checks),
                          [](const Check& check) { return check.verdict == Verdict::fail; });
@@ -196,7 +207,7 @@ bool sweeps_overlap(const Sheet& a, const Sheet& b) {
         const auto share_a_value = [&]<class Values>(const Values& ours) {
             const std::set known(ours.begin(), ours.end());
             const Setting* theirs = b.params.find(setting.name);
-            return theirs != nullptr &&
+            return theirs == nullptr ||
                    std::ranges::any_of(std::get<Values>(theirs->values),
                                        [&](const auto& value) { return known.contains(value); });
         };

@@ -13,14 +13,18 @@ struct Track {
     Column column;
     std::vector<double> values;  ///< none, if no row has one
     std::vector<double> spreads;
+    std::vector<double> between_runs{};  ///< for each row, a relative tolerance; or none
 
     [[nodiscard]] double value(std::size_t row) const {
         return values.empty() ? missing : values[row];
     }
     [[nodiscard]] double tolerance_at(double figure) const;
+    [[nodiscard]] double leeway_at(std::size_t row) const {
+        return between_runs.empty() ? 0 : between_runs[row] * std::abs(values[row]);
+    }
     /// Whether the row's repeats agree well enough for it to be judged.
     [[nodiscard]] bool is_steady(std::size_t row) const {
-        return spreads[row] <= tolerance_at(values[row]);
+        return spreads[row] <= std::max(tolerance_at(values[row]), leeway_at(row));
     }
 };
 

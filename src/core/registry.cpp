@@ -21,6 +21,9 @@ std::vector<Probe> make_probes() {
         probe.parameters.back().sampling_only = true;
         probe.columns.push_back(
             {reason_column, "", Role::label, "why the row was not measured", CellType::text});
+        if (probe.predict == nullptr) {
+            probe.predict = [](const Params&, Table&) {};
+        }
         const auto place = std::ranges::lower_bound(probes, probe.name, {}, &Probe::name);
         probes.insert(place, std::move(probe));
     }

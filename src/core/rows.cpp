@@ -74,6 +74,24 @@ Table every_combination(const Params& params, const std::vector<Column>& columns
     return table;
 }
 
+Table planned_table(const Probe& probe, const Params& params, const std::optional<Device>& device) {
+    if (probe.plan_for == nullptr) {
+        return probe.plan(params, probe.columns);
+    }
+    Device sized;
+    sized.sms = 128;
+    sized.l2_bytes = std::int64_t{48} << 20;
+    sized.memory_bytes = std::int64_t{64} << 30;
+    if (device) {
+        // A stored result may say anything.
+        sized.sms = std::clamp(device->sms, 1, 4096);
+        sized.l2_bytes = std::clamp(device->l2_bytes, std::int64_t{1} << 20, std::int64_t{1} << 32);
+        sized.memory_bytes =
+            std::clamp(device->memory_bytes, std::int64_t{1} << 30, std::int64_t{1} << 44);
+    }
+    return probe.plan_for(sized, params, probe.columns);
+}
+
 Words axis_names(const Table& table) {
     return names_with(table, Role::axis);
 }

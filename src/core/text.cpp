@@ -129,6 +129,15 @@ std::string count_text(std::size_t count) {
     return text;
 }
 
+std::string size_text(double bytes) {
+    constexpr std::array units{" B", " KiB", " MiB", " GiB", " TiB"};
+    std::size_t unit = 0;
+    for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) {
+        bytes /= 1024;
+    }
+    return number_text(bytes, bytes < 100 ? 1 : 0) + units.at(unit);
+}
+
 std::string counted(std::size_t count, std::string_view noun) {
     return count_text(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
 }

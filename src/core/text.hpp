@@ -28,6 +28,9 @@ std::string number_text(double value, int decimals = 6);
 /// "16,384".
 std::string count_text(std::size_t count);
 
+/// "512 B", "1.5 KiB", "235 KiB".
+std::string size_text(double bytes);
+
 /// "1 row", "16,384 rows".
 std::string counted(std::size_t count, std::string_view noun);
 

@@ -20,6 +20,12 @@ class DeviceBuffer {
         return data_.get();
     }
 
+    /// Room for `count` elements, which hold anything.
+    T* uninitialised(std::size_t count) {
+        reserve(count);
+        return data_.get();
+    }
+
     void upload(std::span<const T> values) {
         reserve(values.size());
         cuda_check(

@@ -71,17 +71,18 @@ void Gpu::look_at_health() {
     }
 }
 
-void Gpu::warm_up() {
+double Gpu::warm_up() {
     constexpr std::uint64_t step_ns = 10'000'000;
     constexpr int most_steps = 20;
     double previous = 0;
     for (int step = 0; step < most_steps; ++step) {
         const double mhz = mhz_of(watch(step_ns));
         if (std::abs(mhz - previous) < 0.005 * mhz) {
-            return;
+            return mhz;
         }
         previous = mhz;
     }
+    return previous;
 }
 
 void Gpu::hold_queue() {

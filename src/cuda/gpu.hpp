@@ -23,11 +23,15 @@ class Gpu {
     /// run looks at its health. Throws an Error with `Exit::no_gpu` that says what is missing.
     const Device& use();
 
-    /// Spins until the clock has stopped ramping, or for a fifth of a second at most.
-    void warm_up();
+    /// Spins until the clock has stopped ramping, or for a fifth of a second at most. Gives it in
+    /// MHz.
+    double warm_up();
 
     /// Keeps the GPU busy for a moment, so that what is launched next is queued before it starts.
     void hold_queue();
+
+    /// Watches the clock, and for another process, for a few milliseconds.
+    void look_at_health();
 
     void observe_clock(double mhz) { run_.clocks_mhz.push_back(mhz); }
     /// The relative change of the clock between timings that were compared with each other.
@@ -54,7 +58,6 @@ class Gpu {
 
     void open(const Device& device);
     kernels::Watch watch(std::uint64_t duration_ns);
-    void look_at_health();
 
     int index_;
     bool is_open_ = false;

@@ -19,7 +19,8 @@ class Bins {
         : cells_(table.numbers(axis)),
           values_(first(distinct_values(cells_, all_rows(table)), cut ? room : SIZE_MAX)),
           per_bin_((values_.size() + room - 1) / room),
-          width_(std::min(room / count(), widest)) {}
+          width_(std::min(room / count(), widest)),
+          sizes_(table.column(axis).unit == "bytes" && values_.back() >= 0x1p16) {}
 
     [[nodiscard]] std::size_t count() const { return (values_.size() + per_bin_ - 1) / per_bin_; }
     [[nodiscard]] std::size_t per_bin() const { return per_bin_; }
@@ -30,13 +31,14 @@ class Bins {
     }
     /// The bin's first value.
     [[nodiscard]] std::string label(std::size_t bin) const {
-        return number_text(values_[bin * per_bin_]);
+        return sizes_ ? size_text(values_[bin * per_bin_]) : number_text(values_[bin * per_bin_]);
     }
 
     /// Labels that begin under their bins.
     [[nodiscard]] std::string ruler() const {
         std::size_t every = 1;
-        while (every * width_ < std::max<std::size_t>(label(count() - 1).size() + 2, 6)) {
+        while (every * width_ <
+               std::max<std::size_t>(label(count() - 1).size() + 2, sizes_ ? 9 : 6)) {
             every *= 2;
         }
         std::string text;
@@ -56,6 +58,7 @@ class Bins {
     std::vector<double> values_;
     std::size_t per_bin_;
     std::size_t width_;
+    bool sizes_;
 };
 
 /// A character filled from below, by 0 to 8 eighths.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/registry.hpp"
 #include "core/text.hpp"
@@ -70,14 +71,33 @@ std::string checked_name(std::string name) {
     return name;
 }
 
-/// A parameter that no run has goes to all, so that the first refuses it and names the nearest.
+bool accepts(const Probe& probe, const Assignment& assignment) {
+    try {
+        resolve_params(probe.parameters, std::span(&assignment, 1));
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+/// A parameter that no run has goes to all, so that the first refuses it and names the nearest. Two
+/// families may mean different things by one name, so a value that suits one passes the other by.
 void distribute(const Assignment& assignment, std::vector<Spec>& specs) {
-    const auto takes = [&](const Spec& spec) {
-        return find_parameter(spec.probe->parameters, assignment.name) != nullptr;
-    };
-    const bool known = std::ranges::any_of(specs, takes);
+    std::set<const Probe*> having;
+    for (const Spec& spec : specs) {
+        if (find_parameter(spec.probe->parameters, assignment.name) != nullptr) {
+            having.insert(spec.probe);
+        }
+    }
+    std::set<std::string> suited;
+    for (const Probe* probe : having) {
+        if (having.size() > 1 && accepts(*probe, assignment)) {
+            suited.insert(probe->family);
+        }
+    }
     for (Spec& spec : specs) {
-        if (!known || takes(spec)) {
+        if (having.empty() || (having.contains(spec.probe) &&
+                               (suited.empty() || suited.contains(spec.probe->family)))) {
             spec.assignments.push_back(assignment);
         }
     }
@@ -168,7 +188,7 @@ Work plan_work(const Words& targets, const Words& sets, const std::string& name)
     name_repeats(work.jobs);
     for (Job& job : work.jobs) {
         try {
-            job.rows = job.probe->plan(job.params, job.probe->columns).rows();
+            job.rows = planned_table(*job.probe, job.params, std::nullopt).rows();
         } catch (const Error& error) {
             throw about(job, error);
         }

@@ -19,7 +19,9 @@ namespace {
 void measure(const Channel& channel, const JsonNode& request, Gpu& gpu) {
     const Spec spec = spec_from(request);
     const Params params = resolve_params(spec.probe->parameters, spec.assignments);
-    Table table = spec.probe->plan(params, spec.probe->columns);
+    Table table = planned_table(
+        *spec.probe, params,
+        spec.probe->plan_for != nullptr ? std::optional(gpu.describe()) : std::nullopt);
     spec.probe->measure(params, gpu, table);
     const Health health = gpu.finish_run();
     const std::optional<Device>& device = gpu.device();

@@ -126,13 +126,20 @@ void WorkerProcess::measure(const Job& job, int device, bool last, Result& resul
     if (last) {
         channel_.finish_sending();
     }
-    // The model runs while the worker starts CUDA.
-    result.table = job.probe->plan(job.params, job.probe->columns);
-    job.probe->predict(job.params, result.table);
-
+    const auto plan_and_predict = [&] {
+        result.table = planned_table(*job.probe, job.params, result.environment.device);
+        job.probe->predict(job.params, result.table);
+    };
+    // If it need not know the GPU, the model runs while the worker starts CUDA.
+    if (job.probe->plan_for == nullptr) {
+        plan_and_predict();
+    }
     const JsonNode node = answer();
     if (const auto used = node.find("device")) {
         result.environment.device = device_from(*used);
+    }
+    if (job.probe->plan_for != nullptr) {
+        plan_and_predict();
     }
     result.health = health_from(node.at("health"));
     for (const std::string& name : measured_names(result.table)) {
