@@ -14,6 +14,7 @@ from pathlib import Path
 
 from bench.advice import advice, search
 from bench.harness import PATTERN, ROOT, Bench, exit_code
+from bench.memory import memory
 from bench.regression import repeatability
 from bench.scale import scale
 from bench.shared import accuracy, reference, speed
@@ -21,7 +22,18 @@ from bench.steadiness import busy
 from bench.tools import counters, memcheck
 from bench.warp import warps
 
-ON_GPU = (accuracy, reference, speed, warps, advice, repeatability, busy, memcheck, counters)
+ON_GPU = (
+    accuracy,
+    reference,
+    speed,
+    warps,
+    memory,
+    advice,
+    repeatability,
+    busy,
+    memcheck,
+    counters,
+)
 PARTS: dict[str, Callable[[Bench], None]] = {
     part.__name__: part for part in (*ON_GPU, scale, search)
 }

@@ -7,12 +7,12 @@ Needs cuobjdump and nvdisasm on PATH.
 import sys
 from collections.abc import Iterator
 
-from sass import shared, warp
+from sass import memory, shared, warp
 from sass.listing import Code, WrongError, disassemble, parse, require
 
 
 def problems(kernels: dict[str, Code], arch: str) -> Iterator[str]:
-    for name, check in (shared.CHECKS | warp.CHECKS).items():
+    for name, check in (shared.CHECKS | warp.CHECKS | memory.CHECKS).items():
         if "stmatrix" in name and int(arch.removeprefix("sm_")) < 90:
             continue  # the instruction does not exist there
         try:

@@ -14,7 +14,7 @@ HEAVY = ("20", "0")
 
 
 @contextmanager
-def other_process(bench: Bench, load: tuple[str, str]) -> Iterator[None]:
+def other_process(bench: Bench, load: tuple[str, ...]) -> Iterator[None]:
     program = Path(bench.binary).parent / "tests/gpuprobe_load"
     if not program.exists():
         sys.exit(f"{program} is missing; scripts/test.sh builds it")

@@ -6,6 +6,8 @@ import sys
 
 from bench.harness import DIVERGENCE, PATTERN, POLICY, STRIDE, SWEEP, Bench, exit_code
 
+EVERY_STRIDED = ("mode=fixed,wrapped,bounded", "width=4,8,16", "offset=3")
+
 
 def memcheck(bench: Bench) -> None:
     """Every kernel under compute-sanitizer. Its timings mean nothing there."""
@@ -21,6 +23,14 @@ def memcheck(bench: Bench) -> None:
         bench.command("warp_scheduler_map", "warps=5"),
         bench.command("warp_latency_hiding", "warps=32", "repeats=3"),
         bench.command("warp_branch_divergence"),
+        bench.command("global_latency", "bytes=128,1000,1MiB", "cache=ca,cg,cv,nc", "sm=0"),
+        bench.command("global_stride_sweep", "bytes=1MiB", "stride=1,7", *EVERY_STRIDED),
+        bench.command("global_bandwidth", "level=l2", "op=copy"),
+        bench.command("cache_line_granularity", "bytes=512"),
+        bench.command("tlb_reach", "bytes=1MiB,1GiB"),
+        bench.command("address_aliasing", "stride_bytes=128,4MiB"),
+        bench.command("sm_topology"),
+        bench.command("host_transfer", "bytes=1,4KiB"),
     ]
     clean = 0
     for command in runs:

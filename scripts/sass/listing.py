@@ -76,6 +76,9 @@ def kernel_name(symbol: str) -> str | None:
     """Such as `warp_race` or `shared_issue<load, 8>`."""
     if shared := re.search(r"\d(shared_[a-z]+)I.*?InstructionE(\d)ELi(\d+)E", symbol):
         return f"{shared[1]}<{OPS[int(shared[2])]}, {shared[3]}>"
+    if memory := re.search(r"\d(memory_[a-z]+)I(.*?)EEv", symbol):
+        arguments = re.findall(r"(?:E|Li)(\d+)(?:E|$)", memory[2])
+        return f"{memory[1]}<{', '.join(arguments)}>"
     plain = re.search(r"\d(warp_[a-z]+)E", symbol)
     return plain[1] if plain else None
 

@@ -97,7 +97,7 @@ TEST_F(Commands, FlagsOverrideTheSpecAndTheSpecTheDefaults) {
 
 TEST_F(Commands, PredictWritesOnlyWithOutAndIsNothingToJudge) {
     EXPECT_THAT(shell("gpuprobe predict shared_pad_effect").out, HasSubstr("PREDICTED"));
-    EXPECT_EQ(shell("gpuprobe predict calibration --json").json().items("results").size(), 4);
+    EXPECT_EQ(shell("gpuprobe predict calibration --json").json().items("results").size(), 6);
     EXPECT_THAT(files(), IsEmpty());
     ASSERT_EQ(shell("gpuprobe predict shared_pad_effect --out o").code, 0);
     EXPECT_EQ(shell("gpuprobe check o/shared_pad_effect.json").code, 5);
@@ -110,11 +110,23 @@ TEST_F(Commands, PredictWritesOnlyWithOutAndIsNothingToJudge) {
 TEST_F(Commands, DryRunListsTheWorkAndGivesEachSetToTheRunsThatHaveIt) {
     const Ran ran = shell("gpuprobe calibrate --dry-run --json --set stride=1,2 --name n --out o");
     const std::vector<JsonNode> runs = ran.json().items("runs");
-    ASSERT_EQ(runs.size(), 4);
+    ASSERT_EQ(runs.size(), 6);
     EXPECT_EQ(runs[1].text("name"), "n-shared_pad_effect");
     EXPECT_EQ(runs[1].integer("rows"), 2);
     EXPECT_EQ(runs[2].integer("rows"), 8);
     EXPECT_THAT(files(), IsEmpty());
+}
+
+TEST_F(Commands, AValueThatSuitsOneFamilyPassesTheOthersBy) {
+    for (const char* line :
+         {"calibrate --set op=load", "run all --set mode=0 --set stride=0..64"}) {
+        EXPECT_EQ(shell(std::string("gpuprobe ") + line + " --dry-run").code, 0) << line;
+    }
+    const auto runs =
+        shell("gpuprobe calibrate --set op=read --dry-run --json").json().items("runs");
+    EXPECT_EQ(runs.at(5).integer("rows"), 2);
+    EXPECT_EQ(shell("gpuprobe calibrate --set op=raed --dry-run").code, 2);
+    EXPECT_EQ(shell("gpuprobe run global_bandwidth --set op=load --dry-run").code, 2);
 }
 
 TEST_F(Commands, CheckJudgesFilesAndFolders) {

@@ -41,6 +41,16 @@ TEST_F(BesideAnotherProcess, ARaceLongerThanATimeSliceGivesNoFigure) {
     EXPECT_TRUE(std::ranges::all_of(result("x.json").table.numbers("ops_per_cycle"), is_missing));
 }
 
+TEST_F(BesideAnotherProcess, WithTwoGibibytesFreeSweepsShrinkAndSaySo) {
+    const Ran ran = beside("0 1000 2048", "gpuprobe run memory --out o");
+    EXPECT_EQ(ran.code, 0) << ran.out << ran.err;
+    const Result strides = result("o/global_stride_sweep.json");
+    EXPECT_THAT(strides.table.texts("reason").back(), HasSubstr("MiB is free"));
+    EXPECT_THAT(skipped_checks(strides), Contains("rows.unmeasured"));
+    EXPECT_GE(number_of(finding(strides, "fetch_size"), "fetch_bytes"), 32);
+    EXPECT_LE(result("o/global_bandwidth.json").table.numbers("buffer_bytes").back(), 0x1p29);
+}
+
 TEST_F(BesideAnotherProcess, CalibrationPassesUnderADesktopsLoad) {
     const Ran ran = beside(light, "gpuprobe calibrate --out o");
     EXPECT_EQ(ran.code, 0) << ran.out << ran.err;

@@ -1,9 +1,10 @@
 // Another process on the GPU, for tests and the benchmark:
 //
-//     gpuprobe_load BUSY_MS PERIOD_MS
+//     gpuprobe_load BUSY_MS PERIOD_MS [FREE_MIB]
 //
 // Once a period, every SM reads through more memory than L2 holds for BUSY_MS. It prints a line
-// when it has begun, and ends after ten minutes unless it is killed.
+// when it has begun, and ends after ten minutes unless it is killed. With FREE_MIB, it also takes
+// all of the GPU's memory but that.
 
 #include <chrono>
 #include <cstdio>
@@ -37,8 +38,8 @@ void require(cudaError_t status) {
 
 int main(int count, char** arguments) {
     using Clock = std::chrono::steady_clock;
-    if (count != 3) {
-        std::fputs("usage: gpuprobe_load BUSY_MS PERIOD_MS\n", stderr);
+    if (count != 3 && count != 4) {
+        std::fputs("usage: gpuprobe_load BUSY_MS PERIOD_MS [FREE_MIB]\n", stderr);
         return 2;
     }
     const auto busy_ns = static_cast<std::uint64_t>(1e6 * std::strtod(arguments[1], nullptr));
@@ -47,6 +48,14 @@ int main(int count, char** arguments) {
     unsigned* memory = nullptr;
     require(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0));
     require(cudaMalloc(&memory, words * sizeof(unsigned)));
+    if (count == 4) {
+        std::size_t free = 0;
+        std::size_t total = 0;
+        void* taken = nullptr;
+        require(cudaMemGetInfo(&free, &total));
+        const std::size_t left = std::strtoull(arguments[3], nullptr, 10) << 20U;
+        require(cudaMalloc(&taken, free > left ? free - left : 0));
+    }
     const Clock::time_point first = Clock::now();
     for (int turn = 1; Clock::now() < first + std::chrono::minutes(10); ++turn) {
         churn<<<sms, 1024>>>(memory, busy_ns);

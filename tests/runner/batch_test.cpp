@@ -26,7 +26,8 @@ Words planned(const Ran& ran) {
 TEST_F(Batch, TheFamiliesAddUpToAll) {
     const Words all = planned(shell("gpuprobe run all --dry-run --json"));
     EXPECT_EQ(all.size(), shell("gpuprobe list --json").json().items("probes").size());
-    EXPECT_EQ(planned(shell("gpuprobe run Shared warp --dry-run --json")), all);
+    EXPECT_THAT(planned(shell("gpuprobe run Shared warp memory --dry-run --json")),
+                ::testing::UnorderedElementsAreArray(all));
     EXPECT_THAT(files(), IsEmpty());
     write("all", R"({"probe": "shared_pad_effect"})");
     EXPECT_THAT(planned(shell("gpuprobe run all --dry-run --json")), ElementsAre(pad_probe));

@@ -76,6 +76,20 @@ class SassTest(unittest.TestCase):
             ):
                 self.assertIn(text, self.problems_at("warp_race", damaged, **change))
 
+    def test_damaged_memory_kernels(self) -> None:
+        chase, stream, strided = "memory_chase<1>", "memory_stream<2, 0, 4>", "memory_strided<4>"
+        cases: list[tuple[str, str, dict[str, object]]] = [
+            (chase, "a round holds", {"opcode": "LDG.E.64"}),
+            (chase, "make a chain of", {"operands": "R200, [R202]"}),
+            (chase, "may skip", {"predicated": True}),
+            (stream, "a lap holds {'LDG': 3}", {"opcode": "NOP"}),
+            (stream, "a lap holds LDG.E.128", {"opcode": "LDG.E.128"}),
+            (strided, "its loads have", {"opcode": "LDG.E"}),
+        ]
+        for name, text, change in cases:
+            load = [one for one in self.kernels[name] if one.base == "LDG"][-2]
+            self.assertIn(text, self.problems_at(name, [load], **change))
+
     def test_a_race_without_idle_warps(self) -> None:
         barriers = [one for one in self.kernels["warp_race"] if one.base == "BAR"]
         self.assertIn("for idle warps", self.problems_at("warp_race", barriers, opcode="NOP"))

@@ -64,7 +64,7 @@ class Schemas(InFolder):
         self.call("predict", "calibration", "--out", ".")
         self.call("baseline", V1 / "result.json", "--out", "baseline.json")
         documents = [load(path) for path in self.folder.glob("*.json")]
-        self.assertEqual(len(documents), 6)
+        self.assertEqual(len(documents), 8)
         for document in documents:
             validator(format_of(document)).validate(document)
 

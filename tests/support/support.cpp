@@ -135,6 +135,16 @@ std::vector<double> numbers_of(const Finding& finding, const std::string& name) 
     return std::get<std::vector<double>>(value_of(finding, name));
 }
 
+std::vector<double> each_of(const Finding& finding, const std::string& name,
+                            const std::string& key) {
+    std::vector<double> values;
+    for (const Record& record : std::get<std::vector<Record>>(value_of(finding, name))) {
+        values.push_back(
+            std::get<double>(std::ranges::find(record, key, &Record::value_type::first)->second));
+    }
+    return values;
+}
+
 std::string refusal(const std::function<void()>& action) {
     try {
         action();

@@ -30,6 +30,14 @@ inline constexpr const char* divergence_probe = "warp_progress_divergence";
 inline constexpr const char* map_probe = "warp_scheduler_map";
 inline constexpr const char* hiding_probe = "warp_latency_hiding";
 inline constexpr const char* branch_probe = "warp_branch_divergence";
+inline constexpr const char* latency_probe = "global_latency";
+inline constexpr const char* bandwidth_probe = "global_bandwidth";
+inline constexpr const char* coalescing_probe = "global_stride_sweep";
+inline constexpr const char* line_probe = "cache_line_granularity";
+inline constexpr const char* tlb_probe = "tlb_reach";
+inline constexpr const char* aliasing_probe = "address_aliasing";
+inline constexpr const char* topology_probe = "sm_topology";
+inline constexpr const char* transfer_probe = "host_transfer";
 
 fs::path source_file(const std::string& path);
 fs::path recording_path(const std::string& probe);
@@ -57,6 +65,9 @@ const Finding& finding(const Result& result, const std::string& id);
 const Datum& value_of(const Finding& finding, const std::string& name);
 double number_of(const Finding& finding, const std::string& name);
 std::vector<double> numbers_of(const Finding& finding, const std::string& name);
+/// A number of each record under that name.
+std::vector<double> each_of(const Finding& finding, const std::string& name,
+                            const std::string& key);
 
 /// The message of the `bad_input` that `action` throws, or "accepted".
 std::string refusal(const std::function<void()>& action);

@@ -1,0 +1,184 @@
+#include "probes/memory/bandwidth_measure.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "probes/memory/launch_timing.hpp"
+#include "probes/memory/memory_rows.hpp"
+#include "probes/memory/workspace.hpp"
+
+namespace gpuprobe {
+namespace {
+
+using kernels::Space;
+using kernels::Stream;
+using kernels::StreamOp;
+using kernels::StreamShape;
+
+/// A block for each tile beats a persistent grid. Reads want many loads in flight, and copies few.
+constexpr std::array<StreamShape, 6> dram_shapes{
+    {{1024, 1}, {512, 1}, {512, 2}, {512, 4}, {256, 8}, {512, 8}}};
+
+std::int64_t bytes_of(const Stream& stream) {
+    return static_cast<std::int64_t>(stream.blocks * stream.shape.tile_bytes());
+}
+
+/// Both directions of a copy count.
+double traffic_of(const Stream& stream) {
+    return static_cast<double>(bytes_of(stream)) * stream.laps *
+           (stream.op == StreamOp::copy ? 2 : 1);
+}
+
+/// One way to measure a row.
+struct Entrant {
+    std::size_t row = 0;
+    Stream stream;
+    bool by_runtime = false;
+
+    void launch() const {
+        const auto bytes = static_cast<std::size_t>(bytes_of(stream));
+        if (!by_runtime) {
+            gpuprobe::launch(stream);
+        } else if (stream.op == StreamOp::write) {
+            cuda_check(cudaMemsetAsync(stream.to, 0xA5, bytes), "cudaMemsetAsync");
+        } else {
+            cuda_check(cudaMemcpyAsync(stream.to, stream.from, bytes, cudaMemcpyDeviceToDevice),
+                       "cudaMemcpyAsync");
+        }
+    }
+};
+
+/// Each block keeps to a tile of its own, so that no two requests for a line can be merged.
+std::vector<Stream> streams_for(const std::string& level, const Stream& whole,
+                                const Device& device) {
+    std::vector<Stream> streams;
+    const auto add = [&](Space space, StreamShape shape, int blocks_per_sm, int bytes_per_sm) {
+        Stream& stream = streams.emplace_back(whole);
+        stream.space = space;
+        stream.shape = shape;
+        stream.blocks = static_cast<unsigned>(blocks_per_sm * device.sms);
+        stream.laps = bytes_per_sm / blocks_per_sm / static_cast<int>(shape.tile_bytes());
+    };
+    if (level == "dram") {
+        for (const StreamShape shape : dram_shapes) {
+            streams.push_back(stream_over(whole.op, whole.from, whole.to, bytes_of(whole), shape));
+        }
+    } else if (level == "l2") {
+        for (const auto& [vectors, blocks_per_sm] :
+             {std::pair(1, 1), {1, 2}, {2, 1}, {2, 2}, {4, 1}}) {
+            add(Space::global, {1024, vectors}, blocks_per_sm, 16 << 20);
+            // A line may be kept in both halves of L2.
+            if (streams.size() > 1 && 3 * traffic_of(streams.back()) / streams.back().laps >
+                                          static_cast<double>(device.l2_bytes)) {
+                streams.pop_back();
+            }
+        }
+    } else {
+        add(level == "l1" ? Space::l1 : Space::shared, {1024, 2}, 4, 128 << 20);
+    }
+    return streams;
+}
+
+/// The source holds the salt 0. A destination is first filled with other data than it must get.
+void verify(const Stream& stream, Checksum& checksum) {
+    const std::int64_t bytes = bytes_of(stream);
+    if (stream.op == StreamOp::read || stream.space == Space::shared) {
+        const auto laps = static_cast<std::uint64_t>(stream.op == StreamOp::read ? stream.laps : 1);
+        checksum.require(stream, launch, laps * stream_sum(bytes, 0));
+        return;
+    }
+    const StreamShape small{512, 1};
+    Stream other = stream_over(StreamOp::write, nullptr, stream.to, bytes, small);
+    other.salt = 1;
+    launch(other);
+    launch(stream);
+    checksum.require(stream_over(StreamOp::read, stream.to, nullptr, bytes, small), launch,
+                     stream_sum(bytes, 0));
+}
+
+/// For a source and a destination: the full size, or by halves down to four times L2.
+Integers buffer_needs(const Device& device) {
+    Integers needs{2 * full_buffer_bytes(device)};
+    while (needs.back() / 4 >= 4 * device.l2_bytes) {
+        needs.push_back(needs.back() / 2);
+    }
+    return needs;
+}
+
+void store(const Entrant& entrant, const LeastTime& time, Table& table) {
+    const Stream& stream = entrant.stream;
+    const std::string prefix = entrant.by_runtime ? "runtime_" : "";
+    double& best = table.numbers(prefix + "gb_per_s")[entrant.row];
+    if (time.gb_per_s(traffic_of(stream)) <= best) {
+        return;
+    }
+    best = time.gb_per_s(traffic_of(stream));
+    table.numbers(prefix + "spread_gb_per_s")[entrant.row] =
+        time.spread_gb_per_s(traffic_of(stream));
+    if (!entrant.by_runtime) {
+        table.numbers("buffer_bytes")[entrant.row] = static_cast<double>(bytes_of(stream));
+        table.texts("shape")[entrant.row] =
+            fmt::format("{} x {} B", stream.shape.threads, 16 * stream.shape.vectors);
+    }
+}
+
+}  // namespace
+
+std::int64_t full_buffer_bytes(const Device& device) {
+    const auto power_of_two = [](std::int64_t bytes) {
+        return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
+    };
+    return std::min(power_of_two(128 * std::clamp<std::int64_t>(device.l2_bytes, 4 << 20, 1 << 30)),
+                    power_of_two(device.memory_bytes / 8));
+}
+
+void measure_bandwidth(const Params& params, Gpu& gpu, Table& table) {
+    const Device& device = gpu.use();
+    const Integers needs = buffer_needs(device);
+    const Workspace space(needs);
+    if (const std::string why = space.shortage(needs.back()); !why.empty()) {
+        std::ranges::fill(table.texts(reason_column), why);
+        return;
+    }
+    const std::int64_t half = space.bytes() / 2;
+    fill(space.data(), half, 0);
+    const double mhz = gpu.warm_up();
+    Checksum checksum;
+    std::vector<Entrant> entrants;
+    for (const std::size_t row : all_rows(table)) {
+        const std::string& level = table.texts("level")[row];
+        const std::string& op = table.texts("op")[row];
+        const StreamOp stores = op == "write" ? StreamOp::write : StreamOp::copy;
+        const Stream whole = stream_over(op == "read" ? StreamOp::read : stores, space.data(),
+                                         space.data() + half, half);
+        for (Stream& stream : streams_for(level, whole, device)) {
+            verify(stream, checksum);
+            stream.total = checksum.sink();
+            entrants.push_back({row, stream});
+        }
+        if (level == "dram" && op != "read") {
+            entrants.push_back({row, whole, true});
+        }
+        if (level != "l2") {
+            table.numbers("limit_gb_per_s")[row] =
+                level == "dram" ? pin_gb_per_s(device)
+                                : 1e-3 * most_bytes_per_cycle * mhz * device.sms;
+        }
+    }
+    // After itself, a launch finds as many lines of L2 waiting to be written as it leaves.
+    std::vector<TimedLaunch> launches;
+    for (const Entrant& entrant : entrants) {
+        const auto once = [&entrant] { entrant.launch(); };
+        launches.push_back({once, once});
+    }
+    const std::vector<LeastTime> times = time_launches(gpu, launches, params.integer("seed"));
+    for (std::size_t i = 0; i < entrants.size(); ++i) {
+        store(entrants[i], times[i], table);
+    }
+    std::ranges::transform(table.numbers("gb_per_s"),
+                           table.numbers("bytes_per_cycle_per_sm").begin(),
+                           [&](double rate) { return 1e3 * rate / mhz / device.sms; });
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "cuda/gpu.hpp"
+
+namespace gpuprobe {
+
+struct TimedLaunch {
+    /// Queued just before, to put the caches into the same state each time.
+    std::function<void()> prepare;
+    std::function<void()> launch;
+};
+
+/// The least of some times, and how far the second least is above it.
+struct LeastTime {
+    double ms = missing;
+    double gap_ms = missing;
+    std::size_t samples = 0;
+
+    [[nodiscard]] double gb_per_s(double bytes) const { return 1e-6 * bytes / ms; }
+    [[nodiscard]] double spread_gb_per_s(double bytes) const {
+        return gb_per_s(bytes) * gap_ms / (ms + gap_ms);
+    }
+};
+
+/// Of two times or more.
+LeastTime least_of(std::vector<double> times_ms);
+
+/// By CUDA events, in a new order for each repeat, and more often where the times are unsteady.
+std::vector<LeastTime> time_launches(Gpu& gpu, std::span<const TimedLaunch> launches,
+                                     std::int64_t seed);
+
+}  // namespace gpuprobe

@@ -1,0 +1,162 @@
+#include <fmt/format.h>
+
+#include <bit>
+#include <utility>
+
+#include "core/statistics.hpp"
+#include "core/text.hpp"
+#include "model/coalescing.hpp"
+#include "probes/memory/chaser.hpp"
+#include "probes/memory/memory_rows.hpp"
+
+namespace gpuprobe {
+namespace {
+
+/// 512 KiB, which any L2 holds.
+constexpr std::int64_t lines = 4096;
+constexpr std::int64_t least_bytes = lines * cache_line_bytes;
+constexpr double least_step = 0.01;
+
+Table plan(const Device& device, const Params& params, const std::vector<Column>& columns) {
+    const auto most = std::bit_floor(static_cast<std::uint64_t>(device.memory_bytes / 3));
+    return every_combination(
+        or_else(params, "bytes",
+                sizes_between(2 * least_bytes, static_cast<std::int64_t>(most), 2)),
+        columns);
+}
+
+void measure(const Params& params, Gpu& gpu, Table& table) {
+    Chaser chaser(gpu);
+    const std::uint32_t smid = chaser.typical_smid();
+    const auto sizes = table.numbers("bytes");
+    const Workspace space(Integers(sizes.begin(), sizes.end()));
+    for (const std::size_t row : measuring_order(table, params)) {
+        const std::int64_t bytes = integer_at(table, "bytes", row);
+        if (!(table.texts(reason_column)[row] = space.shortage(bytes)).empty()) {
+            continue;
+        }
+        const auto slot_bytes = static_cast<std::uint64_t>(bytes / least_bytes * cache_line_bytes);
+        // Each repeat has other lines, so the spread includes the luck of where they lie in L2.
+        repeated(static_cast<int>(params.integer("repeats")), [&](std::uint32_t repeat) {
+            return chaser.linked_cycles(
+                {.chain = {space.address(), lines, slot_bytes, true, repeat * 7919},
+                 .cache = kernels::CacheOperator::cg,
+                 .smid = smid,
+                 .lead_rounds = 8});
+        }).store(table, "latency_cycles", row);
+    }
+    chaser.add_nanoseconds(table);
+}
+
+Finding effect_finding(const Table& table, const Rows& rows, const Levels& found) {
+    const auto latency = table.numbers("latency_cycles");
+    const Level& first = found.levels.front();
+    std::vector<double> spreads;
+    for (const std::size_t row : rows) {
+        spreads.push_back(std::fmax(table.numbers("latency_spread_cycles")[row], 0));
+    }
+    const double noise = std::max(found.noise * first.value, median(spreads));
+    const double effect = latency[rows.back()] - first.value;
+    const std::string widest = size_text(table.numbers("bytes")[rows.back()]);
+    Finding finding{"no_effect",
+                    fmt::format("No effect found: spread over {}, a load differs by {:+.1f} cycles "
+                                "from {:.1f}, against a noise of {:.1f}.",
+                                widest, effect, first.value, noise),
+                    {{"effect_cycles", effect}, {"noise_cycles", noise}}};
+    if (!first.edge) {
+        return finding;
+    }
+    std::vector<Record> steps;
+    Words texts;
+    for (const Level& level : found.levels) {
+        if (level.edge) {
+            const double next =
+                &level == &found.levels.back() ? latency[rows.back()] : (&level + 1)->value;
+            texts.push_back(fmt::format("{:+.1f} cycles from between {} and {}", next - level.value,
+                                        size_text(level.edge->last_on),
+                                        size_text(level.edge->first_off)));
+            steps.push_back({{"step_cycles", next - level.value},
+                             {"reach_bytes_min", level.edge->last_on},
+                             {"reach_bytes_max", level.edge->first_off}});
+        }
+    }
+    finding.id = "tlb_steps";
+    finding.text = fmt::format(
+        "Translation adds {}, against a noise of {:.1f}. Spread over {}, a load takes {:.1f} "
+        "cycles, not {:.1f}.",
+        join(texts, ", then "), noise, widest, latency[rows.back()], first.value);
+    finding.values.emplace_back("steps", steps);
+    return finding;
+}
+
+void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
+    require_chased(judge, table, {"latency_cycles"});
+    const Rows rows = along(table, all_rows(table), "bytes", "latency_cycles");
+    const auto latency = table.numbers("latency_cycles");
+    std::vector<Comparison> rises;
+    Rows compact;
+    double before = missing;
+    for (const std::size_t row : rows) {
+        table.numbers("effect_cycles")[row] = latency[row] - latency[rows.front()];
+        rises.push_back(
+            observed_at(table, "latency_cycles", row, std::exchange(before, latency[row])));
+        if (table.numbers("bytes")[row] <= (4 << 20)) {
+            compact.push_back(row);
+        }
+    }
+    judge.compare({"memory.tlb.never_falls", latency_tolerance}, CheckKind::law, rises,
+                  Bound::at_least);
+    hold_rows(judge, latency_standard("l2"), table, "latency_cycles", compact);
+    const bool wide = !compact.empty() && table.numbers("bytes")[rows.back()] >= 0x1p31;
+    hold_inferred(judge, {"memory.tlb.effect_cycles", {2, 0.1}, Timer::cycles, true},
+                  wide ? rows.back() : 0,
+                  wide ? table.numbers("effect_cycles")[rows.back()] : missing);
+    const Levels found = levels_of(table, rows, least_step);
+    judge.note(found.levels.empty()
+                   ? Finding{"no_level",
+                             "These rows cannot say: no three neighbouring spans cost the same."}
+                   : effect_finding(table, rows, found));
+}
+
+std::vector<Column> columns() {
+    std::vector<Column> all{
+        {"bytes", "bytes", Role::axis, "the span that the lines are spread over"}};
+    add_latency(all, "latency", "of a load that hits L2");
+    all.insert(all.end(), {{"latency_ns", "ns", Role::measured, "the same"},
+                           {"effect_cycles", "cycles", Role::derived, "above the narrowest span"}});
+    return all;
+}
+
+Probe make_probe() {
+    return {
+        .name = "tlb_reach",
+        .family = "memory",
+        .question = "How much memory can the TLB cover, and what does a miss cost?",
+        .reading =
+            "The same number of lines, 4,096, is spread ever wider. L2 holds them all at every "
+            "span, "
+            "so a step can only be address translation, and where it begins is the TLB's reach.",
+        .parameters = {sized_parameter("bytes", {least_bytes, std::int64_t{1} << 40},
+                                       "1MiB to a third of the memory", "the span"),
+                       repeats_parameter(5)},
+        .columns = columns(),
+        .plan_for = plan,
+        .measure = measure,
+        .calibrate = calibrate,
+        .explain = no_model,
+        .plot =
+            [](const Params&, Source) {
+                return Plot{.kind = Plot::Kind::curves,
+                            .values = {"effect_cycles"},
+                            .x = "bytes",
+                            .listed = {"bytes", "latency_cycles", "effect_cycles"},
+                            .decimals = 1};
+            },
+        .joining = {.between_cards = latency_between_cards},
+    };
+}
+
+const Registration registration{make_probe};
+
+}  // namespace
+}  // namespace gpuprobe
