@@ -50,7 +50,8 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
             // Near a cache's size the first lap still shows what was there before.
             .warm_laps = bytes <= 2 * gpu.use().l2_bytes ? 2 : 1,
             .lead_rounds = 8};
-        link(chase.chain);
+        // Writing the chain leaves the caches in a state that one chase may not undo.
+        chaser.linked_cycles(chase);
         repeated(repeats, [&](std::uint32_t repeat) {
             chase.start = chase.chain.nodes / static_cast<std::uint32_t>(repeats) * repeat;
             return chaser.cycles(chase);
@@ -58,13 +59,6 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
         table.numbers("smid")[row] = smid;
     }
     chaser.add_nanoseconds(table);
-}
-
-/// A step moves a little with where the pages lie, and a row on it or beside it moves a lot.
-bool is_near_step(const Table& table, std::size_t row) {
-    const auto levels = table.texts("level");
-    return levels[row].empty() || levels[std::max<std::size_t>(row, 1) - 1] != levels[row] ||
-           levels[std::min(row + 1, table.rows() - 1)] != levels[row];
 }
 
 std::vector<Column> columns() {

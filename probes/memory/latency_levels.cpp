@@ -13,6 +13,8 @@ namespace {
 
 /// Less than this between two plateaus is translation or placement, and no other cache.
 constexpr double least_step = 0.1;
+/// Half of the fastest shared load of any GPU: loads that take less did not wait for each other.
+constexpr double least_cycles = 10;
 /// Fewer lines than this are a poor sample of L2's slices.
 constexpr double least_sampled_bytes = 32 << 10;
 
@@ -70,13 +72,18 @@ class LatencyCurve {
     void add_rises(std::vector<Comparison>& rises) const {
         double highest = missing;
         for (const std::size_t row : rows_) {
-            if (bytes(row) >= least_sampled_bytes) {
-                const Comparison& seen =
-                    rises.emplace_back(observed_at(*table_, "latency_cycles", row, highest));
-                // An unsteady row sets no mark for the others.
-                if (seen.spread <= latency_tolerance.at(seen.observed)) {
-                    highest = std::fmax(highest, seen.observed);
-                }
+            if (bytes(row) < least_sampled_bytes) {
+                continue;
+            }
+            const Comparison seen = observed_at(*table_, "latency_cycles", row, highest);
+            // On a step, repeats differ with no disturbance at all.
+            rises.push_back(
+                is_near_step(*table_, row)
+                    ? Comparison{row, highest, seen.observed + std::fmax(seen.spread, 0)}
+                    : seen);
+            // An unsteady row sets no mark for the others.
+            if (seen.spread <= latency_tolerance.at(seen.observed)) {
+                highest = std::fmax(highest, seen.observed);
             }
         }
     }
@@ -204,6 +211,12 @@ void hold_to_baselines(const std::vector<LatencyCurve>& curves, const Params& pa
 
 }  // namespace
 
+bool is_near_step(const Table& table, std::size_t row) {
+    const auto levels = table.texts("level");
+    return levels[row].empty() || levels[std::max<std::size_t>(row, 1) - 1] != levels[row] ||
+           levels[std::min(row + 1, table.rows() - 1)] != levels[row];
+}
+
 void calibrate_latency(const Params& params, Table& table, Judge& judge) {
     require_chased(judge, table, {"latency_cycles"});
     const double l2_bytes =
@@ -220,6 +233,11 @@ void calibrate_latency(const Params& params, Table& table, Judge& judge) {
         curve.add_last_edge(edges);
         judge.note(curve.finding(groups.size() > 1));
     }
+    std::vector<Comparison> floors;
+    for (const std::size_t row : all_rows(table)) {
+        floors.push_back({row, least_cycles, table.numbers("latency_cycles")[row]});
+    }
+    judge.compare({"memory.latency.limit", {1, 0}}, CheckKind::law, floors, Bound::at_least);
     judge.compare({"memory.latency.never_falls", {1, 0.1}}, CheckKind::law, rises, Bound::at_least);
     judge.compare({"memory.latency.steps_up", {1, 0.1}}, CheckKind::law, steps, Bound::at_least);
     judge.compare({"memory.latency.l2_size", {0, 0.6}}, CheckKind::law, edges);

@@ -44,7 +44,7 @@ TEST_F(BesideAnotherProcess, ARaceLongerThanATimeSliceGivesNoFigure) {
 TEST_F(BesideAnotherProcess, WithTwoGibibytesFreeSweepsShrinkAndSaySo) {
     const Ran ran = beside("0 1000 2048", "gpuprobe run memory --out o");
     EXPECT_EQ(ran.code, 0) << ran.out << ran.err;
-    const Result strides = result("o/global_stride_sweep.json");
+    const Result strides = rechecked(result("o/global_stride_sweep.json"));
     EXPECT_THAT(strides.table.texts("reason").back(), HasSubstr("MiB is free"));
     EXPECT_THAT(skipped_checks(strides), Contains("rows.unmeasured"));
     EXPECT_GE(number_of(finding(strides, "fetch_size"), "fetch_bytes"), 32);

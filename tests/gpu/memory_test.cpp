@@ -16,9 +16,9 @@ TEST_F(MemoryOnGpu, TheFamilyPassesAndJudgingItsFilesRepeatsTheRun) {
 }
 
 TEST_F(MemoryOnGpu, TheCarveOutShrinksL1AndTwoOperatorsPassItBy) {
-    const Result result =
+    const Result result = rechecked(
         measured(std::string(latency_probe) +
-                 " --set bytes=1KiB..2MiB:x1.2 --set carveout=0,100 --set cache=ca,nc,cg,cv");
+                 " --set bytes=1KiB..2MiB:x1.2 --set carveout=0,100 --set cache=ca,nc,cg,cv"));
     ASSERT_EQ(result.findings.size(), 8);
     const auto first = [&](std::size_t curve, const char* key) {
         return each_of(result.findings[curve], "levels", key).at(0);
