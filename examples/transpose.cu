@@ -1,7 +1,7 @@
 // A matrix transpose through shared memory, with the plain index and with the advised one:
 //
 //     gpuprobe advise configs/tiles/float_transpose.json --header > advised_tile.hpp
-//     nvcc -std=c++17 -O3 -arch=native -I. examples/transpose.cu -o transpose && ./transpose
+//     nvcc -std=c++20 -O3 -arch=native -I. examples/transpose.cu -o transpose && ./transpose
 //
 // It prints a line of JSON for each, and exits 1 if any element of an output is wrong.
 
@@ -34,6 +34,7 @@ struct Advised {
 /// The warps share out the 32 steps of each of the tile file's accesses.
 template <class Layout>
 __global__ void transpose(const float* __restrict__ in, float* __restrict__ out) {
+    // NOLINTNEXTLINE(*-avoid-c-arrays): std::array has no device functions
     alignas(tile_alignment) __shared__ float tile[Layout::size];
     const auto lane = static_cast<int>(threadIdx.x);
     const auto warp = static_cast<int>(threadIdx.y);
@@ -73,7 +74,7 @@ void report(const char* name, Launch launch) {
         require(cudaGetLastError());
         require(cudaEventElapsedTime(&ms, start, stop));
     }
-    std::sort(times_ms.begin(), times_ms.end());
+    std::ranges::sort(times_ms);
     const double ms = times_ms[times_ms.size() / 2];
     std::printf("{\"kernel\": \"%s\", \"median_ms\": %.4f, \"gb_per_s\": %.0f}\n", name, ms,
                 2e-6 * bytes / ms);

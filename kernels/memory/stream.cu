@@ -139,7 +139,8 @@ Kernel kernel_of(const Stream& stream) {
 cudaError_t launch_stream(const Stream& stream) {
     const std::uint64_t shared_bytes =
         stream.space == Space::shared ? stream.shape.tile_bytes() : 0;
-    kernel_of(stream)<<<stream.blocks, stream.shape.threads, shared_bytes>>>(stream);
+    const dim3 grid(stream.blocks, stream.passes);
+    kernel_of(stream)<<<grid, stream.shape.threads, shared_bytes>>>(stream);
     return cudaGetLastError();
 }
 

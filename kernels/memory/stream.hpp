@@ -23,6 +23,7 @@ struct Stream {
     StreamShape shape;
     unsigned blocks = 0;
     int laps = 1;
+    int passes = 1;  ///< of all the blocks, one after another in the same launch
     const void* from = nullptr;
     void* to = nullptr;
     std::uint32_t salt = 0;  ///< of what is written, and of what shared memory holds

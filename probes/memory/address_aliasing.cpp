@@ -35,7 +35,7 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
     }
     const Workspace space(needs);
     for (const std::size_t row : measuring_order(table, params)) {
-        if (!(table.texts(reason_column)[row] = space.shortage(needs[row])).empty()) {
+        if (!space.admits(table, row, needs[row])) {
             continue;
         }
         const bool is_l1 = table.texts("level")[row] == "l1";

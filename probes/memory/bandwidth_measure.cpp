@@ -26,7 +26,7 @@ std::int64_t bytes_of(const Stream& stream) {
 
 /// Both directions of a copy count.
 double traffic_of(const Stream& stream) {
-    return static_cast<double>(bytes_of(stream)) * stream.laps *
+    return static_cast<double>(bytes_of(stream)) * stream.laps * stream.passes *
            (stream.op == StreamOp::copy ? 2 : 1);
 }
 
@@ -49,34 +49,52 @@ struct Entrant {
     }
 };
 
-/// Each block keeps to a tile of its own, so that no two requests for a line can be merged.
-std::vector<Stream> streams_for(const std::string& level, const Stream& whole,
-                                const Device& device) {
+/// `blocks_per_sm` blocks that each keep to a tile, and move `bytes_per_sm` between them.
+Stream resident(Stream stream, StreamShape shape, int blocks_per_sm, int bytes_per_sm, int sms) {
+    stream.shape = shape;
+    stream.blocks = static_cast<unsigned>(blocks_per_sm * sms);
+    stream.laps = bytes_per_sm / blocks_per_sm / static_cast<int>(shape.tile_bytes());
+    return stream;
+}
+
+/// No two loads of one line are ever in flight together, since those could be merged on the way.
+std::vector<Stream> l2_streams(const Stream& whole, const Device& device) {
+    constexpr int bytes_per_sm = 16 << 20;
+    // A line may be kept in both halves of L2.
+    const std::int64_t room = device.l2_bytes / (whole.op == StreamOp::copy ? 6 : 3);
     std::vector<Stream> streams;
-    const auto add = [&](Space space, StreamShape shape, int blocks_per_sm, int bytes_per_sm) {
-        Stream& stream = streams.emplace_back(whole);
-        stream.space = space;
-        stream.shape = shape;
-        stream.blocks = static_cast<unsigned>(blocks_per_sm * device.sms);
-        stream.laps = bytes_per_sm / blocks_per_sm / static_cast<int>(shape.tile_bytes());
-    };
-    if (level == "dram") {
-        for (const StreamShape shape : dram_shapes) {
-            streams.push_back(stream_over(whole.op, whole.from, whole.to, bytes_of(whole), shape));
+    for (const auto& [vectors, blocks_per_sm] : {std::pair(1, 1), {2, 1}, {2, 2}, {4, 1}}) {
+        const Stream stream =
+            resident(whole, {1024, vectors}, blocks_per_sm, bytes_per_sm, device.sms);
+        if (streams.empty() || bytes_of(stream) <= room) {
+            streams.push_back(stream);
         }
-    } else if (level == "l2") {
-        for (const auto& [vectors, blocks_per_sm] :
-             {std::pair(1, 1), {1, 2}, {2, 1}, {2, 2}, {4, 1}}) {
-            add(Space::global, {1024, vectors}, blocks_per_sm, 16 << 20);
-            // A line may be kept in both halves of L2.
-            if (streams.size() > 1 && 3 * traffic_of(streams.back()) / streams.back().laps >
-                                          static_cast<double>(device.l2_bytes)) {
-                streams.pop_back();
-            }
-        }
-    } else {
-        add(level == "l1" ? Space::l1 : Space::shared, {1024, 2}, 4, 128 << 20);
     }
+    // Short-lived blocks give more of the work to the SMs that are served sooner.
+    const int threads =
+        device.sms * device_attribute(device, cudaDevAttrMaxThreadsPerMultiProcessor);
+    for (const StreamShape shape : {StreamShape{512, 1}, {512, 2}, {1024, 2}}) {
+        if (std::int64_t{16} * shape.vectors * threads <= room) {
+            Stream& stream =
+                streams.emplace_back(stream_over(whole.op, whole.from, whole.to, room, shape));
+            stream.passes = static_cast<int>(std::int64_t{bytes_per_sm} * device.sms / room);
+        }
+    }
+    return streams;
+}
+
+std::vector<Stream> streams_for(const std::string& level, Stream whole, const Device& device) {
+    if (level == "l2") {
+        return l2_streams(whole, device);
+    }
+    if (level != "dram") {
+        whole.space = level == "l1" ? Space::l1 : Space::shared;
+        return {resident(whole, {1024, 2}, 4, 128 << 20, device.sms)};
+    }
+    std::vector<Stream> streams;
+    std::ranges::transform(dram_shapes, std::back_inserter(streams), [&](StreamShape shape) {
+        return stream_over(whole.op, whole.from, whole.to, bytes_of(whole), shape);
+    });
     return streams;
 }
 
@@ -84,7 +102,8 @@ std::vector<Stream> streams_for(const std::string& level, const Stream& whole,
 void verify(const Stream& stream, Checksum& checksum) {
     const std::int64_t bytes = bytes_of(stream);
     if (stream.op == StreamOp::read || stream.space == Space::shared) {
-        const auto laps = static_cast<std::uint64_t>(stream.op == StreamOp::read ? stream.laps : 1);
+        const auto laps = static_cast<std::uint64_t>(
+            stream.op == StreamOp::read ? stream.laps * stream.passes : 1);
         checksum.require(stream, launch, laps * stream_sum(bytes, 0));
         return;
     }
@@ -123,6 +142,22 @@ void store(const Entrant& entrant, const LeastTime& time, Table& table) {
     }
 }
 
+void store_limits(const Device& device, double mhz, Table& table) {
+    const double gigacycles_per_s = 1e-3 * mhz * device.sms;
+    // Turing's SMs take less than a line a cycle.
+    const bool sm_limit_is_known = device_attribute(device, cudaDevAttrComputeCapabilityMajor) >= 8;
+    for (const std::size_t row : all_rows(table)) {
+        const std::string& level = table.texts("level")[row];
+        table.numbers("bytes_per_cycle_per_sm")[row] =
+            table.numbers("gb_per_s")[row] / gigacycles_per_s;
+        if (level == "dram") {
+            table.numbers("limit_gb_per_s")[row] = pin_gb_per_s(device);
+        } else if (level != "l2" && sm_limit_is_known) {
+            table.numbers("limit_gb_per_s")[row] = most_bytes_per_cycle * gigacycles_per_s;
+        }
+    }
+}
+
 }  // namespace
 
 std::int64_t full_buffer_bytes(const Device& device) {
@@ -143,7 +178,8 @@ void measure_bandwidth(const Params& params, Gpu& gpu, Table& table) {
     }
     const std::int64_t half = space.bytes() / 2;
     fill(space.data(), half, 0);
-    const double mhz = gpu.warm_up();
+    gpu.warm_up();
+    gpu.look_at_health();
     Checksum checksum;
     std::vector<Entrant> entrants;
     for (const std::size_t row : all_rows(table)) {
@@ -160,11 +196,6 @@ void measure_bandwidth(const Params& params, Gpu& gpu, Table& table) {
         if (level == "dram" && op != "read") {
             entrants.push_back({row, whole, true});
         }
-        if (level != "l2") {
-            table.numbers("limit_gb_per_s")[row] =
-                level == "dram" ? pin_gb_per_s(device)
-                                : 1e-3 * most_bytes_per_cycle * mhz * device.sms;
-        }
     }
     // After itself, a launch finds as many lines of L2 waiting to be written as it leaves.
     std::vector<TimedLaunch> launches;
@@ -176,9 +207,8 @@ void measure_bandwidth(const Params& params, Gpu& gpu, Table& table) {
     for (std::size_t i = 0; i < entrants.size(); ++i) {
         store(entrants[i], times[i], table);
     }
-    std::ranges::transform(table.numbers("gb_per_s"),
-                           table.numbers("bytes_per_cycle_per_sm").begin(),
-                           [&](double rate) { return 1e3 * rate / mhz / device.sms; });
+    gpu.look_at_health();
+    store_limits(device, gpu.highest_clock_mhz(), table);
 }
 
 }  // namespace gpuprobe

@@ -94,7 +94,7 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
     const Workspace space({need});
     const std::uint32_t smid = chaser.typical_smid();
     for (const std::size_t row : measuring_order(table, params)) {
-        if (!(table.texts(reason_column)[row] = space.shortage(need)).empty()) {
+        if (!space.admits(table, row, need)) {
             continue;
         }
         const bool is_l1 = table.texts("level")[row] == "l1";
@@ -136,13 +136,14 @@ void calibrate_cache(const Rows& group, const Table& table, Judge& judge) {
     const double fetch = threshold_bytes(
         table, loaded, [&](std::size_t row) { return neighbour[row] > miss_factor * hit[row]; });
     // Past a line, wider spacing costs no more room, so the span that fits begins to grow.
-    double least_span = HUGE_VAL;
-    const double line = threshold_bytes(table, filled,
-                                        [&](std::size_t row) {
-                                            least_span = std::min(least_span, capacity[row]);
-                                            return capacity[row] > 1.25 * least_span;
-                                        }) /
-                        2;
+    double least_span = filled.empty() ? missing : capacity[filled.front()];
+    const double grows_at = threshold_bytes(table, filled, [&](std::size_t row) {
+        least_span = std::min(least_span, capacity[row]);
+        return capacity[row] > 1.25 * least_span;
+    });
+    // It takes two rows to show that the span was not growing already.
+    const double line =
+        filled.size() > 2 && grows_at > table.numbers("bytes")[filled[1]] ? grows_at / 2 : missing;
     const double miss = loaded.empty() ? missing : neighbour[loaded.back()];
     const double sector =
         level == "l1"
@@ -152,6 +153,9 @@ void calibrate_cache(const Rows& group, const Table& table, Judge& judge) {
                       return table.numbers("stored_cycles")[row] < 0.25 * hit[row] + 0.75 * miss;
                   });
 
+    if (level == "l2") {
+        require_chased(judge, table, {"stored_cycles"}, group);
+    }
     std::vector<Comparison> misses;
     std::vector<Comparison> spans;
     for (const std::size_t row : group) {

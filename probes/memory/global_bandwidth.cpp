@@ -46,8 +46,9 @@ void hold_to_baseline(const Params& params, const Table& table, std::size_t row,
                             Timer::events,
                             !in_sm};
     const double bytes = table.numbers("buffer_bytes")[row];
-    const bool is_small = level == "dram" && judge.device() &&
-                          bytes < static_cast<double>(full_buffer_bytes(*judge.device()));
+    const bool is_small =
+        level == "dram" &&
+        bytes < static_cast<double>(full_buffer_bytes(judge.device().value_or(Device{})));
     if (!is_small) {
         judge.hold_to_baseline({standard,
                                 {"constant"},
@@ -74,27 +75,30 @@ void calibrate(const Params& params, Table& table, Judge& judge) {
     std::vector<Comparison> limits;
     std::vector<Comparison> runtimes;
     std::vector<Comparison> nearer;
-    std::size_t gaps = 0;
     for (const std::size_t row : all_rows(table)) {
-        gaps += is_missing(rates[row]) && table.texts(reason_column)[row].empty() ? 1 : 0;
         table.numbers("share_of_limit")[row] = rates[row] / table.numbers("limit_gb_per_s")[row];
         const auto against = [&](double expected) {
             return observed_at(table, "gb_per_s", row, expected);
         };
-        const double sm_limit =
-            most_bytes_per_cycle * rates[row] / table.numbers("bytes_per_cycle_per_sm")[row];
+        // What an SM can take rests on the clock, which may have been higher between two looks.
+        const double sm_limit = (1 + most_clock_drift) * most_bytes_per_cycle * rates[row] /
+                                table.numbers("bytes_per_cycle_per_sm")[row];
+        const double pins = levels[row] == "dram" ? table.numbers("limit_gb_per_s")[row] : missing;
         // Even one time that beats the limit is wrong, whatever the others were.
-        limits.push_back(
-            {row, std::fmin(table.numbers("limit_gb_per_s")[row], sm_limit), rates[row]});
+        limits.push_back({row, std::fmin(pins, sm_limit), rates[row]});
         runtimes.push_back(against(table.numbers("runtime_gb_per_s")[row]));
         for (const std::size_t other : all_rows(table)) {
-            if (levels[other] == "dram" && levels[row] != "dram" && ops[other] == ops[row]) {
+            if (levels[other] == "dram" && levels[row] != "dram" && ops[other] == "read" &&
+                ops[row] == "read") {
                 nearer.push_back(against(rates[other]));
             }
         }
         hold_to_baseline(params, table, row, judge);
+        if (levels[row] == "dram" && ops[row] != "read") {
+            require_figures(judge, table, {"runtime_gb_per_s"}, {row});
+        }
     }
-    judge.lacks("memory.bandwidth.complete", gaps);
+    require_figures(judge, table, {"gb_per_s", "bytes_per_cycle_per_sm"}, all_rows(table));
     judge.compare({"memory.bandwidth.limit", {0, 0.01}, Timer::events}, CheckKind::law, limits,
                   Bound::at_most);
     judge.compare({"memory.bandwidth.keeps_up", {0, 0.1}, Timer::events}, CheckKind::law, runtimes,

@@ -38,7 +38,7 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
     const auto repeats = static_cast<int>(params.integer("repeats"));
     for (const std::size_t row : measuring_order(table, params)) {
         const std::int64_t bytes = integer_at(table, "bytes", row);
-        if (!(table.texts(reason_column)[row] = space.shortage(bytes)).empty()) {
+        if (!space.admits(table, row, bytes)) {
             continue;
         }
         kernels::Chase chase{
@@ -74,7 +74,7 @@ std::vector<Column> columns() {
 }
 
 Probe make_probe() {
-    constexpr auto& operators = names_of<kernels::CacheOperator>;
+    const auto& operators = names_of<kernels::CacheOperator>;
     return {
         .name = "global_latency",
         .family = "memory",

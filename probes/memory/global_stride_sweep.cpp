@@ -30,8 +30,9 @@ Table plan(const Device& device, const Params& params, const std::vector<Column>
         throw bad_input(fmt::format("bytes: {} is no power of two", bytes));
     }
     Integers strides{1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256};
+    const bool grows = std::ranges::count(params.words("mode"), "fixed") > 0;
     std::erase_if(strides, [&](std::int64_t stride) {
-        return stride > 1 && stride * bytes > device.memory_bytes / 3;
+        return grows && stride > 1 && stride * bytes > device.memory_bytes / 3;
     });
     return every_combination(or_else(params, "stride", strides), columns);
 }
@@ -78,7 +79,7 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
     Rows rows;
     std::vector<TimedLaunch> launches;
     for (const std::size_t row : all_rows(table)) {
-        if (!(table.texts(reason_column)[row] = space.shortage(needs[row])).empty()) {
+        if (!space.admits(table, row, needs[row])) {
             continue;
         }
         const StridedLoads loads = loads_at(params, table, row);
@@ -112,10 +113,12 @@ void calibrate_fetch(const Params& params, const Table& table, const Rows& rows,
     Rows dense;
     for (const std::size_t row : rows) {
         const StridedLoads loads = loads_at(params, table, row);
-        timings.push_back({loads, ms[row]});
+        const std::int64_t apart = loads.stride * loads.width_bytes;
         // With 4 bytes from lane to lane, a fast DRAM waits for the SMs' requests.
-        if (const std::int64_t apart = loads.stride * loads.width_bytes;
-            apart > 4 && apart <= sector_bytes) {
+        if (apart > 4) {
+            timings.push_back({loads, ms[row]});
+        }
+        if (apart > 4 && apart <= sector_bytes) {
             dense.push_back(row);
         }
     }
@@ -150,9 +153,7 @@ void calibrate(const Params& params, Table& table, Judge& judge) {
     const auto ms = table.numbers("time_ms");
     std::vector<Comparison> limits;
     Rows fixed;
-    std::size_t gaps = 0;
     for (const std::size_t row : all_rows(table)) {
-        gaps += is_missing(ms[row]) && table.texts(reason_column)[row].empty() ? 1 : 0;
         const double footprint = table.numbers("footprint_bytes")[row];
         table.numbers("useful_gb_per_s")[row] =
             1e-6 * table.numbers("accesses")[row] * table.numbers("width")[row] / ms[row];
@@ -163,7 +164,7 @@ void calibrate(const Params& params, Table& table, Judge& judge) {
             fixed.push_back(row);
         }
     }
-    judge.lacks("memory.stride.complete", gaps);
+    require_figures(judge, table, {"time_ms"}, all_rows(table));
     judge.compare({"memory.stride.limit", {0, 0.01}, Timer::events}, CheckKind::law, limits,
                   Bound::at_least);
     calibrate_fetch(params, table, fixed, judge);

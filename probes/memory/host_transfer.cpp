@@ -97,9 +97,12 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
     const Device& device = gpu.use();
     const Workspace space(params.integers("bytes"));
     const auto most = static_cast<std::size_t>(space.bytes());
-    std::vector<std::byte> pageable(most);
+    const auto asked = [&](const char* kind) {
+        return std::ranges::count(params.words("host_memory"), kind) > 0;
+    };
+    std::vector<std::byte> pageable(asked("pageable") ? most : 0);
     void* pinned = nullptr;
-    const bool is_pinned = cudaMallocHost(&pinned, most) == cudaSuccess;
+    const bool is_pinned = asked("pinned") && cudaMallocHost(&pinned, most) == cudaSuccess;
     cudaGetLastError();
     const std::unique_ptr<void, decltype(&cudaFreeHost)> owner(pinned, cudaFreeHost);
     gpu.warm_up();
@@ -150,9 +153,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
     const auto bytes = table.numbers("bytes");
     std::vector<Comparison> limits;
     std::vector<Comparison> amortised;
-    std::size_t gaps = 0;
     for (const std::size_t row : all_rows(table)) {
-        gaps += is_missing(rates[row]) && table.texts(reason_column)[row].empty() ? 1 : 0;
         limits.push_back(observed_at(table, "gb_per_s", row, table.numbers("limit_gb_per_s")[row]));
     }
     std::vector<Comparison> waits;
@@ -176,7 +177,8 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
             }
         }
     }
-    judge.lacks("memory.host.complete", gaps);
+    require_figures(judge, table, {"gb_per_s", "time_us", "launch_us", "launch_and_wait_us"},
+                    all_rows(table));
     judge.compare({"memory.host.limit", {0, 0.01}, Timer::events}, CheckKind::law, limits,
                   Bound::at_most);
     judge.compare({"memory.host.cost_is_call_plus_bytes", {}, Timer::events}, CheckKind::law,

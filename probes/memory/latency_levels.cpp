@@ -15,6 +15,8 @@ namespace {
 constexpr double least_step = 0.1;
 /// Half of the fastest shared load of any GPU: loads that take less did not wait for each other.
 constexpr double least_cycles = 10;
+/// Between the slowest L1 and the fastest L2 of any GPU.
+constexpr double most_l1_cycles = 100;
 /// Fewer lines than this are a poor sample of L2's slices.
 constexpr double least_sampled_bytes = 32 << 10;
 
@@ -23,7 +25,7 @@ std::string zone_of(double bytes, const std::string& cache, double l2_bytes) {
     if (bytes <= (16 << 10)) {
         return cache == "cg" || cache == "cv" ? "" : "l1";
     }
-    if (bytes >= (768 << 10) && bytes <= l2_bytes / 4) {
+    if (bytes >= std::min<double>(768 << 10, l2_bytes / 8) && bytes <= l2_bytes / 4) {
         return "l2";
     }
     return bytes >= 2 * l2_bytes && bytes <= 8 * l2_bytes ? "dram" : "";
@@ -90,7 +92,8 @@ class LatencyCurve {
 
     /// Each zone against the one before it.
     void add_steps(std::vector<Comparison>& steps) const {
-        for (const auto& [near, far, factor] : {std::tuple("l1", "l2", 2.0), {"l2", "dram", 1.3}}) {
+        for (const auto& [near, far, factor] :
+             {std::tuple("l1", "l2", 2.0), {"l2", "dram", 1.3}, {"l1", "dram", 3.0}}) {
             const double expected = factor * median_of("latency_cycles", zone(near));
             for (const std::size_t row : zone(far)) {
                 steps.push_back(observed_at(*table_, "latency_cycles", row, expected));
@@ -154,19 +157,19 @@ class LatencyCurve {
         return median(values);
     }
 
-    /// By the zone that it reaches into. Only the names need the GPU's L2 size.
+    /// Only the names need the GPU's L2 size.
     [[nodiscard]] std::string name_for(const Level& found) const {
-        for (const char* name : {"l2", "dram", "l1"}) {
-            const auto within = [&](std::size_t row) {
-                return bytes(row) >= found.first_x && bytes(row) <= found.last_x;
-            };
-            if (level(name) == nullptr && std::ranges::any_of(zone(name), within)) {
+        const std::array<std::pair<const char*, bool>, 4> fits{
+            {{"dram", found.first_x >= l2_bytes_ || found.last_x >= 2 * l2_bytes_},
+             {"l1", found.value < most_l1_cycles},
+             {"l2", found.first_x <= 0.45 * l2_bytes_},
+             {"far_l2", level("l2") != nullptr && level("dram") == nullptr}}};
+        for (const auto& [name, fitting] : fits) {
+            if (fitting && level(name) == nullptr) {
                 return name;
             }
         }
-        const bool far =
-            !names_.empty() && names_.back() == "l2" && found.last_x <= 1.1 * l2_bytes_;
-        return far ? "far_l2" : "level_" + std::to_string(names_.size() + 1);
+        return "level_" + std::to_string(names_.size() + 1);
     }
 
     const Table* table_;
@@ -219,8 +222,8 @@ bool is_near_step(const Table& table, std::size_t row) {
 
 void calibrate_latency(const Params& params, Table& table, Judge& judge) {
     require_chased(judge, table, {"latency_cycles"});
-    const double l2_bytes =
-        judge.device() ? static_cast<double>(judge.device()->l2_bytes) : missing;
+    const std::optional<Device>& device = judge.device();
+    const double l2_bytes = device ? static_cast<double>(device->l2_bytes) : missing;
     const std::vector<Rows> groups = group_rows(table, {"cache", "carveout"});
     std::vector<LatencyCurve> curves;
     std::vector<Comparison> rises;

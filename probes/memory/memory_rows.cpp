@@ -139,13 +139,26 @@ Standard latency_standard(const std::string& level) {
     return {"memory." + level + ".latency_cycles", latency_tolerance, Timer::cycles, level != "l1"};
 }
 
-void require_chased(Judge& judge, const Table& table, const Words& columns) {
-    const auto reasons = table.texts(reason_column);
-    const auto wanted = static_cast<std::size_t>(std::ranges::count(reasons, ""));
-    const auto had = static_cast<std::size_t>(std::ranges::count_if(
-        rows_with(table, columns), [&](std::size_t row) { return reasons[row].empty(); }));
-    judge.lacks("health.interrupted", wanted - had,
+void require_figures(Judge& judge, const Table& table, const Words& columns, const Rows& rows) {
+    const auto lacks = [&](std::size_t row) {
+        return table.texts(reason_column)[row].empty() &&
+               !std::ranges::all_of(
+                   columns, [&](const std::string& name) { return table.numbers(name)[row] > 0; });
+    };
+    judge.lacks("memory.complete", static_cast<std::size_t>(std::ranges::count_if(rows, lacks)),
+                "rows with no reason that lack a figure above 0");
+}
+
+void require_chased(Judge& judge, const Table& table, const Words& columns,
+                    const std::optional<Rows>& rows) {
+    const Rows whole = rows_with(table, columns);
+    Rows chased = rows.value_or(all_rows(table));
+    const std::size_t interrupted = std::erase_if(chased, [&](std::size_t row) {
+        return table.texts(reason_column)[row].empty() && !std::ranges::binary_search(whole, row);
+    });
+    judge.lacks("health.interrupted", interrupted,
                 "another process kept interrupting, which empties the caches; rows left null");
+    require_figures(judge, table, columns, chased);
 }
 
 std::vector<Finding> no_model(const Params& /*params*/, Table& /*table*/, Source source) {

@@ -54,8 +54,13 @@ void hold_inferred(Judge& judge, const Standard& standard, std::size_t row, doub
 /// Of a level such as "l2", which several probes measure. L1's is the architecture's.
 Standard latency_standard(const std::string& level);
 
-/// Makes the result inconclusive if a row lacks one of those chased figures and has no reason.
-void require_chased(Judge& judge, const Table& table, const Words& columns);
+/// Makes the result inconclusive if one of `rows` has no reason, and lacks a figure above 0 in one
+/// of those columns.
+void require_figures(Judge& judge, const Table& table, const Words& columns, const Rows& rows);
+/// The same where a chase gives them, which is null if it was interrupted. By default, of every
+/// row.
+void require_chased(Judge& judge, const Table& table, const Words& columns,
+                    const std::optional<Rows>& rows = std::nullopt);
 
 /// What `explain` gives for a probe whose findings come from `calibrate`, which knows the GPU.
 std::vector<Finding> no_model(const Params& params, Table& table, Source source);

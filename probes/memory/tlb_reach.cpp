@@ -32,10 +32,10 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
     const Workspace space(Integers(sizes.begin(), sizes.end()));
     for (const std::size_t row : measuring_order(table, params)) {
         const std::int64_t bytes = integer_at(table, "bytes", row);
-        if (!(table.texts(reason_column)[row] = space.shortage(bytes)).empty()) {
+        if (!space.admits(table, row, bytes)) {
             continue;
         }
-        const auto slot_bytes = static_cast<std::uint64_t>(bytes / least_bytes * cache_line_bytes);
+        const auto slot_bytes = static_cast<std::uint64_t>(bytes / lines / 8 * 8);
         // Each repeat has other lines, so the spread includes the luck of where they lie in L2.
         repeated(static_cast<int>(params.integer("repeats")), [&](std::uint32_t repeat) {
             return chaser.linked_cycles(
@@ -48,23 +48,34 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
     chaser.add_nanoseconds(table);
 }
 
-Finding effect_finding(const Table& table, const Rows& rows, const Levels& found) {
+/// Of two rows or more.
+Finding effect_finding(const Table& table, const Rows& rows) {
     const auto latency = table.numbers("latency_cycles");
-    const Level& first = found.levels.front();
     std::vector<double> spreads;
     for (const std::size_t row : rows) {
         spreads.push_back(std::fmax(table.numbers("latency_spread_cycles")[row], 0));
     }
-    const double noise = std::max(found.noise * first.value, median(spreads));
-    const double effect = latency[rows.back()] - first.value;
-    const std::string widest = size_text(table.numbers("bytes")[rows.back()]);
+    const double noise = median(spreads);
+    const double narrowest = latency[rows.front()];
+    const double least_effect = std::max(4 * noise, least_step * narrowest);
+    const auto off = [&](std::size_t row) { return std::abs(latency[row] - narrowest); };
+    const std::size_t furthest = std::ranges::max(rows, {}, off);
+    const double effect = latency[furthest] - narrowest;
+    const std::string sizes = fmt::format(
+        "at {} a load differs most from the narrowest span's {:.1f} cycles, by {:+.1f} against a "
+        "noise of {:.1f}.",
+        size_text(table.numbers("bytes")[furthest]), narrowest, effect, noise);
     Finding finding{"no_effect",
-                    fmt::format("No effect found: spread over {}, a load differs by {:+.1f} cycles "
-                                "from {:.1f}, against a noise of {:.1f}.",
-                                widest, effect, first.value, noise),
+                    "No effect found: " + sizes,
                     {{"effect_cycles", effect}, {"noise_cycles", noise}}};
-    if (!first.edge) {
+    if (off(furthest) <= least_effect) {
         return finding;
+    }
+    const Levels found = levels_of(table, rows, least_step);
+    if (found.levels.empty() || !found.levels.front().edge ||
+        std::abs(found.levels.front().value - narrowest) > least_effect) {
+        return {"unplaced_effect", "The rows are too few to place a step, but " + sizes,
+                finding.values};
     }
     std::vector<Record> steps;
     Words texts;
@@ -81,10 +92,7 @@ Finding effect_finding(const Table& table, const Rows& rows, const Levels& found
         }
     }
     finding.id = "tlb_steps";
-    finding.text = fmt::format(
-        "Translation adds {}, against a noise of {:.1f}. Spread over {}, a load takes {:.1f} "
-        "cycles, not {:.1f}.",
-        join(texts, ", then "), noise, widest, latency[rows.back()], first.value);
+    finding.text = "Translation adds " + join(texts, ", then ") + "; " + sizes;
     finding.values.emplace_back("steps", steps);
     return finding;
 }
@@ -111,11 +119,9 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
     hold_inferred(judge, {"memory.tlb.effect_cycles", {2, 0.1}, Timer::cycles, true},
                   wide ? rows.back() : 0,
                   wide ? table.numbers("effect_cycles")[rows.back()] : missing);
-    const Levels found = levels_of(table, rows, least_step);
-    judge.note(found.levels.empty()
-                   ? Finding{"no_level",
-                             "These rows cannot say: no three neighbouring spans cost the same."}
-                   : effect_finding(table, rows, found));
+    if (rows.size() > 1) {
+        judge.note(effect_finding(table, rows));
+    }
 }
 
 std::vector<Column> columns() {

@@ -55,6 +55,11 @@ std::string Workspace::shortage(std::int64_t need) const {
                                 mib(free_bytes_) + " is free";
 }
 
+bool Workspace::admits(Table& table, std::size_t row, std::int64_t need) const {
+    table.texts(reason_column)[row] = shortage(need);
+    return need <= bytes_;
+}
+
 kernels::Stream stream_over(kernels::StreamOp op, const void* from, void* to, std::int64_t bytes,
                             kernels::StreamShape shape) {
     return {.op = op,

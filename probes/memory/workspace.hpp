@@ -28,6 +28,8 @@ class Workspace {
     [[nodiscard]] std::int64_t bytes() const { return bytes_; }
     /// A row's reason, or nothing if it fits.
     [[nodiscard]] std::string shortage(std::int64_t need) const;
+    /// Whether it fits; if not, the row is given that reason.
+    bool admits(Table& table, std::size_t row, std::int64_t need) const;
 
   private:
     DeviceBuffer<std::byte> buffer_;
@@ -35,7 +37,7 @@ class Workspace {
     std::int64_t bytes_ = 0;
 };
 
-/// One lap over `bytes`, which is a multiple of the shape's tile.
+/// One lap over the whole tiles in `bytes`.
 kernels::Stream stream_over(kernels::StreamOp op, const void* from, void* to, std::int64_t bytes,
                             kernels::StreamShape shape = {512, 4});
 

@@ -48,7 +48,7 @@ std::string one_with_index(const Params& params) {
     return has_index(params) ? "1" : "";
 }
 
-const Lanes& checked(const Lanes& lanes, std::size_t pattern, Access access) {
+Lanes checked(const Lanes& lanes, std::size_t pattern, Access access) {
     int lane = 0;
     for (const std::int32_t offset : lanes) {
         if (offset == idle_lane && moves_matrices(access.op)) {

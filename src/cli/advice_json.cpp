@@ -53,6 +53,7 @@ Json candidate_json(const Advice& advice, const Candidate& candidate) {
 
 Json accesses_json(const Advice& advice) {
     std::vector<Json> all;
+    all.reserve(advice.task.accesses.size());
     for (const TileAccess& one : advice.task.accesses) {
         all.push_back(Json::object(
             {{"name", one.name},

@@ -22,7 +22,7 @@ Exit codes: 0 passed, 1 a check failed or a regression, 2 bad input,
 /// An option whose text `read` takes in. An empty text, as from an unset variable, is refused.
 template <class Read>
 CLI::Option* add_text(CLI::App& command, const std::string& name, const std::string& value_name,
-                      const std::string& help, Read read) {
+                      const std::string& help, const Read& read) {
     const auto checked = [name, read](const std::string& text) {
         try {
             if (text.empty()) {

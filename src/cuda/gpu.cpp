@@ -71,23 +71,26 @@ void Gpu::look_at_health() {
     }
 }
 
-double Gpu::warm_up() {
+void Gpu::warm_up() {
     constexpr std::uint64_t step_ns = 10'000'000;
     constexpr int most_steps = 20;
     double previous = 0;
     for (int step = 0; step < most_steps; ++step) {
         const double mhz = mhz_of(watch(step_ns));
         if (std::abs(mhz - previous) < 0.005 * mhz) {
-            return mhz;
+            return;
         }
         previous = mhz;
     }
-    return previous;
 }
 
 void Gpu::hold_queue() {
     constexpr std::uint64_t hold_ns = 100'000;
     cuda_check(kernels::launch_watch(hold_ns, watch_.data()), "the health kernel");
+}
+
+double Gpu::highest_clock_mhz() const {
+    return run_.clocks_mhz.empty() ? missing : std::ranges::max(run_.clocks_mhz);
 }
 
 void Gpu::observe_drift(double drift) {

@@ -23,9 +23,8 @@ class Gpu {
     /// run looks at its health. Throws an Error with `Exit::no_gpu` that says what is missing.
     const Device& use();
 
-    /// Spins until the clock has stopped ramping, or for a fifth of a second at most. Gives it in
-    /// MHz.
-    double warm_up();
+    /// Spins until the clock has stopped ramping, or for a fifth of a second at most.
+    void warm_up();
 
     /// Keeps the GPU busy for a moment, so that what is launched next is queued before it starts.
     void hold_queue();
@@ -34,6 +33,8 @@ class Gpu {
     void look_at_health();
 
     void observe_clock(double mhz) { run_.clocks_mhz.push_back(mhz); }
+    /// Of those observed in this run.
+    [[nodiscard]] double highest_clock_mhz() const;
     /// The relative change of the clock between timings that were compared with each other.
     void observe_drift(double drift);
     /// Of `watched_ms`, the GPU spent `lost_ms` on something else.

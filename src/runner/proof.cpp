@@ -47,7 +47,8 @@ std::vector<Job> jobs_for(Advice& advice, const Device& device, Proof& proof) {
     const Tile& tile = advice.task.tile;
     std::map<Instruction, std::set<Lanes>> patterns;
     for (const Candidate* candidate : layouts_of(advice)) {
-        const std::int64_t bytes = tile.rows * tile.row_bytes() + candidate->layout.extra_bytes;
+        const std::int64_t bytes =
+            std::int64_t{tile.rows} * tile.row_bytes() + candidate->layout.extra_bytes;
         if (bytes > device.shared_bytes_per_block) {
             remark(proof, candidate->layout.name + " does not fit this GPU: it needs " +
                               counted(bytes, "byte") + ", and a block can have " +

@@ -21,6 +21,15 @@ Result changed(Result result, const std::string& column,
     return result;
 }
 
+/// Of the same size, and with no baseline.
+Result on_another_model(Result result) {
+    Device other = result.environment.device.value_or(Device{});
+    other.name = "Another GPU";
+    other.compute_capability = "8.0";
+    result.environment.device = other;
+    return result;
+}
+
 Result flat(const Result& result, const std::string& column, double value) {
     return changed(result, column, [&](const Table&, std::size_t, double) { return value; });
 }
@@ -75,16 +84,12 @@ INSTANTIATE_TEST_SUITE_P(Recorded, EveryMemoryProbe,
                          [](const auto& test) { return test.param; });
 
 TEST_P(EveryMemoryProbe, JudgingTheFileRepeatsTheRunAndAnotherGpuKeepsTheLaws) {
-    Result stored = recording(GetParam());
+    const Result stored = recording(GetParam());
     const Result result = rechecked(stored);
     EXPECT_EQ(result.calibration.verdict, Verdict::pass);
     EXPECT_THAT(skipped_checks(result), IsEmpty());
     EXPECT_TRUE(csv_text(result.table) == csv_text(stored.table));
-    Device other = stored.environment.device.value_or(Device{});
-    other.name = "Another GPU";
-    other.compute_capability = "8.0";
-    stored.environment.device = other;
-    const Calibration laws = rechecked(stored).calibration;
+    const Calibration laws = rechecked(on_another_model(stored)).calibration;
     EXPECT_EQ(laws.verdict, Verdict::pass);
     EXPECT_EQ(laws.baseline, "");
 }
@@ -130,6 +135,27 @@ TEST_P(EveryMemoryProbe, NullRowsWithoutAReasonAndLostRowsAreInconclusive) {
         }
     }
     EXPECT_EQ(rechecked(result).calibration.verdict, Verdict::inconclusive);
+}
+
+TEST_P(EveryMemoryProbe, NoComparedFigureMayBeZeroOrAbsent) {
+    const Result sound = on_another_model(recording(GetParam()));
+    for (const Column& column : sound.table.columns()) {
+        for (const double figure : {0.0, missing}) {
+            if (!column.spread.empty() || column.name == "stored_cycles") {
+                EXPECT_NE(rechecked(flat(sound, column.name, figure)).calibration.verdict,
+                          Verdict::pass)
+                    << column.name;
+            }
+        }
+    }
+}
+
+TEST(MemoryLaws, AFlatLatencyCurveFailsOnAGpuWithASmallL2) {
+    Result result = flat(recording(latency_probe), "latency_cycles", 33);
+    Device laptop;
+    laptop.l2_bytes = 3 << 20;
+    result.environment.device = laptop;
+    EXPECT_THAT(checks_with(rechecked(result), Verdict::fail), Contains("memory.latency.steps_up"));
 }
 
 TEST(MemoryHealth, TimeLostToAnotherProcessSpoilsEventsAndLeavesChasesAlone) {

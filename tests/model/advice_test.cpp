@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "tests/support/tiles.hpp"
 
 namespace gpuprobe::test {
@@ -72,9 +74,9 @@ TEST(Advice, IdleLanesAreNotWorkedOutAndIdleStepsAreFree) {
 
 TEST(Advice, ATileThatEndsWithinALineOfBanksIsCured) {
     for (const int side : {18, 20, 28, 30, 34}) {
-        const std::string count = std::to_string(side);
-        const Advice advice = advise(tile_task(
-            {side, side, 4}, {"load,row=lane,col=i,steps=" + count + ",active=lane<" + count}));
+        const std::string access =
+            fmt::format("load,row=lane,col=i,steps={0},active=lane<{0}", side);
+        const Advice advice = advise(tile_task({side, side, 4}, {access}));
         EXPECT_EQ(advice.best().wavefronts(), side);
     }
 }

@@ -33,6 +33,14 @@ TEST(GlobalLatency, LevelsFollowTheRowsAndNotTheGpusName) {
     EXPECT_EQ(each_of(finding(result, "levels"), "levels", "capacity_bytes_min")[0], 65536);
 }
 
+TEST(GlobalLatency, APartOfTheSweepKeepsTheLevelsNames) {
+    Rows rows = all_rows(recording(latency_probe).table);
+    std::erase_if(rows, [](std::size_t row) { return row < 40 || row > 131; });
+    const Table table = rechecked(with_rows(recording(latency_probe), rows)).table;
+    EXPECT_EQ(table.texts("level").front(), "l1");
+    EXPECT_EQ(table.texts("level").back(), "dram");
+}
+
 TEST(MemoryPlans, FollowTheGpusSize) {
     Device laptop;
     laptop.sms = 20;
@@ -92,6 +100,8 @@ TEST(Granularity, IsReadFromTheTimingsAndOnlyWhereTheyBracketIt) {
     EXPECT_EQ(result.findings.at(1).text, "l2: line 128 B, sector 32 B, fetch 64 B.");
     EXPECT_THAT(rechecked(with_rows(result, {1, 2, 3, 4, 5})).findings.at(0).text,
                 HasSubstr("line 128 B, sector not shown"));
+    EXPECT_THAT(rechecked(with_rows(result, {4, 5})).findings.at(0).text,
+                HasSubstr("line not shown"));
 }
 
 TEST(TlbReach, FindsTheStepAndSaysWhenThereIsNone) {
@@ -102,6 +112,16 @@ TEST(TlbReach, FindsTheStepAndSaysWhenThereIsNone) {
     EXPECT_LT(number_of(steps, "noise_cycles"), 1);
     EXPECT_THAT(finding(rechecked(first_rows(result, 17)), "no_effect").text,
                 HasSubstr("No effect found"));
+}
+
+TEST(TlbReach, AnEffectThatTheRowsCannotPlaceIsStillAnEffect) {
+    const Result result = recording(tlb_probe);
+    for (const Rows& rows :
+         {Rows{0, 4, 8, 12, 16, 20}, Rows{14, 16, 18, 20, 22, 24, 26, 28}, Rows{0, 28}}) {
+        EXPECT_GT(number_of(finding(rechecked(with_rows(result, rows)), "unplaced_effect"),
+                            "effect_cycles"),
+                  7);
+    }
 }
 
 TEST(Aliasing, FindsNoneOnTheH100AndWouldFindACliff) {
