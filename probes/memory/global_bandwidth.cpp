@@ -39,7 +39,8 @@ void hold_to_baseline(const Params& params, const Table& table, std::size_t row,
     const std::string& level = table.texts("level")[row];
     const bool in_sm = level == "shared" || level == "l1";
     const std::string column = in_sm ? "bytes_per_cycle_per_sm" : "gb_per_s";
-    const Comparison rate = observed_at(table, "gb_per_s", row, 0);
+    const double spread_share =
+        table.numbers("spread_gb_per_s")[row] / table.numbers("gb_per_s")[row];
     const double figure = table.numbers(column)[row];
     const Standard standard{fmt::format("memory.{}.{}_{}", level, table.texts("op")[row], column),
                             {0, relative_tolerance},
@@ -50,10 +51,9 @@ void hold_to_baseline(const Params& params, const Table& table, std::size_t row,
         level == "dram" &&
         bytes < static_cast<double>(full_buffer_bytes(judge.device().value_or(Device{})));
     if (!is_small) {
-        judge.hold_to_baseline({standard,
-                                {"constant"},
-                                {{row, {{1, 0, 0}, figure}, figure * rate.spread / rate.observed}}},
-                               baseline_is_required(params));
+        judge.hold_to_baseline(
+            {standard, {"constant"}, {{row, {{1, 0, 0}, figure}, figure * spread_share}}},
+            baseline_is_required(params));
         return;
     }
     if (baseline_is_required(params)) {

@@ -111,17 +111,20 @@ Levels levels_of(const Table& table, const Rows& rows, double least_step) {
 
 Comparison observed_at(const Table& table, const std::string& column, std::size_t row,
                        double expected) {
-    const std::string& spread = table.column(column).spread;
-    return {row, expected, table.numbers(column)[row],
-            spread.empty() ? 0 : table.numbers(spread)[row]};
+    const Column& own = table.column(column);
+    const double figure = table.numbers(column)[row];
+    const double spread = table.numbers(own.spread)[row];
+    const bool unsteady = spread > Tolerance{own.tolerance, own.relative_tolerance}.at(figure);
+    return {row, expected, figure, unsteady ? spread : 0};
 }
 
 void hold_rows(Judge& judge, const Standard& standard, const Table& table,
                const std::string& column, const Rows& rows, bool required) {
     Curve curve{standard, {"constant"}};
     for (const std::size_t row : rows) {
-        const Comparison seen = observed_at(table, column, row, 0);
-        curve.points.push_back({row, {{1, 0, 0}, seen.observed}, seen.spread});
+        curve.points.push_back({row,
+                                {{1, 0, 0}, table.numbers(column)[row]},
+                                table.numbers(table.column(column).spread)[row]});
     }
     judge.hold_to_baseline(curve, required);
 }

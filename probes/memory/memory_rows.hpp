@@ -40,7 +40,8 @@ Rows measuring_order(const Table& table, const Params& params);
 Rows along(const Table& table, Rows rows, const std::string& axis, const std::string& column);
 Levels levels_of(const Table& table, const Rows& rows, double least_step);
 
-/// A row's figure and its spread, to be held against `expected`.
+/// A row's figure, to be held against `expected` by a law. Whether it is steady goes by its
+/// column's tolerance, since a law's bound may lie far from the figure.
 Comparison observed_at(const Table& table, const std::string& column, std::size_t row,
                        double expected);
 

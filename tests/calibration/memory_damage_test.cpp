@@ -181,6 +181,18 @@ TEST(MemoryHealth, AnUnsteadyRowIsInconclusiveOnAPlateauAndNoFaultOnAStep) {
     EXPECT_EQ(verdict(""), Verdict::pass);
 }
 
+TEST(MemoryHealth, ASpreadWithinTheRowsToleranceIsSteadyForEveryLaw) {
+    for (const auto& [probe, stem] :
+         {std::pair(latency_probe, "latency"), {line_probe, "neighbour"}}) {
+        const std::string column = stem;
+        const Result result = changed(on_another_model(recording(probe)), column + "_spread_cycles",
+                                      [&](const Table& table, std::size_t row, double) {
+                                          return 0.045 * table.numbers(column + "_cycles")[row];
+                                      });
+        EXPECT_EQ(rechecked(result).calibration.verdict, Verdict::pass) << probe;
+    }
+}
+
 TEST(MemoryBaselines, GoByModelOrByArchitecture) {
     BaselineMaker maker;
     maker.add(recording(latency_probe), "a");
