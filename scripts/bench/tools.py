@@ -25,7 +25,7 @@ def memcheck(bench: Bench) -> None:
         bench.command("warp_branch_divergence"),
         bench.command("global_latency", "bytes=128,1000,1MiB", "cache=ca,cg,cv,nc", "sm=0"),
         bench.command("global_stride_sweep", "bytes=1MiB", "stride=1,7", *EVERY_STRIDED),
-        bench.command("global_bandwidth", "level=l2", "op=copy"),
+        bench.command("global_bandwidth", "level=shared,l1,l2"),
         bench.command("cache_line_granularity", "bytes=512"),
         bench.command("tlb_reach", "bytes=1MiB,1GiB"),
         bench.command("address_aliasing", "stride_bytes=128,4MiB"),

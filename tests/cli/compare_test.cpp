@@ -133,14 +133,15 @@ TEST_F(Compare, PredictionsAndRunsThatBrokeAreNeverAPass) {
     EXPECT_THAT(statuses(ran, "unusable"), ElementsAre("inconclusive"));
 }
 
-TEST_F(Compare, TheH200sRecordingsPassAndHaveTheH100sShapesButForL2) {
+TEST_F(Compare, TheH200sRecordingsPassAndHaveTheH100sShapesButForL2AndDram) {
     EXPECT_EQ(shell("gpuprobe check ../source/results/h200 --strict").code, 0);
     const Ran ran = compare("../source/results/h100 ../source/results/h200 --shape");
     for (const JsonNode& one : ran.json().items("results")) {
-        // The H200's L2 is larger, and copies depend on the host.
-        if (one.text("probe") != transfer_probe) {
-            EXPECT_EQ(one.text("status"), one.text("probe") == latency_probe ? "different" : "same")
-                << one.text("probe");
+        // The H200 has a larger L2 and another DRAM, and copies depend on the host.
+        const std::string probe = one.text("probe");
+        if (probe != transfer_probe) {
+            const bool differs = probe == latency_probe || probe == coalescing_probe;
+            EXPECT_EQ(one.text("status"), differs ? "different" : "same") << probe;
         }
     }
     EXPECT_THAT(ran.out, HasSubstr(R"("new": "NVIDIA H200")"));
