@@ -14,6 +14,7 @@ BINARY = Path(__file__).resolve().parents[2] / "build/gpuprobe"
 
 
 class SassTest(unittest.TestCase):
+    arch: ClassVar[str]
     kernels: ClassVar[dict[str, Code]]
 
     @classmethod
