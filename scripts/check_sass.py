@@ -6,9 +6,11 @@ Needs cuobjdump and nvdisasm on PATH.
 
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from sass import memory, shared, warp
-from sass.listing import Code, WrongError, disassemble, parse, require
+from sass.listing import Code, WrongError, architectures, kernels_of, require
 
 
 def problems(kernels: dict[str, Code], arch: str) -> Iterator[str]:
@@ -25,7 +27,9 @@ def problems(kernels: dict[str, Code], arch: str) -> Iterator[str]:
 def main() -> int:
     if len(sys.argv) != 2:
         sys.exit(f"usage: {sys.argv[0]} BINARY")
-    found = parse(disassemble(sys.argv[1]))
+    archs = architectures(sys.argv[1])
+    with ThreadPoolExecutor() as pool:
+        found = dict(zip(archs, pool.map(partial(kernels_of, sys.argv[1]), archs), strict=True))
     wrong = [
         f"{arch} {text}" for arch, kernels in found.items() for text in problems(kernels, arch)
     ]

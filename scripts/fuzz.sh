@@ -46,7 +46,7 @@ printf '%s\n' '1,2,8..32:8' '1KiB..1GiB:x2' '0..124:4; 0*32; 0..60:4,null*16' \
     'independent_alu*3+idle' 'gpu[01-04,7],login' | split -l 1 - "$work/seeds/"
 printf '%s\n' 'lane * 33 + i' '(lane >> 3 ^ ~i) % 0x10 << 2' 'i && 9 / i > 1 || !lane ? -1 : 010' |
     split -l 1 - "$work/seeds/e"
-fuzz values 20000 "$work"/seeds/x*
+fuzz values 20000 "$work"/seeds/a*
 fuzz expressions 50000 "$work"/seeds/e*
 fuzz tiles 5000 configs/tiles/float*.json tests/data/v1/tile.json
 fuzz specs 20000 configs/{examples,suites}/*.json tests/data/v1/{spec,suite}.json

@@ -23,8 +23,10 @@ source_of() {
 }
 
 changed_since() {
-    local file
-    if ! git diff --quiet "$1" -- '*.clang-tidy' 2>/dev/null; then
+    local file edits
+    # Turning a check off cannot fail a file that passed.
+    edits=$(git diff -U0 "$1" -- '*.clang-tidy' 2>/dev/null) || edits=+unknown
+    if grep -Ev '^(\+\+\+|---) |^\+ *(#|- -)' <<<"$edits" | grep '^[-+]' >/dev/null; then
         listed '*.cpp' '*.cu'
         return
     fi
@@ -53,7 +55,7 @@ cuda_flags=(-std=c++20 -I. -isystem build/tests -xcuda --cuda-host-only -nocudal
 
 # tidy SUFFIX ARGUMENT...
 tidy() {
-    sed -n "/\\.$1\$/p" <<<"$sources" | xargs -r -P "$(nproc)" -I FILE clang-tidy-19 --quiet FILE "${@:2}" 2>&1 |
+    sed -n "/\\.$1\$/p" <<<"$sources" | xargs -r -P "$(nproc)" -I FILE clang-tidy-22 --quiet FILE "${@:2}" 2>&1 |
         sed '/ warnings\? generated/d'
 }
 code=0

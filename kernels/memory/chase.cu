@@ -13,6 +13,7 @@ constexpr std::uint64_t gap_cycles = 150'000;
 
 template <CacheOperator Cache>
 __device__ __forceinline__ std::uint64_t load(std::uint64_t address) {
+    // NOLINTNEXTLINE(bugprone-branch-clone): it does not read the text of an asm
     if constexpr (Cache == CacheOperator::ca) {
         // The default. Spelt out, .ca becomes a stronger load, which a clock reading waits for.
         asm volatile("ld.global.u64 %0, [%0];" : "+l"(address)::"memory");

@@ -24,6 +24,7 @@ __device__ __forceinline__ Vector load(std::uint64_t address) {
         asm volatile("ld.volatile.shared.v2.u64 {%0, %1}, [%2];"
                      : "=l"(v.low), "=l"(v.high)
                      : "r"(static_cast<unsigned>(address)));
+        // NOLINTNEXTLINE(bugprone-branch-clone): it does not read the text of an asm
     } else if constexpr (Where == Space::l1) {
         asm volatile("ld.global.ca.v2.u64 {%0, %1}, [%2];"
                      : "=l"(v.low), "=l"(v.high)

@@ -25,6 +25,7 @@ __device__ __forceinline__ std::uint32_t fill_with_addresses(int bytes) {
 template <int Width>
 __device__ __forceinline__ std::uint32_t load(std::uint32_t address) {
     uint4 v;
+    // NOLINTNEXTLINE(bugprone-branch-clone): it does not read the text of an asm
     if constexpr (Width == 1) {
         asm volatile("ld.volatile.shared.u8 %0, [%1];" : "=r"(v.x) : "r"(address) : "memory");
     } else if constexpr (Width == 2) {
@@ -47,6 +48,7 @@ __device__ __forceinline__ std::uint32_t load(std::uint32_t address) {
 
 template <int Width>
 __device__ __forceinline__ void store(std::uint32_t address, uint4 v) {
+    // NOLINTNEXTLINE(bugprone-branch-clone): it does not read the text of an asm
     if constexpr (Width == 1) {
         asm volatile("st.volatile.shared.u8 [%0], %1;" ::"r"(address), "r"(v.x) : "memory");
     } else if constexpr (Width == 2) {

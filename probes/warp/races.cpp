@@ -32,6 +32,7 @@ class Course {
         require_room((words + zero_count_) * sizeof(std::uint64_t));
         ring_ = {memory_.zeroed(words + zero_count_),
                  static_cast<std::uint32_t>(ring_bytes / kernels::line_bytes), !dram};
+        // NOLINTNEXTLINE(*NullPointerArithm): a ring is never empty
         zeros_ = ring_.words + words;
         cuda_check(kernels::launch_link(ring_, blocks_), "the launch that links the ring");
     }

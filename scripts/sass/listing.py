@@ -104,5 +104,11 @@ def parse(listing: str) -> dict[str, dict[str, Code]]:
     return found
 
 
-def disassemble(binary: str) -> str:
-    return subprocess.check_output(["cuobjdump", "-sass", binary], text=True)
+def architectures(binary: str) -> list[str]:
+    listed = subprocess.check_output(["cuobjdump", "--list-elf", binary], text=True)
+    return sorted(set(re.findall(r"sm_\d+", listed)), key=lambda arch: int(arch[3:]))
+
+
+def kernels_of(binary: str, arch: str) -> dict[str, Code]:
+    listing = subprocess.check_output(["cuobjdump", "-sass", "-arch", arch, binary], text=True)
+    return parse(listing)[arch]

@@ -6,10 +6,11 @@
 namespace gpuprobe::test {
 namespace {
 
-using Advise = ProgramTest;
-
-const std::string transpose = " ../source/tests/data/v1/tile.json ";
-const std::string no_gpu = "CUDA_VISIBLE_DEVICES= gpuprobe advise";
+class Advise : public ProgramTest {
+  protected:
+    std::string transpose = " ../source/tests/data/v1/tile.json ";
+    std::string no_gpu = "CUDA_VISIBLE_DEVICES= gpuprobe advise";
+};
 
 TEST_F(Advise, WithoutAGpuItGivesPredictionsAndSaysSo) {
     const Ran ran = shell(no_gpu + transpose);

@@ -1,6 +1,5 @@
 #include <dlfcn.h>
 
-#include <bit>
 #include <random>
 
 #include "core/text.hpp"
@@ -47,7 +46,8 @@ TEST_F(AdviseOnGpu, TheExampleKernelTransposesWithTheAdvisedIndex) {
 
 CUtensorMap tensor_map(const Tile& tile, const TmaMode& mode, void* tensor) {
     void* const symbol = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuTensorMapEncodeTiled");
-    const auto encode = std::bit_cast<decltype(&cuTensorMapEncodeTiled)>(symbol);
+    // NOLINTNEXTLINE(*-reinterpret-cast): dlsym has no other way
+    const auto encode = reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(symbol);
     const std::map<int, CUtensorMapDataType> types{{1, CU_TENSOR_MAP_DATA_TYPE_UINT8},
                                                    {2, CU_TENSOR_MAP_DATA_TYPE_UINT16},
                                                    {4, CU_TENSOR_MAP_DATA_TYPE_UINT32},

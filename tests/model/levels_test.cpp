@@ -60,15 +60,18 @@ void expect_found(const Machine& machine, const std::vector<CurvePoint>& points,
     }
 }
 
-const std::vector<Machine> machines{
-    {40, {}},
-    {28, {{48 * kib, 190}, {3 * mib, 430}}},
-    {35, {{100 * kib, 220, 2}, {70 * mib, 540, 1.05}}},
-    {300, {{5 * kib, 420, 1.01}}},
-    {20, {{16 * kib, 60}, {300 * kib, 150}, {9 * mib, 400}, {20 * mib, 600}, {200 * mib, 900}}}};
+std::vector<Machine> machines() {
+    return {
+        {40, {}},
+        {28, {{48 * kib, 190}, {3 * mib, 430}}},
+        {35, {{100 * kib, 220, 2}, {70 * mib, 540, 1.05}}},
+        {300, {{5 * kib, 420, 1.01}}},
+        {20,
+         {{16 * kib, 60}, {300 * kib, 150}, {9 * mib, 400}, {20 * mib, 600}, {200 * mib, 900}}}};
+}
 
 TEST(Levels, AreFoundWhereverAndHoweverManyTheyAre) {
-    for (const Machine& machine : machines) {
+    for (const Machine& machine : machines()) {
         for (const double per_octave : {4, 8, 64}) {
             SCOPED_TRACE(std::to_string(machine.first_cycles) + " at " +
                          std::to_string(per_octave));
@@ -78,7 +81,7 @@ TEST(Levels, AreFoundWhereverAndHoweverManyTheyAre) {
 }
 
 TEST(Levels, NoiseNeitherMakesNorHidesOne) {
-    for (const Machine& machine : machines) {
+    for (const Machine& machine : machines()) {
         for (unsigned seed = 0; seed < 200 && !HasFailure(); ++seed) {
             const double noise = 0.005 * (1 + seed % 6);
             SCOPED_TRACE(std::to_string(machine.first_cycles) + ", seed " + std::to_string(seed));
@@ -89,7 +92,7 @@ TEST(Levels, NoiseNeitherMakesNorHidesOne) {
 
 TEST(Levels, AFlatCurveHasNoStepEvenUnderHeavyNoiseAndTheNoiseIsTold) {
     for (unsigned seed = 0; seed < 100; ++seed) {
-        const Levels found = find_levels(machines[0].curve(0.08, seed), 0.01);
+        const Levels found = find_levels(machines()[0].curve(0.08, seed), 0.01);
         ASSERT_EQ(found.levels.size(), 1) << seed;
         EXPECT_FALSE(found.levels[0].edge) << seed;
         EXPECT_NEAR(found.noise, 0.08, 0.03);
@@ -97,15 +100,15 @@ TEST(Levels, AFlatCurveHasNoStepEvenUnderHeavyNoiseAndTheNoiseIsTold) {
 }
 
 TEST(Levels, WildPointsAreNoLevels) {
-    std::vector<CurvePoint> points = machines[1].curve(0.01, 1);
+    std::vector<CurvePoint> points = machines()[1].curve(0.01, 1);
     for (const std::size_t place : {0, 20, 70, 71, 159}) {
         points[place].y *= 3;
     }
-    expect_found(machines[1], points, 0.01);
+    expect_found(machines()[1], points, 0.01);
 }
 
 TEST(Levels, ASlowApproachIsOneLevelAndASteadyRiseNone) {
-    std::vector<CurvePoint> points = machines[0].curve(0, 0);
+    std::vector<CurvePoint> points = machines()[0].curve(0, 0);
     for (auto& [bytes, cycles] : points) {
         cycles = 500 - 300 * std::min(mib / bytes, 1.0);  // random replacement
     }
@@ -120,7 +123,7 @@ TEST(Levels, ASlowApproachIsOneLevelAndASteadyRiseNone) {
 }
 
 TEST(Levels, ASweepThatEndsOnTheWayUpHasTheEdgeAndNoNextLevel) {
-    std::vector<CurvePoint> points = machines[2].curve(0, 0);
+    std::vector<CurvePoint> points = machines()[2].curve(0, 0);
     std::erase_if(points, [](const CurvePoint& point) { return point.x > 150 * kib; });
     const std::vector<Level> levels = find_levels(points, 0.1).levels;
     ASSERT_EQ(levels.size(), 1);

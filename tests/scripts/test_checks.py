@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import check_layers
 import check_sass
-from sass.listing import Code, disassemble, innermost_loops, parse
+from sass.listing import Code, architectures, innermost_loops, kernels_of
 
 BINARY = Path(__file__).resolve().parents[2] / "build/gpuprobe"
 
@@ -19,7 +19,8 @@ class SassTest(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.arch, cls.kernels = next(iter(parse(disassemble(str(BINARY))).items()))
+        cls.arch = architectures(str(BINARY))[0]
+        cls.kernels = kernels_of(str(BINARY), cls.arch)
 
     def problems_with(self, kernel: str, past_reading: int, **change: object) -> str:
         """Changes the instruction that far past the first reading, or else the first access."""
