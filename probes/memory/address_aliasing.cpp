@@ -131,8 +131,7 @@ Probe make_probe() {
         .question = "Do addresses a power of two apart evict each other from L1 or L2?",
         .reading =
             "256 lines lie at a fixed stride. The cache has room for them all, so a cliff means "
-            "that "
-            "the stride puts them into few sets. A flat line means that the cache hashes its "
+            "that the stride puts them into few sets. A flat line means that the cache hashes its "
             "addresses.",
         .parameters = {{"level", Arity::list, WordDomain{{"l1", "l2"}}, "l1,l2", "the cache"},
                        {"stride_bytes", Arity::list,

@@ -217,12 +217,9 @@ Probe make_probe() {
         .question = "How large are the lines and sectors of L1 and L2, and what does a miss fetch?",
         .reading =
             "The fetch is the distance at which neighbour_cycles jumps: a load no longer brings "
-            "that "
-            "word along. L2's sector is the size at which stored_cycles drops: the store needs "
-            "nothing "
-            "from DRAM. The line is the last spacing before capacity_bytes grows: until then, gaps "
-            "take "
-            "up room in the cache too.",
+            "that word along. L2's sector is the size at which stored_cycles drops: the store "
+            "needs nothing from DRAM. The line is the last spacing before capacity_bytes grows: "
+            "until then, gaps take up room in the cache too.",
         .parameters = {{"level", Arity::list, WordDomain{{"l1", "l2"}}, "l1,l2", "the cache"},
                        {"bytes", Arity::list, IntegerDomain{.only = {8, 16, 32, 64, 128, 256, 512}},
                         "16..512:x2", "a distance, a block's size and a spacing"},

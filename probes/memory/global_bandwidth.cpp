@@ -164,8 +164,8 @@ Probe make_probe() {
         .question = "How many bytes a second do shared memory, L1, L2 and DRAM deliver?",
         .reading =
             "Each row is the fastest of several shapes of launch, with 16 bytes a lane and data "
-            "that "
-            "nothing can compress. It is the ceiling for a kernel that is bound by that level.",
+            "that nothing can compress. It is the ceiling for a kernel that is bound by that "
+            "level.",
         .parameters = {{"level", Arity::list, WordDomain{{"shared", "l1", "l2", "dram"}},
                         "shared,l1,l2,dram", "where the data lives"},
                        {"op", Arity::list, WordDomain{{"read", "write", "copy"}}, "read,write,copy",

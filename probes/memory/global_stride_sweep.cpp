@@ -237,12 +237,9 @@ Probe make_probe() {
         .question = "What do global loads cost when the lanes of a warp lie apart?",
         .reading =
             "Lane l of request r loads the element offset + (32 r + l) x stride. With fixed work "
-            "the "
-            "time doubles with the stride until each lane has a fetch from DRAM to itself. The "
-            "modes "
-            "wrapped and bounded look faster at large strides only because they touch less: read "
-            "them "
-            "beside accesses and footprint_bytes.",
+            "the time doubles with the stride until each lane has a fetch from DRAM to itself. The "
+            "modes wrapped and bounded look faster at large strides only because they touch less: "
+            "read them beside accesses and footprint_bytes.",
         .parameters =
             {{"mode", Arity::list, WordDomain{{names_of<Reach>.begin(), names_of<Reach>.end()}},
               "fixed",

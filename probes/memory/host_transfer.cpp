@@ -229,9 +229,8 @@ Probe make_probe() {
             "How fast are copies between the host and the GPU, and what does a launch cost?",
         .reading =
             "A small copy costs its call, and a large one its bytes. Pinned memory goes at the "
-            "speed "
-            "of the link; pageable memory is first copied by the host. These figures belong to the "
-            "machine more than to the GPU.",
+            "speed of the link; pageable memory is first copied by the host. These figures belong "
+            "to the machine more than to the GPU.",
         .parameters = {{"host_memory", Arity::list, WordDomain{{"pinned", "pageable"}},
                         "pinned,pageable", "the host's buffer"},
                        {"direction", Arity::list, WordDomain{{"to_device", "to_host"}},

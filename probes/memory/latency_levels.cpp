@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "core/statistics.hpp"
 #include "core/text.hpp"
 
 namespace gpuprobe {
@@ -94,7 +93,7 @@ class LatencyCurve {
     void add_steps(std::vector<Comparison>& steps) const {
         for (const auto& [near, far, factor] :
              {std::tuple("l1", "l2", 2.0), {"l2", "dram", 1.3}, {"l1", "dram", 3.0}}) {
-            const double expected = factor * median_of("latency_cycles", zone(near));
+            const double expected = factor * median_at(*table_, "latency_cycles", zone(near));
             for (const std::size_t row : zone(far)) {
                 steps.push_back(observed_at(*table_, "latency_cycles", row, expected));
             }
@@ -117,7 +116,7 @@ class LatencyCurve {
         std::vector<Record> records;
         for (const Level& level : found_.levels) {
             const std::string& name = names_[texts.size()];
-            const double ns = median_of("latency_ns", rows_of(level));
+            const double ns = median_at(*table_, "latency_ns", rows_of(level));
             const Edge edge = level.edge.value_or(Edge{missing, missing});
             std::string& text = texts.emplace_back(
                 fmt::format("{} {:.1f} cycles ({:.0f} ns)", name, level.value, ns));
@@ -146,16 +145,6 @@ class LatencyCurve {
 
   private:
     [[nodiscard]] double bytes(std::size_t row) const { return table_->numbers("bytes")[row]; }
-
-    [[nodiscard]] double median_of(const char* column, const Rows& rows) const {
-        std::vector<double> values;
-        for (const std::size_t row : rows) {
-            if (const double value = table_->numbers(column)[row]; !is_missing(value)) {
-                values.push_back(value);
-            }
-        }
-        return median(values);
-    }
 
     /// Only the names need the GPU's L2 size.
     [[nodiscard]] std::string name_for(const Level& found) const {

@@ -101,6 +101,16 @@ Rows along(const Table& table, Rows rows, const std::string& axis, const std::st
     return rows;
 }
 
+double median_at(const Table& table, const std::string& column, const Rows& rows) {
+    std::vector<double> values;
+    for (const std::size_t row : rows) {
+        if (const double value = table.numbers(column)[row]; !is_missing(value)) {
+            values.push_back(value);
+        }
+    }
+    return median(values);
+}
+
 Levels levels_of(const Table& table, const Rows& rows, double least_step) {
     std::vector<CurvePoint> points;
     for (const std::size_t row : rows) {

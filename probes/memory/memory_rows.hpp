@@ -38,6 +38,8 @@ Rows measuring_order(const Table& table, const Params& params);
 
 /// Those of `rows` that have a figure above 0 in `column`, by rising `axis`.
 Rows along(const Table& table, Rows rows, const std::string& axis, const std::string& column);
+/// Of the figures that those rows have.
+double median_at(const Table& table, const std::string& column, const Rows& rows);
 Levels levels_of(const Table& table, const Rows& rows, double least_step);
 
 /// A row's figure, to be held against `expected` by a law. Whether it is steady goes by its

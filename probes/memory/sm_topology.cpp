@@ -71,11 +71,7 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
 }
 
 double median_latency(const Table& table, const Rows& rows) {
-    std::vector<double> values;
-    for (const std::size_t row : along(table, rows, "sm", "latency_cycles")) {
-        values.push_back(table.numbers("latency_cycles")[row]);
-    }
-    return median(values);
+    return median_at(table, "latency_cycles", along(table, rows, "sm", "latency_cycles"));
 }
 
 void calibrate_groups(const Table& table, Judge& judge) {
@@ -160,10 +156,8 @@ Probe make_probe() {
         .question = "How far is each SM from L2, and which SMs share a GPC?",
         .reading =
             "Each SM in turn follows the same pointers through L2. The blocks of a cluster run in "
-            "one "
-            "GPC, so SMs that ever share a cluster are a group. An SM that takes no cluster of "
-            "more "
-            "than two is left unplaced, and large clusters cannot use it.",
+            "one GPC, so SMs that ever share a cluster are a group. An SM that takes no cluster of "
+            "more than two is left unplaced, and large clusters cannot use it.",
         .parameters = {repeats_parameter(3)},
         .columns = columns(),
         .plan_for = plan,

@@ -140,8 +140,8 @@ Probe make_probe() {
         .question = "How much memory can the TLB cover, and what does a miss cost?",
         .reading =
             "The same number of lines, 4,096, is spread ever wider. L2 holds them all at every "
-            "span, "
-            "so a step can only be address translation, and where it begins is the TLB's reach.",
+            "span, so a step can only be address translation, and where it begins is the TLB's "
+            "reach.",
         .parameters = {sized_parameter("bytes", {least_bytes, std::int64_t{1} << 40},
                                        "1MiB to a third of the memory", "the span"),
                        repeats_parameter(5)},

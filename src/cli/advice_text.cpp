@@ -26,17 +26,14 @@ std::string choice_text(const Advice& advice) {
         return fmt::format("Keep your current layout: at {}, no candidate beats it.",
                            cost_text(*advice.current));
     }
-    std::string text;
     if (best.layout.family == Family::plain) {
-        text = best.reaches_bound()
+        return best.reaches_bound()
                    ? "The plain layout is already best: it has no conflicts."
                    : "The plain layout is already best: no padding or swizzle improves on it.";
-    } else {
-        text = fmt::format("Use {}: {}, against {} for the plain layout{}.", best.layout.name,
-                           cost_text(best), wavefronts_text(advice.plain),
-                           best.reaches_bound() ? "; that is the lower bound" : "");
     }
-    return text;
+    return fmt::format("Use {}: {}, against {} for the plain layout{}.", best.layout.name,
+                       cost_text(best), wavefronts_text(advice.plain),
+                       best.reaches_bound() ? "; that is the lower bound" : "");
 }
 
 std::string shortfall_text(const Advice& advice) {
