@@ -219,12 +219,17 @@ bool sweeps_overlap(const Sheet& a, const Sheet& b) {
 std::string experiment_difference(const Sheet& before, const Sheet& after) {
     Words now;
     Words then;
-    for (const Setting& setting : before.params.settings) {
-        const Setting* other = after.params.find(setting.name);
-        if (part_of(*before.probe, setting) == Part::experiment && other != nullptr &&
-            setting != *other) {
-            now.push_back(assignment_text(*other));
-            then.push_back(assignment_text(setting));
+    for (const Parameter& parameter : before.probe->parameters) {
+        const Setting* ours = before.params.find(parameter.name);
+        const Setting* theirs = after.params.find(parameter.name);
+        const Setting* given = ours != nullptr ? ours : theirs;
+        const auto text = [&](const Setting* setting) {
+            return setting != nullptr ? assignment_text(*setting) : "the default " + parameter.name;
+        };
+        if (given != nullptr && part_of(*before.probe, *given) == Part::experiment &&
+            text(ours) != text(theirs)) {
+            now.push_back(text(theirs));
+            then.push_back(text(ours));
         }
     }
     return join(now, " ") + ", not " + join(then, " ");

@@ -135,16 +135,28 @@ TEST_F(Compare, PredictionsAndRunsThatBrokeAreNeverAPass) {
 
 TEST_F(Compare, TheH200sRecordingsPassAndHaveTheH100sShapesButForL2AndDram) {
     EXPECT_EQ(shell("gpuprobe check ../source/results/h200 --strict").code, 0);
-    const Ran ran = compare("../source/results/h100 ../source/results/h200 --shape");
+    const Ran ran = compare("../source/results/h100 ../source/results/h200 --shape --strict");
     for (const JsonNode& one : ran.json().items("results")) {
         // The H200 has a larger L2 and another DRAM, and copies depend on the host.
         const std::string probe = one.text("probe");
+        if (probe.starts_with("shared_") || probe.starts_with("warp_")) {
+            EXPECT_EQ(one.integer("exit_code"), 0) << probe;
+        }
         if (probe != transfer_probe) {
             const bool differs = probe == latency_probe || probe == coalescing_probe;
             EXPECT_EQ(one.text("status"), differs ? "different" : "same") << probe;
         }
     }
     EXPECT_THAT(ran.out, HasSubstr(R"("new": "NVIDIA H200")"));
+}
+
+TEST_F(Compare, NamesAParameterThatOnlyOneSideWasGiven) {
+    Result latency = recording(latency_probe);
+    write("typical.json", latency);
+    latency.params.settings.push_back({"sm", Arity::one, Integers{3}});
+    write("chosen.json", latency);
+    EXPECT_THAT(compare("typical.json chosen.json").out, HasSubstr("sm=3, not the default sm"));
+    EXPECT_THAT(compare("chosen.json typical.json").out, HasSubstr("the default sm, not sm=3"));
 }
 
 TEST_F(Compare, BadInputExits2) {
