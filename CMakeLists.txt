@@ -7,6 +7,7 @@ include(cmake/Nvcc.cmake)
 project(gpuprobe VERSION 0.1.0 LANGUAGES CXX CUDA)
 
 option(GPUPROBE_TESTS "Build the tests" ON)
+option(GPUPROBE_CUTLASS "Build the probe gemm_tile_sweep, which takes some minutes more" OFF)
 # On in the presets. A newer compiler's new warning should not stop the quick start.
 option(GPUPROBE_WERROR "Treat warnings as errors" OFF)
 
@@ -44,6 +45,8 @@ gpuprobe_layer(runner STATIC src/runner gpuprobe_io gpuprobe_cuda)
 gpuprobe_layer(cli OBJECT src/cli gpuprobe_runner CLI11::CLI11)
 # Nothing refers to a probe, so a static library would lose them all.
 gpuprobe_layer(probes OBJECT probes gpuprobe_calibration gpuprobe_cuda)
+
+include(cmake/Cutlass.cmake)
 
 gpuprobe_add_build_info(gpuprobe_core)
 gpuprobe_embed_configs(gpuprobe_io)

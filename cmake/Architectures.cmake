@@ -25,7 +25,9 @@ foreach(architecture IN LISTS architectures)
   string(REGEX REPLACE "^sm_|\\." "" architecture "${architecture}")
   if(architecture IN_LIST nvcc_codes AND architecture GREATER_EQUAL 75)
     # No PTX: code that a driver compiled later would be timed without its SASS having been checked.
-    list(APPEND CMAKE_CUDA_ARCHITECTURES "${architecture}-real")
+    # sm_90a runs on every sm_90 GPU, and adds wgmma.
+    string(REGEX REPLACE "^90$" "90a" code "${architecture}")
+    list(APPEND CMAKE_CUDA_ARCHITECTURES "${code}-real")
     list(APPEND GPUPROBE_ARCHITECTURE_NAMES "sm_${architecture}")
   else()
     message(WARNING "Leaving out sm_${architecture}: gpuprobe needs sm_75 or later, and "

@@ -21,6 +21,7 @@ endif()
 # The library gpuprobe_NAME, of every source below FOLDER. Further arguments are what it uses.
 function(gpuprobe_layer name kind folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp" "${folder}/*.cu")
+  list(FILTER sources EXCLUDE REGEX "/kernels/cutlass/[^/]*$") # see Cutlass.cmake
   add_library(gpuprobe_${name} ${kind} ${sources})
   target_link_libraries(gpuprobe_${name} PUBLIC gpuprobe_options ${ARGN})
 endfunction()

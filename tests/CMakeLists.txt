@@ -44,7 +44,6 @@ add_executable(gpuprobe_tests ${host_tests})
 target_link_libraries(gpuprobe_tests PRIVATE gpuprobe_test_support gpuprobe_probes gpuprobe_host_probe)
 set_source_files_properties(model/brute_force_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
 # With CUTLASS's headers, the CuTe types that advise prints are compiled too.
-find_path(GPUPROBE_CUTLASS_INCLUDE cute/layout.hpp HINTS "${PROJECT_SOURCE_DIR}/.tools/env/include")
 find_path(GPUPROBE_CCCL_INCLUDE cuda/std/utility HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl)
 if(GPUPROBE_CUTLASS_INCLUDE)
   set(cute_folders ${GPUPROBE_CUTLASS_INCLUDE} ${GPUPROBE_CCCL_INCLUDE} ${CUDAToolkit_INCLUDE_DIRS})

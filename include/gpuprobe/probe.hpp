@@ -81,6 +81,9 @@ struct Probe {
     std::vector<Finding> (*explain)(const Params&, Table&, Source) = nullptr;
     Plot (*plot)(const Params&, Source) = nullptr;
     Joining joining{};
+    /// If this build cannot measure it: how to get one that can. Its results still open, but no
+    /// built-in suite has it.
+    std::string not_built{};
 };
 
 /// The usual plan: a row for every combination of the parameters that are axis columns, the last

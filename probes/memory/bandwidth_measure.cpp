@@ -4,9 +4,9 @@
 
 #include <bit>
 
-#include "probes/memory/launch_timing.hpp"
+#include "probes/common/launch_timing.hpp"
+#include "probes/common/workspace.hpp"
 #include "probes/memory/memory_rows.hpp"
-#include "probes/memory/workspace.hpp"
 
 namespace gpuprobe {
 namespace {

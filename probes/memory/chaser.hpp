@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "kernels/memory/chase.hpp"
-#include "probes/memory/workspace.hpp"
+#include "probes/common/workspace.hpp"
 
 namespace gpuprobe {
 

@@ -95,10 +95,11 @@ void calibrate(const Params& params, Table& table, Judge& judge) {
         }
         hold_to_baseline(params, table, row, judge);
         if (levels[row] == "dram" && ops[row] != "read") {
-            require_figures(judge, table, {"runtime_gb_per_s"}, {row});
+            require_figures(judge, "memory", table, {"runtime_gb_per_s"}, {row});
         }
     }
-    require_figures(judge, table, {"gb_per_s", "bytes_per_cycle_per_sm"}, all_rows(table));
+    require_figures(judge, "memory", table, {"gb_per_s", "bytes_per_cycle_per_sm"},
+                    all_rows(table));
     judge.compare({"memory.bandwidth.limit", {0, 0.01}, Timer::events}, CheckKind::law, limits,
                   Bound::at_most);
     judge.compare({"memory.bandwidth.keeps_up", {0, 0.1}, Timer::events}, CheckKind::law, runtimes,

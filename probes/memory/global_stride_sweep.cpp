@@ -6,9 +6,9 @@
 #include "core/text.hpp"
 #include "kernels/memory/strided.hpp"
 #include "model/coalescing.hpp"
-#include "probes/memory/launch_timing.hpp"
+#include "probes/common/launch_timing.hpp"
+#include "probes/common/workspace.hpp"
 #include "probes/memory/memory_rows.hpp"
-#include "probes/memory/workspace.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -164,7 +164,7 @@ void calibrate(const Params& params, Table& table, Judge& judge) {
             fixed.push_back(row);
         }
     }
-    require_figures(judge, table, {"time_ms"}, all_rows(table));
+    require_figures(judge, "memory", table, {"time_ms"}, all_rows(table));
     judge.compare({"memory.stride.limit", {0, 0.01}, Timer::events}, CheckKind::law, limits,
                   Bound::at_least);
     calibrate_fetch(params, table, fixed, judge);

@@ -5,9 +5,9 @@
 
 #include "core/text.hpp"
 #include "kernels/memory/placement.hpp"
-#include "probes/memory/launch_timing.hpp"
+#include "probes/common/launch_timing.hpp"
+#include "probes/common/workspace.hpp"
 #include "probes/memory/memory_rows.hpp"
-#include "probes/memory/workspace.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -177,8 +177,8 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
             }
         }
     }
-    require_figures(judge, table, {"gb_per_s", "time_us", "launch_us", "launch_and_wait_us"},
-                    all_rows(table));
+    require_figures(judge, "memory", table,
+                    {"gb_per_s", "time_us", "launch_us", "launch_and_wait_us"}, all_rows(table));
     judge.compare({"memory.host.limit", {0, 0.01}, Timer::events}, CheckKind::law, limits,
                   Bound::at_most);
     judge.compare({"memory.host.cost_is_call_plus_bytes", {}, Timer::events}, CheckKind::law,

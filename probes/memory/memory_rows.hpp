@@ -1,72 +1,26 @@
 #pragma once
 
-#include "calibration/judge.hpp"
-#include "core/rows.hpp"
-#include "gpuprobe/probe.hpp"
 #include "model/levels.hpp"
+#include "probes/common/figures.hpp"
 
 /// Parameters, columns and checks that the memory probes share.
 namespace gpuprobe {
 
-inline constexpr Tolerance latency_tolerance{0.5, 0.05};
-
-/// A list of whole numbers that is absent unless it is given, since the GPU decides its default.
-Parameter sized_parameter(std::string name, IntegerDomain domain, std::string default_text,
-                          std::string help);
-Parameter repeats_parameter(int repeats);
 Parameter baseline_parameter();
 bool baseline_is_required(const Params& params);
-
-/// With `values` for that setting, if it is absent.
-Params or_else(Params params, const std::string& name, Integers values);
 
 /// Whole lines, `per_octave` to each doubling, with both ends.
 Integers sizes_between(std::int64_t least_bytes, std::int64_t most_bytes, std::int64_t per_octave);
 
-/// Appends a measured column that comparisons judge, and the column of its spread.
-void add_measured(std::vector<Column>& columns, Column column, Better better, Tolerance tolerance);
-/// That for STEM_cycles and STEM_spread_cycles.
-void add_latency(std::vector<Column>& columns, const std::string& stem, std::string help);
-/// That for a rate timed by events: PREFIXgb_per_s and PREFIXspread_gb_per_s.
-void add_rate(std::vector<Column>& columns, const std::string& prefix, std::string help,
-              double relative_tolerance);
-
-std::int64_t integer_at(const Table& table, const std::string& column, std::size_t row);
-
-/// The rows in the order in which to measure them.
-Rows measuring_order(const Table& table, const Params& params);
-
-/// Those of `rows` that have a figure above 0 in `column`, by rising `axis`.
-Rows along(const Table& table, Rows rows, const std::string& axis, const std::string& column);
-/// Of the figures that those rows have.
-double median_at(const Table& table, const std::string& column, const Rows& rows);
 Levels levels_of(const Table& table, const Rows& rows, double least_step);
-
-/// A row's figure, to be held against `expected` by a law. Whether it is steady goes by its
-/// column's tolerance, since a law's bound may lie far from the figure.
-Comparison observed_at(const Table& table, const std::string& column, std::size_t row,
-                       double expected);
-
-/// Holds those rows of a column to the baseline's constant.
-void hold_rows(Judge& judge, const Standard& standard, const Table& table,
-               const std::string& column, const Rows& rows, bool required = true);
-/// Likewise a figure that was inferred around `row`; if it is missing, the check is skipped.
-void hold_inferred(Judge& judge, const Standard& standard, std::size_t row, double figure,
-                   bool required = true);
 
 /// Of a level such as "l2", which several probes measure. L1's is the architecture's.
 Standard latency_standard(const std::string& level);
 
-/// Makes the result inconclusive if one of `rows` has no reason, and lacks a figure above 0 in one
-/// of those columns.
-void require_figures(Judge& judge, const Table& table, const Words& columns, const Rows& rows);
-/// The same where a chase gives them, which is null if it was interrupted. By default, of every
-/// row.
+/// `require_figures` where a chase gives them, which is null if it was interrupted. By default, of
+/// every row.
 void require_chased(Judge& judge, const Table& table, const Words& columns,
                     const std::optional<Rows>& rows = std::nullopt);
-
-/// What `explain` gives for a probe whose findings come from `calibrate`, which knows the GPU.
-std::vector<Finding> no_model(const Params& params, Table& table, Source source);
 
 /// Latencies beyond L1 differ with the SM and with which parts of the chip are enabled.
 double latency_between_cards(const Table& table, std::size_t row);

@@ -20,16 +20,26 @@ Words runs_of(const std::string& suite) {
 }  // namespace
 
 Exit list_command(const Options& options) {
+    std::vector<Probe> built;
+    std::vector<Probe> not_built;
+    std::ranges::partition_copy(all_probes(), std::back_inserter(built),
+                                std::back_inserter(not_built),
+                                [](const Probe& probe) { return probe.not_built.empty(); });
     if (options.json) {
         const auto probe_json = [](const Probe& probe) {
             return Json::object({{"name", probe.name}, {"question", probe.question}});
+        };
+        const auto absent_json = [](const Probe& probe) {
+            return Json::object(
+                {{"name", probe.name}, {"question", probe.question}, {"reason", probe.not_built}});
         };
         const auto suite_json = [](const std::string& suite) {
             return Json::object({{"name", suite}, {"runs", Json::array_of(runs_of(suite))}});
         };
         print(Json::document(
             {{"schema", "gpuprobe.list/1"},
-             {"probes", Json::array_of(all_probes(), probe_json, Json::Layout::line_each)},
+             {"probes", Json::array_of(built, probe_json, Json::Layout::line_each)},
+             {"not_built", Json::array_of(not_built, absent_json, Json::Layout::line_each)},
              {"suites", Json::array_of(suite_names(), suite_json, Json::Layout::line_each)}}));
         return Exit::ok;
     }
@@ -39,8 +49,11 @@ Exit list_command(const Options& options) {
         return wrapped(text, screen.columns, "  " + padded_right(name, width) + "  ");
     };
     Lines lines{screen.paint("Probes", Style::bold)};
-    for (const Probe& probe : all_probes()) {
+    for (const Probe& probe : built) {
         append(lines, entry(probe.name, probe.question));
+    }
+    for (const Probe& probe : not_built) {
+        append(lines, entry(probe.name, probe.question + " (Not here: " + probe.not_built + ".)"));
     }
     lines.push_back(screen.paint("Suites", Style::bold));
     for (const std::string& suite : suite_names()) {

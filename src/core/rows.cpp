@@ -82,8 +82,11 @@ Table planned_table(const Probe& probe, const Params& params, const std::optiona
     sized.sms = 128;
     sized.l2_bytes = std::int64_t{48} << 20;
     sized.memory_bytes = std::int64_t{64} << 30;
+    sized.shared_bytes_per_block = 227 << 10;
     if (device) {
         // A stored result may say anything.
+        sized.shared_bytes_per_block =
+            std::clamp<std::int64_t>(device->shared_bytes_per_block, 48 << 10, 1 << 20);
         sized.sms = std::clamp(device->sms, 1, 4096);
         sized.l2_bytes = std::clamp(device->l2_bytes, std::int64_t{1} << 20, std::int64_t{1} << 32);
         sized.memory_bytes =

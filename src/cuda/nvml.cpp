@@ -1,9 +1,8 @@
 #include "cuda/nvml.hpp"
 
-#include <dlfcn.h>
-
 #include <array>
 
+#include "cuda/library.hpp"
 #include "gpuprobe/table.hpp"
 
 namespace gpuprobe::nvml {
@@ -13,8 +12,7 @@ using Handle = void*;
 
 template <class... Arguments>
 bool call_in(void* library, const char* name, Arguments... arguments) {
-    // NOLINTNEXTLINE(*-reinterpret-cast): dlsym has no other way
-    const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(library, name));
+    auto* const function = function_in<int(Arguments...)>(library, name);
     return function != nullptr && function(arguments...) == 0;
 }
 

@@ -32,7 +32,8 @@ Specs specs_of(const std::string& target) {
     if (!fs::is_regular_file(target, error)) {
         Specs family{.runs = {}, .is_suite = true};
         for (const Probe& probe : all_probes()) {
-            if (canonical(target) == every_probe || canonical(target) == probe.family) {
+            if (probe.not_built.empty() &&
+                (canonical(target) == every_probe || canonical(target) == probe.family)) {
                 family.runs.push_back({&probe});
             }
         }
@@ -80,8 +81,18 @@ bool accepts(const Probe& probe, const Assignment& assignment) {
     }
 }
 
-/// A parameter that no run has goes to all, so that the first refuses it and names the nearest. Two
-/// families may mean different things by one name, so a value that suits one passes the other by.
+/// Two families may mean different things by one name, and so do two lists of choices with no word
+/// in common.
+bool mean_the_same(const Probe& a, const Probe& b, const std::string& name) {
+    const auto* ours = std::get_if<WordDomain>(&find_parameter(a.parameters, name)->domain);
+    const auto* theirs = std::get_if<WordDomain>(&find_parameter(b.parameters, name)->domain);
+    return a.family == b.family &&
+           (ours == nullptr || theirs == nullptr ||
+            std::ranges::find_first_of(ours->choices, theirs->choices) != ours->choices.end());
+}
+
+/// A parameter that no run has goes to all, so that the first refuses it and names the nearest. A
+/// value that suits one meaning of a name passes the others by.
 void distribute(const Assignment& assignment, std::vector<Spec>& specs) {
     std::set<const Probe*> having;
     for (const Spec& spec : specs) {
@@ -89,15 +100,16 @@ void distribute(const Assignment& assignment, std::vector<Spec>& specs) {
             having.insert(spec.probe);
         }
     }
-    std::set<std::string> suited;
-    for (const Probe* probe : having) {
-        if (having.size() > 1 && accepts(*probe, assignment)) {
-            suited.insert(probe->family);
-        }
-    }
+    std::set<const Probe*> suited = having;
+    std::erase_if(suited, [&](const Probe* probe) {
+        return having.size() == 1 || !accepts(*probe, assignment);
+    });
     for (Spec& spec : specs) {
+        const auto is_alike = [&](const Probe* other) {
+            return mean_the_same(*spec.probe, *other, assignment.name);
+        };
         if (having.empty() || (having.contains(spec.probe) &&
-                               (suited.empty() || suited.contains(spec.probe->family)))) {
+                               (suited.empty() || std::ranges::any_of(suited, is_alike)))) {
             spec.assignments.push_back(assignment);
         }
     }

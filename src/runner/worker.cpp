@@ -18,6 +18,9 @@ namespace {
 
 void measure(const Channel& channel, const JsonNode& request, Gpu& gpu) {
     const Spec spec = spec_from(request);
+    if (!spec.probe->not_built.empty()) {
+        throw unsupported(spec.probe->not_built);
+    }
     const Params params = resolve_params(spec.probe->parameters, spec.assignments);
     Table table = planned_table(
         *spec.probe, params,

@@ -1,4 +1,4 @@
-#include "probes/memory/launch_timing.hpp"
+#include "probes/common/launch_timing.hpp"
 
 #include <numeric>
 
@@ -11,7 +11,6 @@ namespace {
 constexpr std::size_t least_samples = 6;
 /// Once anything was interrupted. A longer look also tells better how much time is being lost.
 constexpr std::size_t least_disturbed_samples = 14;
-constexpr std::size_t most_samples = 24;
 constexpr double steady_share = 0.005;
 /// So few that the host has queued them all before the GPU comes to the last.
 constexpr std::size_t launches_per_chunk = 16;
@@ -40,7 +39,7 @@ std::vector<std::size_t> wanting_more(const std::vector<Samples>& all) {
             return false;
         }
         const LeastTime time = least_of(all[i].launch_ms);
-        return time.samples == most_samples || time.gap_ms <= steady_share * time.ms;
+        return time.samples == most_timed_samples || time.gap_ms <= steady_share * time.ms;
     });
     return wanting;
 }
@@ -48,8 +47,10 @@ std::vector<std::size_t> wanting_more(const std::vector<Samples>& all) {
 }  // namespace
 
 LeastTime least_of(std::vector<double> times_ms) {
+    const auto place =
+        static_cast<std::size_t>(std::ranges::min_element(times_ms) - times_ms.begin());
     std::ranges::sort(times_ms);
-    return {times_ms.at(0), times_ms.at(1) - times_ms[0], times_ms.size()};
+    return {times_ms.at(0), times_ms.at(1) - times_ms[0], times_ms.size(), place};
 }
 
 std::vector<LeastTime> time_launches(Gpu& gpu, std::span<const TimedLaunch> launches,
@@ -67,6 +68,7 @@ std::vector<LeastTime> time_launches(Gpu& gpu, std::span<const TimedLaunch> laun
                 timeline.mark();
                 launches[i].launch();
                 timeline.mark();
+                launches[i].finish();
             }
             const std::vector<double> ms = timeline.take_intervals_ms();
             for (std::size_t place = 0; place < chunk.size(); ++place) {

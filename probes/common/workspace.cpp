@@ -1,4 +1,4 @@
-#include "probes/memory/workspace.hpp"
+#include "probes/common/workspace.hpp"
 
 #include <bit>
 
@@ -78,6 +78,18 @@ void fill(void* to, std::int64_t bytes, std::uint32_t salt) {
     stream.salt = salt;
     if (stream.blocks > 0) {
         launch(stream);
+    }
+}
+
+void fill_repeating(void* to, std::int64_t bytes, std::span<const std::byte> pattern) {
+    const auto all = static_cast<std::size_t>(bytes);
+    std::size_t done = std::min(all, pattern.size());
+    cuda_check(cudaMemcpy(to, pattern.data(), done, cudaMemcpyHostToDevice),
+               "cudaMemcpy to the GPU");
+    for (; done < all; done *= 2) {
+        cuda_check(cudaMemcpyAsync(static_cast<std::byte*>(to) + done, to,
+                                   std::min(done, all - done), cudaMemcpyDeviceToDevice),
+                   "cudaMemcpyAsync");
     }
 }
 

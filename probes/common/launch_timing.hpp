@@ -7,10 +7,14 @@
 
 namespace gpuprobe {
 
+inline constexpr std::size_t most_timed_samples = 24;
+
 struct TimedLaunch {
     /// Queued just before, to put the caches into the same state each time.
     std::function<void()> prepare;
     std::function<void()> launch;
+    /// Queued just after.
+    std::function<void()> finish = [] {};
 };
 
 /// The least of some times, and how far the second least is above it.
@@ -18,10 +22,12 @@ struct LeastTime {
     double ms = missing;
     double gap_ms = missing;
     std::size_t samples = 0;
+    std::size_t least_sample = 0;  ///< its place among them
 
     [[nodiscard]] double gb_per_s(double bytes) const { return 1e-6 * bytes / ms; }
+    [[nodiscard]] double gap_share() const { return gap_ms / (ms + gap_ms); }
     [[nodiscard]] double spread_gb_per_s(double bytes) const {
-        return gb_per_s(bytes) * gap_ms / (ms + gap_ms);
+        return gb_per_s(bytes) * gap_share();
     }
 };
 

@@ -46,10 +46,13 @@ void launch(const kernels::Stream& stream);
 /// With `kernels::word_at`.
 void fill(void* to, std::int64_t bytes, std::uint32_t salt);
 
+/// With `pattern` over and over.
+void fill_repeating(void* to, std::int64_t bytes, std::span<const std::byte> pattern);
+
 /// A kernel's sum, held against the host's.
 class Checksum {
   public:
-    /// For `Stream` or `Strided`. Throws `wrong_checksum`.
+    /// For a launch with `verifying` and `total`. Throws `wrong_checksum`.
     template <class Launch, class Launcher>
     void require(Launch what, Launcher launcher, std::uint64_t expected) {
         what.verifying = true;

@@ -1,0 +1,42 @@
+# CUTLASS is only headers. The tests use them wherever they are found; GPUPROBE_CUTLASS needs them.
+find_path(GPUPROBE_CUTLASS_INCLUDE cutlass/gemm/collective/collective_builder.hpp
+          HINTS "${PROJECT_SOURCE_DIR}/.tools/env/include" "$ENV{CONDA_PREFIX}/include")
+if(NOT GPUPROBE_CUTLASS)
+  return()
+endif()
+
+set(cutlass_include "${GPUPROBE_CUTLASS_INCLUDE}")
+if(NOT cutlass_include)
+  message(STATUS "CUTLASS is not installed; fetching v4.3.0. Or set GPUPROBE_CUTLASS_INCLUDE.")
+  # A folder with no CMakeLists.txt keeps its own build out of ours.
+  FetchContent_Declare(cutlass GIT_REPOSITORY https://github.com/NVIDIA/cutlass.git GIT_TAG v4.3.0
+                       GIT_SHALLOW ON SOURCE_SUBDIR include)
+  FetchContent_MakeAvailable(cutlass)
+  set(cutlass_include "${cutlass_SOURCE_DIR}/include")
+endif()
+
+# Each of these files is slow to compile, so it is built only for architectures that match PATTERN,
+# and not for sm_86 or sm_89 beside sm_80, whose code they run.
+function(gpuprobe_cutlass_kernels name pattern)
+  set(architectures ${CMAKE_CUDA_ARCHITECTURES})
+  list(FILTER architectures INCLUDE REGEX "${pattern}")
+  if("80-real" IN_LIST architectures)
+    list(FILTER architectures EXCLUDE REGEX "^8[1-9]-")
+  endif()
+  if(NOT architectures)
+    return()
+  endif()
+  set(target gpuprobe_cutlass_${name})
+  add_library(${target} STATIC "kernels/cutlass/${name}.cu")
+  set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES "${architectures}")
+  target_include_directories(${target} SYSTEM PRIVATE "${cutlass_include}")
+  target_compile_options(${target} PRIVATE --expt-relaxed-constexpr)
+  target_link_libraries(${target} PRIVATE gpuprobe_options)
+  target_link_libraries(gpuprobe_kernels PUBLIC ${target})
+  string(TOUPPER "GPUPROBE_WITH_${name}" definition)
+  set_property(SOURCE probes/compute/gemm_variants.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${definition})
+endfunction()
+
+gpuprobe_cutlass_kernels(simt ".")
+gpuprobe_cutlass_kernels(multistage "^([89]|1[0-9])[0-9]")
+gpuprobe_cutlass_kernels(specialised "^90a")

@@ -1,0 +1,101 @@
+#include <array>
+
+#include "kernels/compute/laps.cuh"
+#include "kernels/compute/sums.cuh"
+
+namespace gpuprobe::kernels {
+namespace {
+
+template <Dtype Type, int Words>
+constexpr bool exists =
+    Type == Dtype::e4m3 ? has_fp8_mma && architecture >= 890
+                        : architecture >= 800 || (Type == Dtype::f16 && Words == 4);
+
+// The text of an asm must be a literal.
+#define MMA(shape, types, a_list, b_list)                                                      \
+    asm volatile("mma.sync.aligned.m16n8" shape ".row.col." types " {%0, %1, %2, %3}, " a_list \
+                 ", " b_list ", {%0, %1, %2, %3};"                                             \
+                 : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])                              \
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
+#define MMA_OF(half_k, whole_k, types)                       \
+    if constexpr (Words == 4) {                              \
+        MMA(half_k, types, "{%4, %5}", "{%8}");              \
+    } else {                                                 \
+        MMA(whole_k, types, "{%4, %5, %6, %7}", "{%8, %9}"); \
+    }
+
+template <Dtype Type, int Words>
+__device__ __forceinline__ void mma([[maybe_unused]] std::uint32_t (&d)[4],
+                                    [[maybe_unused]] const std::uint32_t (&a)[4],
+                                    [[maybe_unused]] const std::uint32_t (&b)[2]) {
+    // NOLINTBEGIN(bugprone-branch-clone): it does not read the text of an asm
+    if constexpr (!exists<Type, Words>) {
+        asm volatile("trap;");
+    } else if constexpr (Type == Dtype::f16) {
+        MMA_OF("k8", "k16", "f32.f16.f16.f32")
+    } else if constexpr (Type == Dtype::bf16) {
+        MMA_OF("k8", "k16", "f32.bf16.bf16.f32")
+    } else if constexpr (Type == Dtype::tf32) {
+        MMA_OF("k4", "k8", "f32.tf32.tf32.f32")
+    } else if constexpr (Type == Dtype::s8) {
+        MMA_OF("k16", "k32", "s32.s8.s8.s32")
+    } else {
+        MMA_OF("k16", "k32", "f32.e4m3.e4m3.f32")
+    }
+    // NOLINTEND(bugprone-branch-clone)
+}
+
+template <Dtype Type, int Words, Body Of>
+__global__ void __launch_bounds__(1024) compute_mma(Tensor tensor) {
+    constexpr int chains = mma_shape(Of).chains;
+    constexpr int length = mma_shape(Of).length;
+    // Four lanes share a row of A and a column of B.
+    const unsigned first = threadIdx.x % 32 / 4 * operand_words + threadIdx.x % 4;
+    const unsigned lower = first + 8 * operand_words;
+    const std::uint32_t a[4] = {tensor.a[first], tensor.a[lower], tensor.a[first + 4],
+                                tensor.a[lower + 4]};
+    std::uint32_t b[2] = {tensor.b[first], tensor.b[first + 4]};
+    std::uint32_t d[chains][4];
+#pragma unroll
+    for (int i = 0; i < 4 * chains; ++i) {
+        d[i / 4][i % 4] = sum_bits<Type>(i / 4 + 1);
+    }
+    time_laps(tensor.laps, [&] {
+#pragma unroll
+        for (int i = 0; i < length * chains; ++i) {
+            if constexpr (Type == Dtype::e4m3 && emulates_fp8_mma(architecture / 10)) {
+                b[0] += tensor.zero;
+            }
+            mma<Type, Words>(d[i % chains], a, b);
+        }
+    });
+    std::uint64_t result = 0;
+#pragma unroll
+    for (const auto& sums : d) {
+        result = folded_sums<Type>(result, sums);
+    }
+    hand_in_result(tensor.laps, result);
+}
+
+template <Dtype Type, int Words>
+cudaError_t launch_shape(const Tensor& tensor) {
+    return launch_laps(tensor, compute_mma<Type, Words, Body::shorter>,
+                       compute_mma<Type, Words, Body::longer>,
+                       compute_mma<Type, Words, Body::wide>);
+}
+
+template <Dtype Type>
+cudaError_t launch_of(const Tensor& tensor) {
+    return tensor.k_words == 4 ? launch_shape<Type, 4>(tensor) : launch_shape<Type, 8>(tensor);
+}
+
+}  // namespace
+
+cudaError_t launch_mma(const Tensor& tensor) {
+    constexpr std::array launchers{launch_of<Dtype::f16>, launch_of<Dtype::bf16>,
+                                   launch_of<Dtype::tf32>, launch_of<Dtype::s8>,
+                                   launch_shape<Dtype::e4m3, 8>};
+    return launchers.at(static_cast<std::size_t>(tensor.dtype))(tensor);
+}
+
+}  // namespace gpuprobe::kernels

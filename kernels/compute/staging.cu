@@ -1,0 +1,198 @@
+#include "kernels/compute/staging.hpp"
+
+#include <array>
+#include <bit>
+
+#include "kernels/compute/laps.cuh"
+#include "kernels/memory/checksum.cuh"
+
+namespace gpuprobe::kernels {
+namespace {
+
+constexpr int threads = 256;
+constexpr unsigned pitch_bytes = 16 * threads;
+
+/// One tile on its way. Addresses are in their own spaces.
+struct Copy {
+    unsigned tile;
+    unsigned bytes;
+    std::uint64_t from;
+    unsigned to;
+    unsigned barrier;
+};
+
+template <int Vectors>
+__device__ __forceinline__ void copy_plainly(const Copy& copy) {
+    if (const unsigned own = 16 * threadIdx.x; own < copy.bytes) {
+        std::uint64_t held[Vectors][2];
+#pragma unroll
+        for (unsigned i = 0; i < Vectors; ++i) {
+            asm volatile("ld.global.cg.v2.u64 {%0, %1}, [%2];"
+                         : "=l"(held[i][0]), "=l"(held[i][1])
+                         : "l"(copy.from + own + std::uint64_t{i} * pitch_bytes));
+        }
+#pragma unroll
+        for (unsigned i = 0; i < Vectors; ++i) {
+            asm volatile("st.shared.v2.u64 [%2], {%0, %1};" ::"l"(held[i][0]), "l"(held[i][1]),
+                         "r"(copy.to + own + i * pitch_bytes)
+                         : "memory");
+        }
+    }
+}
+
+/// `Count` is a thread's vectors for `plain`, and the stages for `cp_async`.
+template <Method How, int Count>
+__device__ __forceinline__ void request(const Copy& copy, [[maybe_unused]] const CUtensorMap& map) {
+    if constexpr (How == Method::plain) {
+        copy_plainly<Count>(copy);
+    } else if constexpr (How == Method::cp_async) {
+        const unsigned own = 16 * threadIdx.x;
+#pragma unroll
+        for (unsigned at = 0; at < most_tile_bytes; at += pitch_bytes) {
+            if (own + at < copy.bytes) {
+                asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(copy.to + own + at),
+                             "l"(copy.from + own + at)
+                             : "memory");
+            }
+        }
+    } else if (threadIdx.x == 0) {
+        asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(copy.barrier),
+                     "r"(copy.bytes)
+                     : "memory");
+        if constexpr (How == Method::tma_bulk) {
+            asm volatile(
+                "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+                " [%0], [%1], %2, [%3];" ::"r"(copy.to),
+                "l"(copy.from), "r"(copy.bytes), "r"(copy.barrier)
+                : "memory");
+        } else {
+            asm volatile(
+                "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                " [%0], [%1, {%2, %3}], [%4];" ::"r"(copy.to),
+                "l"(&map), "r"(copy.tile % matrix_tiles * box_width_bytes),
+                "r"(copy.tile / matrix_tiles * (copy.bytes / box_width_bytes)), "r"(copy.barrier)
+                : "memory");
+        }
+    }
+}
+
+/// A copy that never arrives is a fault, and not a hang. Each try waits for a while by itself.
+[[maybe_unused]] __device__ __forceinline__ void await_barrier(unsigned barrier, unsigned parity) {
+    constexpr std::uint64_t deadline_cycles = 1U << 30U;
+    const std::uint64_t start = read_cycles();
+    for (unsigned done = 0; done == 0;) {
+        asm volatile(
+            "{ .reg .pred over;"
+            "mbarrier.try_wait.parity.shared::cta.b64 over, [%1], %2;"
+            "selp.u32 %0, 1, 0, over; }"
+            : "=r"(done)
+            : "r"(barrier), "r"(parity)
+            : "memory");
+        if (done == 0 && read_cycles() - start > deadline_cycles) {
+            __trap();
+        }
+    }
+}
+
+template <Method How, int Count>
+__device__ __forceinline__ void stage_tiles(const Staging& staging, const CUtensorMap& map) {
+    constexpr bool by_tma = How == Method::tma_bulk || How == Method::tma_2d;
+    extern __shared__ __align__(1024) std::uint64_t stages[];
+    const auto base = static_cast<unsigned>(__cvta_generic_to_shared(stages));
+    const unsigned bytes = staging.tile_bytes;
+    const unsigned barriers = base + staging.stages * bytes;
+    const auto ask = [&](unsigned turn, unsigned stage) {
+        if (turn < staging.tiles_per_block) {
+            const unsigned tile = (turn * gridDim.x + blockIdx.x) & staging.mask;
+            const std::uint64_t from =
+                __cvta_generic_to_global(staging.from) + std::uint64_t{tile} * bytes;
+            request<How, Count>({tile, bytes, from, base + stage * bytes, barriers + 8 * stage},
+                                map);
+        }
+        if constexpr (How == Method::cp_async) {
+            asm volatile("cp.async.commit_group;" ::: "memory");
+        }
+    };
+    if constexpr (by_tma) {
+        if (threadIdx.x < staging.stages) {
+            asm volatile("mbarrier.init.shared::cta.b64 [%0], 1; fence.proxy.async;" ::"r"(
+                             barriers + 8 * threadIdx.x)
+                         : "memory");
+        }
+    }
+    __syncthreads();
+    const Stamp start = read_stamp();
+#pragma unroll 1
+    for (int stage = 0; stage < staging.stages; ++stage) {
+        ask(stage, stage);
+    }
+    std::uint64_t sum = 0;
+    unsigned parity = 0;
+#pragma unroll 1
+    for (unsigned turn = 0, stage = 0; turn < staging.tiles_per_block; ++turn) {
+        if constexpr (by_tma) {
+            await_barrier(barriers + 8 * stage, parity);
+        } else if constexpr (How == Method::cp_async) {
+            asm volatile("cp.async.wait_group %0;" ::"n"(Count - 1) : "memory");
+        }
+        __syncthreads();
+        if (staging.verifying) {
+#pragma unroll 1
+            for (unsigned word = threadIdx.x; word < bytes / 8; word += threads) {
+                sum += stages[stage * (bytes / 8) + word];
+            }
+            __syncthreads();
+        }
+        ask(turn + staging.stages, stage);
+        if (++stage == staging.stages) {
+            stage = 0;
+            parity ^= 1U;
+        }
+    }
+    if (const Stamp end = read_stamp(); threadIdx.x == 0) {
+        staging.spans[blockIdx.x] = {start, end, read_smid()};
+    }
+    hand_in(sum, staging.verifying, staging.total);
+}
+
+template <Method How, int Count>
+__global__ void __launch_bounds__(threads)
+    compute_staging([[maybe_unused]] Staging staging,
+                    [[maybe_unused]] const __grid_constant__ CUtensorMap map) {
+    if constexpr (How == Method::plain || architecture >= (How == Method::cp_async ? 800 : 900)) {
+        stage_tiles<How, Count>(staging, map);
+    } else {
+        __trap();
+    }
+}
+
+using Kernel = void (*)(Staging, CUtensorMap);
+
+template <Method How, int... Counts>
+Kernel nth_kernel(std::size_t place) {
+    return std::array<Kernel, sizeof...(Counts)>{compute_staging<How, Counts>...}.at(place);
+}
+
+Kernel kernel_of(const Staging& staging) {
+    switch (staging.method) {
+        case Method::plain:
+            return nth_kernel<Method::plain, 1, 2, 4, 8>(
+                std::bit_width(staging.tile_bytes / pitch_bytes / 2));
+        case Method::cp_async:
+            return nth_kernel<Method::cp_async, 1, 2, 3, 4, 5, 6, 7, most_stages>(staging.stages -
+                                                                                  1);
+        case Method::tma_bulk:
+            return compute_staging<Method::tma_bulk, 0>;
+        default:
+            return compute_staging<Method::tma_2d, 0>;
+    }
+}
+
+}  // namespace
+
+cudaError_t launch_staging(const Staging& staging, const CUtensorMap& map) {
+    return launch_blocks(kernel_of(staging), staging.blocks, threads, staging.shared_bytes, staging,
+                         map);
+}
+
+}  // namespace gpuprobe::kernels

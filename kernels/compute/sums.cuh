@@ -1,0 +1,25 @@
+#pragma once
+
+#include "kernels/compute/tensor.hpp"
+
+namespace gpuprobe::kernels {
+
+template <Dtype Type>
+__device__ __forceinline__ std::uint32_t sum_bits(int value) {
+    return Type == Dtype::s8 ? value : __float_as_uint(static_cast<float>(value));
+}
+
+template <Dtype Type, int Count>
+__device__ __forceinline__ std::uint64_t folded_sums(std::uint64_t result,
+                                                     const std::uint32_t (&sums)[Count]) {
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {  // NOLINT(modernize-loop-convert): that is not unrolled
+        const std::uint32_t bits = sums[i];
+        const std::uint32_t whole =
+            Type == Dtype::s8 ? bits : __float2int_rn(__uint_as_float(bits));
+        result = folded(result, whole);
+    }
+    return result;
+}
+
+}  // namespace gpuprobe::kernels

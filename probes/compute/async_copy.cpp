@@ -1,0 +1,176 @@
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+#include "kernels/compute/staging.hpp"
+#include "probes/compute/compute_rows.hpp"
+#include "probes/compute/staging_measure.hpp"
+
+namespace gpuprobe {
+namespace {
+
+constexpr double rate_tolerance = 0.04;
+/// Of a method's best, for a row to count as filling DRAM.
+constexpr double near_best = 0.95;
+/// With that much in flight from each SM, the rate no longer hangs on the latency.
+constexpr double ample_bytes = 64 << 10;
+
+double in_flight(const Table& table, std::size_t row) {
+    return table.numbers("tile_bytes")[row] * table.numbers("stages")[row];
+}
+
+/// A plain load holds its warp, so it has no stages. By default, neither has what cannot fit.
+Table plan_for(const Device& device, const Params& params, const std::vector<Column>& columns) {
+    const Table all = every_combination(or_else(params, "stages", {1, 2, 4}), columns);
+    std::vector<Record> rows;
+    for (const std::size_t row : all_rows(all)) {
+        const bool fits = params.find("stages") != nullptr ||
+                          in_flight(all, row) < static_cast<double>(device.shared_bytes_per_block);
+        if (fits && (all.texts("method")[row] != "plain" || all.numbers("stages")[row] == 1)) {
+            rows.push_back(record_of(all, axis_names(all), row));
+        }
+    }
+    if (rows.empty()) {
+        throw bad_input("plain loads have one stage");
+    }
+    return table_of(columns, rows);
+}
+
+void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
+    const auto rates = table.numbers("gb_per_s");
+    const auto latencies = table.numbers("latency_cycles");
+    std::vector<Comparison> pins;
+    std::vector<Comparison> lone;
+    std::vector<Comparison> nearer;
+    std::vector<Comparison> deeper;
+    for (const std::size_t row : all_rows(table)) {
+        table.numbers("share_of_read")[row] = rates[row] / table.numbers("read_gb_per_s")[row];
+        pins.push_back({row, table.numbers("limit_gb_per_s")[row], rates[row]});
+        nearer.push_back(observed_at(table, "l2_latency_cycles", row, latencies[row]));
+        if (table.numbers("stages")[row] == 1) {
+            const double tiles_per_ns = 1e-3 * table.numbers("clock_mhz")[row] / latencies[row];
+            lone.push_back(observed_at(
+                table, "gb_per_s", row,
+                judge.device().value_or(Device{}).sms * in_flight(table, row) * tiles_per_ns));
+        }
+    }
+    for (const Rows& group : group_rows(table, {"method", "tile_bytes"})) {
+        const Rows rows = along(table, group, "stages", "gb_per_s");
+        for (std::size_t i = 1; i < rows.size(); ++i) {
+            deeper.push_back(observed_at(table, "gb_per_s", rows[i], rates[rows[i - 1]]));
+        }
+    }
+    for (Rows& rows : group_rows(table, {"method"})) {
+        const std::string id = "compute.copy." + table.texts("method")[rows.front()] + ".gb_per_s";
+        std::erase_if(rows, [&](std::size_t row) { return in_flight(table, row) < ample_bytes; });
+        if (const auto best = best_row(table, rows, "gb_per_s")) {
+            hold_rows(judge, {id, {0, rate_tolerance}, Timer::events, true}, table, "gb_per_s",
+                      {*best});
+        }
+    }
+    require_figures(judge, "compute", table,
+                    {"gb_per_s", "latency_cycles", "l2_latency_cycles", "read_gb_per_s"},
+                    all_rows(table));
+    judge.compare({"compute.copy.limit", {0, 0.01}, Timer::events}, CheckKind::law, pins,
+                  Bound::at_most);
+    judge.compare({"compute.copy.l2_is_nearer", {0, 0.02}}, CheckKind::law, nearer, Bound::at_most);
+    judge.compare({"compute.copy.little_bound", {0, 0.2}, Timer::events}, CheckKind::law, lone,
+                  Bound::at_most);
+    judge.compare({"compute.copy.more_stages_no_slower", {0, 0.15}, Timer::events}, CheckKind::law,
+                  deeper, Bound::at_least);
+}
+
+std::vector<Finding> explain(const Params& params, Table& table, Source source) {
+    std::vector<Finding> findings = no_model(params, table, source);
+    if (source == Source::predicted) {
+        return findings;
+    }
+    const auto rates = table.numbers("gb_per_s");
+    for (const Rows& group : group_rows(table, {"method"})) {
+        Rows rows = along(table, group, "tile_bytes", "gb_per_s");
+        if (rows.empty()) {
+            continue;
+        }
+        const std::size_t smallest = rows.front();
+        const std::size_t best = best_row(table, rows, "gb_per_s").value_or(smallest);
+        std::erase_if(rows, [&](std::size_t row) { return rates[row] < near_best * rates[best]; });
+        const double enough = in_flight(table, std::ranges::min(rows, {}, [&](std::size_t row) {
+                                            return in_flight(table, row);
+                                        }));
+        const std::string& method = table.texts("method")[best];
+        const double share = table.numbers("share_of_read")[best];
+        const double dram = table.numbers("latency_cycles")[smallest];
+        const double l2 = table.numbers("l2_latency_cycles")[smallest];
+        findings.push_back({"method",
+                            fmt::format("{}: up to {:.0f} GB/s, {:.1f}% of a plain read, and near "
+                                        "that with {} in flight. A tile of {} "
+                                        "takes {:.0f} cycles from DRAM and {:.0f} from L2.",
+                                        method, rates[best], 100 * share, size_text(enough),
+                                        size_text(table.numbers("tile_bytes")[smallest]), dram, l2),
+                            {{"method", method},
+                             {"gb_per_s", rates[best]},
+                             {"share_of_read", share},
+                             {"in_flight_bytes", enough},
+                             {"latency_cycles", dram},
+                             {"l2_latency_cycles", l2}}});
+    }
+    note_clocks(findings, table);
+    return findings;
+}
+
+std::vector<Column> columns() {
+    std::vector<Column> all{
+        {"method", "", Role::axis, "how a tile gets into shared memory", CellType::text},
+        {"tile_bytes", "bytes", Role::axis, "of one stage"},
+        {"stages", "tiles", Role::axis, "in flight from each SM"}};
+    add_rate(all, "", "from DRAM, with one block on each SM", rate_tolerance);
+    add_latency(all, "latency", "of a lone tile from DRAM, until the whole block may use it");
+    add_latency(all, "l2_latency", "the same from L2");
+    all.insert(all.end(), {{"read_gb_per_s", "GB/s", Role::measured,
+                            "of a plain read into registers by many blocks, in the same run"},
+                           {"share_of_read", "", Role::derived, "gb_per_s over that"},
+                           {"limit_gb_per_s", "GB/s", Role::measured, "DRAM's pin rate"},
+                           clock_column()});
+    return all;
+}
+
+Probe make_probe() {
+    const Integers tiles{1 << 10, 2 << 10, 4 << 10, 8 << 10, 16 << 10, kernels::most_tile_bytes};
+    return {
+        .name = "async_copy",
+        .family = "compute",
+        .question = "How fast do plain loads, cp.async and TMA bring tiles into shared memory?",
+        .reading =
+            "Each SM keeps tile_bytes times stages in flight. The rate grows with that product "
+            "until "
+            "DRAM is full, so the first row that reaches the top says how much shared memory a "
+            "pipeline needs.",
+        .parameters = {{"method", Arity::list, WordDomain{method_names()},
+                        join(method_names(), ","),
+                        "tma_2d takes swizzled boxes 128 bytes wide from rows of 8 KiB"},
+                       {"tile_bytes", Arity::list,
+                        IntegerDomain{tiles.front(), tiles.back(), tiles}, "1KiB..32KiB:x2",
+                        "of one stage"},
+                       sized_parameter("stages", {1, kernels::most_stages},
+                                       "1,2,4 as far as they fit", "plain has only 1")},
+        .columns = columns(),
+        .plan_for = plan_for,
+        .measure = measure_staging,
+        .calibrate = calibrate,
+        .explain = explain,
+        .plot =
+            [](const Params&, Source) {
+                return Plot{.kind = Plot::Kind::curves,
+                            .values = {"gb_per_s"},
+                            .x = "tile_bytes",
+                            .listed = {"method", "tile_bytes", "stages", "gb_per_s",
+                                       "latency_cycles", "l2_latency_cycles"},
+                            .decimals = 0};
+            },
+        .joining = {.between_cards = [](const Table&, std::size_t) { return 0.12; }},
+    };
+}
+
+const Registration registration{make_probe};
+
+}  // namespace
+}  // namespace gpuprobe

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "probes/common/launch_timing.hpp"
+
+namespace gpuprobe {
+
+struct ClockedTime : LeastTime {
+    double mhz = missing;  ///< that the fastest launch ran at
+};
+
+/// `time_launches`, with the clock read on either side of each launch, since heavy work throttles.
+std::vector<ClockedTime> time_with_clocks(Gpu& gpu, std::span<const TimedLaunch> launches,
+                                          std::int64_t seed);
+
+}  // namespace gpuprobe

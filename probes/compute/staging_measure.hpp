@@ -1,0 +1,12 @@
+#pragma once
+
+#include "gpuprobe/probe.hpp"
+
+namespace gpuprobe {
+
+/// In the order of `kernels::Method`.
+Words method_names();
+
+void measure_staging(const Params& params, Gpu& gpu, Table& table);
+
+}  // namespace gpuprobe
