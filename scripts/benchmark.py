@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench.advice import advice, search
+from bench.compute import compute
 from bench.harness import PATTERN, ROOT, Bench, exit_code
 from bench.memory import memory
 from bench.regression import repeatability
@@ -28,6 +29,7 @@ ON_GPU = (
     speed,
     warps,
     memory,
+    compute,
     advice,
     repeatability,
     busy,

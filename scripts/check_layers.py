@@ -25,7 +25,7 @@ PACKAGES = {"fmt", "nlohmann", "CLI", "gtest", "gmock"}
 
 
 def allowed(folder: str, header: str, quoted: bool) -> bool:
-    if not quoted and header.startswith("cuda"):
+    if not quoted and header.startswith(("cuda", "cutlass/")):
         return "CUDA" in MAY_USE[folder]
     if not quoted and header.split("/")[0] not in PACKAGES:
         return True

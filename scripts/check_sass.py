@@ -9,19 +9,21 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from sass import memory, shared, warp
-from sass.listing import Code, WrongError, architectures, kernels_of, require
+from sass import compute, memory, shared, warp
+from sass.listing import Code, WrongError, architectures, kernels_of, require, version_of
 
 
 def problems(kernels: dict[str, Code], arch: str) -> Iterator[str]:
-    for name, check in (shared.CHECKS | warp.CHECKS | memory.CHECKS).items():
-        if "stmatrix" in name and int(arch.removeprefix("sm_")) < 90:
+    sm = version_of(arch)
+    checks = shared.CHECKS | warp.CHECKS | memory.CHECKS | compute.checks_for(sm, kernels)
+    for name, check in checks.items():
+        if "stmatrix" in name and sm < 90:
             continue  # the instruction does not exist there
         try:
             require(name in kernels, "it is missing")
             check(kernels[name])
         except WrongError as wrong:
-            yield f"{name}: {wrong}"
+            yield f"{name[:120]}: {wrong}"
 
 
 def main() -> int:

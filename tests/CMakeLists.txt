@@ -3,8 +3,10 @@ include(GoogleTest)
 # One more probe, which measures on the host: it lets the runner be tested without a GPU.
 add_library(gpuprobe_host_probe OBJECT support/host_probe.cpp)
 target_link_libraries(gpuprobe_host_probe PUBLIC gpuprobe_calibration gpuprobe_cuda)
-add_executable(gpuprobe_with_host_probe support/stand_in_gpus.cpp)
-target_link_libraries(gpuprobe_with_host_probe PRIVATE gpuprobe_cli gpuprobe_probes gpuprobe_host_probe)
+# That program is also one without CUTLASS, whatever the build.
+add_executable(gpuprobe_with_host_probe support/stand_in_gpus.cpp ../probes/compute/gemm_variants.cpp
+               "$<FILTER:$<TARGET_OBJECTS:gpuprobe_probes>,EXCLUDE,gemm_variants>")
+target_link_libraries(gpuprobe_with_host_probe PRIVATE gpuprobe_cli gpuprobe_host_probe)
 
 # And one whose kernels fault and overrun.
 add_executable(gpuprobe_with_trouble gpu/trouble_probe.cpp gpu/trouble.cu)

@@ -81,6 +81,8 @@ struct Probe {
     std::vector<Finding> (*explain)(const Params&, Table&, Source) = nullptr;
     Plot (*plot)(const Params&, Source) = nullptr;
     Joining joining{};
+    /// The clock wanders for a while after it, so a built-in suite runs it after those that do not.
+    bool draws_power = false;
     /// If this build cannot measure it: how to get one that can. Its results still open, but no
     /// built-in suite has it.
     std::string not_built{};

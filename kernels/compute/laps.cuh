@@ -16,6 +16,12 @@ __device__ __forceinline__ Stamp read_stamp() {
     return {read_cycles(), read_nanoseconds()};
 }
 
+/// True in the first thread alone, once all have come. A reading of the clock runs on past a plain
+/// barrier, but not past one whose result it needs.
+__device__ __forceinline__ bool is_first_after_all() {
+    return __syncthreads_or(1) > static_cast<int>(threadIdx.x);
+}
+
 template <class Lap>
 __device__ __forceinline__ void time_laps(const Laps& laps, Lap lap) {
 #pragma unroll 1
@@ -27,9 +33,8 @@ __device__ __forceinline__ void time_laps(const Laps& laps, Lap lap) {
         do {
             lap();
         } while (--left > 0);
-        __syncthreads();
-        if (const Stamp end = read_stamp(); threadIdx.x == 0) {
-            laps.spans[blockIdx.x] = {start, end, read_smid()};
+        if (is_first_after_all()) {
+            laps.spans[blockIdx.x] = {start, read_stamp(), read_smid()};
         }
     }
 }

@@ -27,7 +27,7 @@ __host__ __device__ constexpr unsigned shuffled_from(unsigned lane) {
 
 __host__ __device__ constexpr BodyShape pipeline_shape(Body body) {
     if (body == Body::wide) {
-        return {4, 128};
+        return {8, 64};
     }
     return {1, body == Body::shorter ? 32 : 96};
 }

@@ -46,8 +46,7 @@ __global__ void AT_MOST(Registers) compute_resident(Resident resident) {
         result = mixed(result, value);
     }
     hand_in_result(laps, result);
-    __syncthreads();
-    if (threadIdx.x == 0) {
+    if (is_first_after_all()) {
         laps.spans[blockIdx.x].end = read_stamp();
         laps.spans[blockIdx.x].sm = read_smid();
     }

@@ -7,7 +7,8 @@
 namespace gpuprobe::kernels {
 namespace {
 
-constexpr int threads = 256;
+/// A warp for each scheduler: of two on one, the favoured would end early and leave its place idle.
+constexpr int threads = 128;
 constexpr int vectors = roof_tile_bytes / threads / 16;
 constexpr int round_fmas = 16;
 

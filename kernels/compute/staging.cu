@@ -101,14 +101,21 @@ __device__ __forceinline__ void stage_tiles(const Staging& staging, const CUtens
     const auto base = static_cast<unsigned>(__cvta_generic_to_shared(stages));
     const unsigned bytes = staging.tile_bytes;
     const unsigned barriers = base + staging.stages * bytes;
-    const auto ask = [&](unsigned turn, unsigned stage) {
-        if (turn < staging.tiles_per_block) {
-            const unsigned tile = (turn * gridDim.x + blockIdx.x) & staging.mask;
-            const std::uint64_t from =
-                __cvta_generic_to_global(staging.from) + std::uint64_t{tile} * bytes;
-            request<How, Count>({tile, bytes, from, base + stage * bytes, barriers + 8 * stage},
-                                map);
+    // The next copy is worked out while the last is on its way.
+    unsigned unasked = staging.tiles_per_block;
+    unsigned place = blockIdx.x;
+    const auto copy_at = [&](unsigned stage) {
+        const unsigned tile = place & staging.mask;
+        return Copy{tile, bytes,
+                    __cvta_generic_to_global(staging.from) + std::uint64_t{tile} * bytes,
+                    base + stage * bytes, barriers + 8 * stage};
+    };
+    const auto ask = [&](const Copy& copy) {
+        if (unasked > 0) {
+            request<How, Count>(copy, map);
+            --unasked;
         }
+        place += gridDim.x;
         if constexpr (How == Method::cp_async) {
             asm volatile("cp.async.commit_group;" ::: "memory");
         }
@@ -124,14 +131,15 @@ __device__ __forceinline__ void stage_tiles(const Staging& staging, const CUtens
     const Stamp start = read_stamp();
 #pragma unroll 1
     for (int stage = 0; stage < staging.stages; ++stage) {
-        ask(stage, stage);
+        ask(copy_at(stage));
     }
     std::uint64_t sum = 0;
     unsigned parity = 0;
 #pragma unroll 1
     for (unsigned turn = 0, stage = 0; turn < staging.tiles_per_block; ++turn) {
+        const Copy next = copy_at(stage);
         if constexpr (by_tma) {
-            await_barrier(barriers + 8 * stage, parity);
+            await_barrier(next.barrier, parity);
         } else if constexpr (How == Method::cp_async) {
             asm volatile("cp.async.wait_group %0;" ::"n"(Count - 1) : "memory");
         }
@@ -143,7 +151,7 @@ __device__ __forceinline__ void stage_tiles(const Staging& staging, const CUtens
             }
             __syncthreads();
         }
-        ask(turn + staging.stages, stage);
+        ask(next);
         if (++stage == staging.stages) {
             stage = 0;
             parity ^= 1U;
@@ -156,7 +164,7 @@ __device__ __forceinline__ void stage_tiles(const Staging& staging, const CUtens
 }
 
 template <Method How, int Count>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(threads, 1)
     compute_staging([[maybe_unused]] Staging staging,
                     [[maybe_unused]] const __grid_constant__ CUtensorMap map) {
     if constexpr (How == Method::plain || architecture >= (How == Method::cp_async ? 800 : 900)) {

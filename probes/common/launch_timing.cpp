@@ -39,7 +39,7 @@ std::vector<std::size_t> wanting_more(const std::vector<Samples>& all) {
             return false;
         }
         const LeastTime time = least_of(all[i].launch_ms);
-        return time.samples == most_timed_samples || time.gap_ms <= steady_share * time.ms;
+        return time.all_ms.size() == most_timed_samples || time.gap_ms <= steady_share * time.ms;
     });
     return wanting;
 }
@@ -47,10 +47,9 @@ std::vector<std::size_t> wanting_more(const std::vector<Samples>& all) {
 }  // namespace
 
 LeastTime least_of(std::vector<double> times_ms) {
-    const auto place =
-        static_cast<std::size_t>(std::ranges::min_element(times_ms) - times_ms.begin());
-    std::ranges::sort(times_ms);
-    return {times_ms.at(0), times_ms.at(1) - times_ms[0], times_ms.size(), place};
+    std::vector<double> rising = times_ms;
+    std::ranges::sort(rising);
+    return {rising.at(0), rising.at(1) - rising[0], std::move(times_ms)};
 }
 
 std::vector<LeastTime> time_launches(Gpu& gpu, std::span<const TimedLaunch> launches,

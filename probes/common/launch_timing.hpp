@@ -21,8 +21,7 @@ struct TimedLaunch {
 struct LeastTime {
     double ms = missing;
     double gap_ms = missing;
-    std::size_t samples = 0;
-    std::size_t least_sample = 0;  ///< its place among them
+    std::vector<double> all_ms{};  ///< in the order taken
 
     [[nodiscard]] double gb_per_s(double bytes) const { return 1e-6 * bytes / ms; }
     [[nodiscard]] double gap_share() const { return gap_ms / (ms + gap_ms); }

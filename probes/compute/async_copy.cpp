@@ -123,7 +123,7 @@ std::vector<Column> columns() {
         {"tile_bytes", "bytes", Role::axis, "of one stage"},
         {"stages", "tiles", Role::axis, "in flight from each SM"}};
     add_rate(all, "", "from DRAM, with one block on each SM", rate_tolerance);
-    add_latency(all, "latency", "of a lone tile from DRAM, until the whole block may use it");
+    add_latency(all, "latency", "of a lone tile from DRAM: a whole turn, with its barrier");
     add_latency(all, "l2_latency", "the same from L2");
     all.insert(all.end(), {{"read_gb_per_s", "GB/s", Role::measured,
                             "of a plain read into registers by many blocks, in the same run"},

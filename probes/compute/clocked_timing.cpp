@@ -28,7 +28,7 @@ double mhz_between(std::span<const Stamp> stamps) {
 }  // namespace
 
 std::vector<ClockedTime> time_with_clocks(Gpu& gpu, std::span<const TimedLaunch> launches,
-                                          std::int64_t seed) {
+                                          std::int64_t seed, bool sustained) {
     const int sms = gpu.use().sms;
     DeviceBuffer<Stamp> stamps;
     stamps.zeroed(launches.size() * launch_stamps);
@@ -49,8 +49,14 @@ std::vector<ClockedTime> time_with_clocks(Gpu& gpu, std::span<const TimedLaunch>
     const std::vector<Stamp> all = stamps.download(launches.size() * launch_stamps);
     std::vector<ClockedTime> clocked;
     for (std::size_t i = 0; i < times.size(); ++i) {
-        const std::size_t first = i * launch_stamps + times[i].least_sample * sample_stamps;
-        clocked.push_back({times[i], mhz_between(std::span(all).subspan(first, sample_stamps))});
+        const std::vector<double>& ms = times[i].all_ms;
+        std::vector<std::size_t> rising = first_indices(ms.size());
+        std::ranges::sort(rising, {}, [&](std::size_t sample) { return ms[sample]; });
+        const std::size_t sample = rising[sustained ? ms.size() / 2 : 0];
+        const auto own =
+            std::span(all).subspan(i * launch_stamps + sample * sample_stamps, sample_stamps);
+        clocked.push_back(
+            {{ms[sample], sustained ? middle_range(ms) : times[i].gap_ms}, mhz_between(own)});
     }
     // Each figure has its own clock, so none is spoiled by another's being different.
     gpu.observe_drift(0);

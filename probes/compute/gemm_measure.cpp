@@ -47,16 +47,17 @@ std::function<void()> launch_of(const GemmProblem& problem, const Cublas& cublas
     };
 }
 
-/// Itself once, which leaves the caches as a loop would, and more often to fill `heat_ms`.
+/// Itself, to leave the caches as a loop would and to fill `heat_ms`. A long launch needs none for
+/// the caches, and the power that it saves keeps the clock up.
 std::function<void()> preparation_for(const std::function<void()>& launch, double heat_ms) {
     Timeline timeline;
     timeline.mark();
     launch();
     timeline.mark();
-    const auto more =
-        static_cast<int>(heat_ms / std::max(timeline.take_intervals_ms().front(), 0.005));
+    const double ms = std::max(timeline.take_intervals_ms().front(), 0.005);
+    const int more = static_cast<int>(std::ceil(heat_ms / ms)) + (ms < 2 ? 1 : 0);
     return [launch, more] {
-        for (int i = 0; i <= more; ++i) {
+        for (int i = 0; i < more; ++i) {
             launch();
         }
     };
@@ -97,7 +98,8 @@ void measure_problem(const Params& params, Gpu& gpu, const Cublas& cublas, Rows 
             timed.push_back(row);
         }
     }
-    const std::vector<ClockedTime> times = time_with_clocks(gpu, launches, params.integer("seed"));
+    const std::vector<ClockedTime> times =
+        time_with_clocks(gpu, launches, params.integer("seed"), params.integer("heat_ms") > 0);
     for (std::size_t i = 0; i < timed.size(); ++i) {
         table.numbers("ms")[timed[i]] = times[i].ms;
         store_figure(table, "tflops", timed[i], 1e-9 * size.flops() / times[i].ms,

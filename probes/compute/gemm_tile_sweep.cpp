@@ -208,6 +208,7 @@ Probe make_probe() {
                                        "warps", "shared_bytes"},
                             .decimals = 3};
             },
+        .draws_power = true,
         .not_built = built_with_cutlass()
                          ? ""
                          : "this build lacks CUTLASS; configure it with -DGPUPROBE_CUTLASS=ON",

@@ -133,7 +133,7 @@ std::vector<Column> columns() {
                   .help = "from one instruction of a lone warp to the next, which needs its result",
                   .spread = "latency_spread_cycles"},
                  Better::lower, cycles_tolerance);
-    add_per_cycle(all, "ops", "lanes served with 32 warps of 4 chains; an FMA, or a pair, is one",
+    add_per_cycle(all, "ops", "lanes served with 32 warps of 8 chains; an FMA, or a pair, is one",
                   rate_tolerance);
     all.insert(all.end(), {{"limit_ops_per_cycle_per_sm", "ops/cycle", Role::derived,
                             "the architecture's data sheet, for FP32 and FP64"},
@@ -166,6 +166,7 @@ Probe make_probe() {
                     .values = {rate_column},
                     .listed = {"instruction", "latency_cycles", rate_column, "chains_to_fill"}};
             },
+        .draws_power = true,
     };
 }
 

@@ -105,7 +105,8 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
     for (const std::size_t row : all_rows(table)) {
         const double threads = table.numbers("threads")[row];
         warps[row] = blocks[row] * std::ceil(threads / warp_lanes);
-        residents.push_back({row, table.numbers("api_blocks")[row], blocks[row]});
+        residents.push_back(
+            observed_at(table, "resident_blocks", row, table.numbers("api_blocks")[row]));
         if (table.numbers("spill_bytes")[row] == 0 && std::fmod(threads, warp_lanes) == 0 &&
             warps[row] > 0) {
             whole.push_back(row);
@@ -229,7 +230,9 @@ std::vector<Column> columns() {
          .role = Role::measured,
          .help = "the most that were seen on an SM at once",
          .better = Better::higher,
-         .tolerance = 0},
+         .tolerance = 0,
+         .spread = "spread_blocks"},
+        {"spread_blocks", "blocks", Role::measured, "between its repeats"},
         {"api_blocks", "blocks", Role::measured, "what the occupancy API predicts"},
         {"resident_warps", "warps", Role::derived, "of those seen"},
         {"limited_by", "", Role::measured, "what has no room for one block more", CellType::text}};

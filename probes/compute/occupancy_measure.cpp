@@ -169,6 +169,7 @@ void measure_occupancy(const Params& params, Gpu& gpu, Table& table) {
     gpu.warm_up();
     std::vector<std::pair<std::size_t, double>> operations;  // of a block, for each launch's row
     std::vector<std::function<Reading()>> launches;
+    std::vector<std::vector<double>> counts(table.rows());
     for (const std::size_t row : all_rows(table)) {
         std::optional<Resident> planned = launch_for(device, table, row);
         if (!planned) {
@@ -180,11 +181,11 @@ void measure_occupancy(const Params& params, Gpu& gpu, Table& table) {
         resident.ring = ring.data();
         resident.laps.spans = spans.data();
         resident.laps.results = results.zeroed(threads);
-        launches.emplace_back([&spans, resident, &blocks = table.numbers("resident_blocks")[row]] {
+        launches.emplace_back([&spans, resident, &blocks = counts[row]] {
             cuda_check(kernels::launch_resident(resident), "the launch of resident blocks");
             const std::vector<Span> seen = spans.download(resident.laps.blocks);
             const Residence residence = residence_of(seen);
-            blocks = std::fmax(blocks, residence.blocks);
+            blocks.push_back(residence.blocks);
             Reading reading = reading_of(seen);
             reading.cycles = residence.cycles_per_block;
             return reading;
@@ -200,6 +201,9 @@ void measure_occupancy(const Params& params, Gpu& gpu, Table& table) {
         const auto [row, each] = operations[i];
         store_figure(table, "ops_per_cycle_per_sm", row, each / all[i].cycles, all[i].gap_share());
         table.numbers("clock_mhz")[row] = all[i].mhz;
+        std::ranges::sort(counts[row], std::greater());
+        table.numbers("resident_blocks")[row] = counts[row][0];
+        table.numbers("spread_blocks")[row] = counts[row][0] - counts[row][1];
     }
 }
 

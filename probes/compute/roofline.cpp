@@ -66,10 +66,10 @@ void measure_type(const Params& params, Gpu& gpu, const Workspace& space, const 
     Checksum checksum;
     std::vector<TimedLaunch> launches;
     for (const std::size_t row : rows) {
-        // Past 64 FMAs the work stays the same, so that no launch grows long.
+        // Past 256 FMAs the work stays the same, so that no launch grows long.
         const auto fmas = static_cast<int>(integer_at(table, "fmas_per_element", row));
         const std::int64_t tiles =
-            space.bytes() / kernels::roof_tile_bytes * 64 / std::max(fmas, 64);
+            space.bytes() / kernels::roof_tile_bytes * 256 / std::max(fmas, 256);
         kernels::Roof roof{bytes, fmas, chaotic_addend, space.data(), static_cast<unsigned>(tiles)};
         checksum.require(roof, launch_checked, sum_of(roof));
         roof.total = checksum.sink();
@@ -269,6 +269,7 @@ Probe make_probe() {
                             .listed = {"dtype", "fmas_per_element", "flops_per_byte", "tflops",
                                        "gb_per_s", "clock_mhz"}};
             },
+        .draws_power = true,
     };
 }
 

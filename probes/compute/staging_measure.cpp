@@ -20,7 +20,7 @@ using kernels::Staging;
 constexpr std::int64_t bytes_per_sm = 16 << 20;
 /// Where few bytes are in flight, a launch ends after so many round trips, and does not grow long.
 constexpr std::int64_t most_round_trips = 1024;
-constexpr std::array<unsigned, 2> chain_tiles{64, 256};
+constexpr std::array<unsigned, 2> chain_tiles{64, 576};
 /// So few that any L2 holds them.
 constexpr unsigned warm_tiles = 16;
 
@@ -166,7 +166,7 @@ Words method_names() {
 
 void measure_staging(const Params& params, Gpu& gpu, Table& table) {
     const Device& device = gpu.use();
-    const std::int64_t need = bytes_per_sm * device.sms;
+    const std::int64_t need = bytes_per_sm * std::max(device.sms, 2);  // the longest chain too
     const Workspace space({need});
     if (const std::string why = space.shortage(need); !why.empty()) {
         std::ranges::fill(table.texts(reason_column), why);

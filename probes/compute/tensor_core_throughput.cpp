@@ -89,7 +89,8 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
         overlaps.push_back(observed_at(table, rate_column, row,
                                        shape.flops() / table.numbers("latency_cycles")[row]));
         const double by_cycles = 1e-6 * rates[row] * device.sms * table.numbers("clock_mhz")[row];
-        timers.push_back(observed_at(table, "tflops", row, by_cycles));
+        // Both are of the same launches, so a wandering clock does not part them.
+        timers.push_back({row, by_cycles, table.numbers("tflops")[row]});
         if (!shape.is_emulated_on(device)) {
             native.push_back(row);
         } else if (judge.notes().empty() && !is_missing(rates[row])) {
@@ -187,6 +188,7 @@ Probe make_probe() {
                                        "tflops", "latency_cycles"},
                             .decimals = 0};
             },
+        .draws_power = true,
     };
 }
 

@@ -27,7 +27,7 @@ LeastTime time_on_host(const std::function<void()>& action) {
             return true;
         }
         const LeastTime time = least_of(times);
-        return time.samples < 24 && time.gap_ms > 0.02 * time.ms;
+        return time.all_ms.size() < 24 && time.gap_ms > 0.02 * time.ms;
     };
     while (wants_more()) {
         const Clock::time_point start = Clock::now();

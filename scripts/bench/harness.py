@@ -13,6 +13,7 @@ STRIDE = "shared_bank_conflict_stride"
 PATTERN = "shared_access_pattern"
 POLICY = "warp_issue_policy_probe"
 DIVERGENCE = "warp_progress_divergence"
+GEMM = "gemm_tile_sweep"
 
 Document = dict[str, Any]
 

@@ -4,7 +4,7 @@ import csv
 import subprocess
 import sys
 
-from bench.harness import DIVERGENCE, PATTERN, POLICY, STRIDE, SWEEP, Bench, exit_code
+from bench.harness import DIVERGENCE, GEMM, PATTERN, POLICY, STRIDE, SWEEP, Bench, exit_code
 
 EVERY_STRIDED = ("mode=fixed,wrapped,bounded", "width=4,8,16", "offset=3")
 
@@ -31,7 +31,14 @@ def memcheck(bench: Bench) -> None:
         bench.command("address_aliasing", "stride_bytes=128,4MiB"),
         bench.command("sm_topology"),
         bench.command("host_transfer", "bytes=1,4KiB"),
+        bench.command("instruction_pipeline"),
+        bench.command("occupancy_cliff", "sweep=registers,spills", "registers=32,128", "threads=33"),
+        bench.command("roofline", "fmas_per_element=31"),
+        bench.command("tensor_core_throughput", "warps=12"),
+        bench.command("async_copy", "tile_bytes=32KiB", "stages=1,3"),
     ]
+    if GEMM in bench.probes():
+        runs.append(bench.command(GEMM, "m=200", "n=264", "k=72"))
     clean = 0
     for command in runs:
         bench.out.unlink(missing_ok=True)

@@ -76,10 +76,12 @@ def kernel_name(symbol: str) -> str | None:
     """Such as `warp_race` or `shared_issue<load, 8>`."""
     if shared := re.search(r"\d(shared_[a-z]+)I.*?InstructionE(\d)ELi(\d+)E", symbol):
         return f"{shared[1]}<{OPS[int(shared[2])]}, {shared[3]}>"
-    if memory := re.search(r"\d(memory_[a-z]+)I(.*?)EEv", symbol):
+    if memory := re.search(r"\d((?:memory|compute)_[a-z]+)I(.*?)EEv", symbol):
         arguments = re.findall(r"(?:E|Li)(\d+)(?:E|$)", memory[2])
         return f"{memory[1]}<{', '.join(arguments)}>"
-    plain = re.search(r"\d(warp_[a-z]+)E", symbol)
+    if "cutlass" in symbol:
+        return symbol
+    plain = re.search(r"\d((?:warp|compute)_[a-z]+)E", symbol)
     return plain[1] if plain else None
 
 
@@ -104,9 +106,13 @@ def parse(listing: str) -> dict[str, dict[str, Code]]:
     return found
 
 
+def version_of(arch: str) -> int:
+    return int(arch.removeprefix("sm_").removesuffix("a"))
+
+
 def architectures(binary: str) -> list[str]:
     listed = subprocess.check_output(["cuobjdump", "--list-elf", binary], text=True)
-    return sorted(set(re.findall(r"sm_\d+", listed)), key=lambda arch: int(arch[3:]))
+    return sorted(set(re.findall(r"sm_\d+a?", listed)), key=version_of)
 
 
 def kernels_of(binary: str, arch: str) -> dict[str, Code]:

@@ -37,6 +37,8 @@ Specs specs_of(const std::string& target) {
                 family.runs.push_back({&probe});
             }
         }
+        std::ranges::stable_partition(family.runs,
+                                      [](const Spec& run) { return !run.probe->draws_power; });
         if (!family.runs.empty()) {
             return family;
         }

@@ -26,7 +26,7 @@ Words planned(const Ran& ran) {
 TEST_F(Batch, TheFamiliesAddUpToAll) {
     const Words all = planned(shell("gpuprobe run all --dry-run --json"));
     EXPECT_EQ(all.size(), shell("gpuprobe list --json").json().items("probes").size());
-    EXPECT_THAT(planned(shell("gpuprobe run Shared warp memory --dry-run --json")),
+    EXPECT_THAT(planned(shell("gpuprobe run Shared warp memory compute --dry-run --json")),
                 ::testing::UnorderedElementsAreArray(all));
     EXPECT_THAT(files(), IsEmpty());
     write("all", R"({"probe": "shared_pad_effect"})");

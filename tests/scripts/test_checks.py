@@ -19,7 +19,8 @@ class SassTest(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.arch = architectures(str(BINARY))[0]
+        built = architectures(str(BINARY))
+        cls.arch = "sm_90a" if "sm_90a" in built else built[0]
         cls.kernels = kernels_of(str(BINARY), cls.arch)
 
     def problems_with(self, kernel: str, past_reading: int, **change: object) -> str:
@@ -34,8 +35,9 @@ class SassTest(unittest.TestCase):
         return self.problems_at(name, [code[at]], **change)
 
     def problems_at(self, name: str, damaged: Code, **change: object) -> str:
+        addresses = {one.address for one in damaged}
         code = [
-            replace(one, **change) if one in damaged else one  # type: ignore[arg-type]
+            replace(one, **change) if one.address in addresses else one  # type: ignore[arg-type]
             for one in self.kernels[name]
         ]
         return " ".join(check_sass.problems({**self.kernels, name: code}, self.arch))
@@ -91,6 +93,38 @@ class SassTest(unittest.TestCase):
         for name, text, change in cases:
             load = [one for one in self.kernels[name] if one.base == "LDG"][-2]
             self.assertIn(text, self.problems_at(name, [load], **change))
+
+    def test_damaged_compute_kernels(self) -> None:
+        chain, mma = "compute_pipeline<0, 1>", "compute_mma<0, 4, 2>"
+        cases: list[tuple[str, str, str, dict[str, object]]] = [
+            (chain, "FFMA", "holds 95 FFMA", {"opcode": "NOP"}),
+            (chain, "FFMA", "may skip", {"predicated": True}),
+            (chain, "FFMA", "its chains are", {"operands": "R200, R201"}),
+            (chain, "B2R", "does not wait for the other warps", {"opcode": "NOP"}),
+            (mma, "HMMA", "not all are", {"opcode": "HMMA.1688.F16"}),
+            ("compute_resident<48, 32>", "LDG", "holds 3 LDG", {"opcode": "NOP"}),
+            ("compute_roof<4>", "LDG", "7 loads come before", {"opcode": "LDG.E"}),
+            ("compute_roof<8>", "DFMA", "follow the rounds", {"opcode": "NOP"}),
+            ("compute_staging<0, 4>", "LDG", "it copies by", {"opcode": "STS.128"}),
+            ("compute_tiled", "FFMA", "holds 255 FFMA", {"opcode": "NOP"}),
+        ]
+        if self.arch == "sm_90a":
+            cases += [
+                ("compute_mma<4, 8, 2>", "HMMA", "holds 127 HMMA", {"opcode": "NOP"}),
+                ("compute_wgmma<0, 256, 2>", "WARPGROUP", "waits 0 times", {"opcode": "NOP"}),
+                ("compute_staging<3, 0>", "UTMALDG", "it copies by", {"opcode": "UBLKCP"}),
+            ]
+        for name, base, text, change in cases:
+            last = [one for one in self.kernels[name] if one.base == base][-1]
+            self.assertIn(text, self.problems_at(name, [last], **change))
+
+    def test_damaged_cutlass_kernels(self) -> None:
+        names = [name for name in self.kernels if "cutlass" in name]
+        if not names:
+            self.skipTest("this build lacks CUTLASS")
+        for name in names:
+            work = [one for one in self.kernels[name] if one.base in ("HGMMA", "HMMA", "FFMA")]
+            self.assertIn("it lacks", self.problems_at(name, work, opcode="NOP"))
 
     def test_a_race_without_idle_warps(self) -> None:
         barriers = [one for one in self.kernels["warp_race"] if one.base == "BAR"]

@@ -38,6 +38,12 @@ inline constexpr const char* tlb_probe = "tlb_reach";
 inline constexpr const char* aliasing_probe = "address_aliasing";
 inline constexpr const char* topology_probe = "sm_topology";
 inline constexpr const char* transfer_probe = "host_transfer";
+inline constexpr const char* pipeline_probe = "instruction_pipeline";
+inline constexpr const char* occupancy_probe = "occupancy_cliff";
+inline constexpr const char* roofline_probe = "roofline";
+inline constexpr const char* tensor_probe = "tensor_core_throughput";
+inline constexpr const char* copy_probe = "async_copy";
+inline constexpr const char* gemm_probe = "gemm_tile_sweep";
 
 fs::path source_file(const std::string& path);
 fs::path recording_path(const std::string& probe);

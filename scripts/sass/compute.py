@@ -1,0 +1,184 @@
+"""The kernels of kernels/compute/ and kernels/cutlass/."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+from sass.listing import Code, innermost_loops, require
+
+Check = Callable[[Code], None]
+
+# As in the kernels: the order of each enum, and each body's chains and their length.
+OPERATIONS = ("FFMA", "DFMA", "HFMA2", "IADD3", "IMAD", "MUFU", "SHFL", "ATOMS", "BAR")
+PIPELINE_BODIES = ((1, 32), (1, 96), (8, 64))
+MMA_BODIES = ((1, 8), (1, 24), (8, 8))
+WGMMA_LENGTHS = (2, 6, 16)
+F16, BF16, TF32, S8, E4M3 = range(5)
+PER_WORD = (2, 2, 1, 4, 4)
+TYPE_MARKS = ("F32", "F32.BF16", "F32.TF32", "S8.S8", "F32.E4M3.E4M3")
+PLAIN, CP_ASYNC, TMA_BULK, TMA_2D = range(4)
+REGISTER_LIMITS = (32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 128, 136, 168, 176, 248)
+MOST_LAP_OVERHEAD = 6
+
+
+def loop_of(code: Code, base: str, count: int) -> Code:
+    """The one loop that repeats that instruction, which it must hold so often, or else once more
+    where the loop counts with it."""
+    loops = [loop for loop in innermost_loops(code) if sum(one.base == base for one in loop) > 1]
+    require(len(loops) == 1, f"{len(loops)} loops of {base}, not 1")
+    work = [one for one in loops[0] if one.base == base]
+    counters = 1 if base in ("IADD3", "IMAD") else 0
+    require(0 <= len(work) - count <= counters, f"a lap holds {len(work)} {base}, not {count}")
+    require(not any(one.predicated for one in work), "a lap may skip an instruction")
+    return loops[0]
+
+
+def check_overhead(lap: Code, *work: str, most: int = MOST_LAP_OVERHEAD) -> None:
+    """Waits are spelled NOP, or before sm_90 as an UIADD3 that never runs."""
+    others = [one for one in lap if one.base not in (*work, "NOP", "UIADD3")]
+    require(len(others) <= most, f"a lap has {len(others)} other instructions")
+    require(not any(one.touches_memory for one in others), "a lap also touches memory")
+
+
+def chain_length(lap: Code, base: str) -> int:
+    depths: dict[str, int] = {}
+    for one in lap:
+        if one.base == base and one.registers:
+            result, *sources = one.registers
+            depths[result] = 1 + max((depths.get(source, 0) for source in sources), default=0)
+    return max(depths.values())
+
+
+def check_last_reading(code: Code) -> None:
+    """A reading runs on past a barrier, unless it waits for the barrier's result."""
+    last = max(i for i, one in enumerate(code) if one.reads_clock)
+    before = [one.base for one in code[:last] if one.base in ("BAR", "B2R")]
+    require(before[-1:] == ["B2R"], "the last reading does not wait for the other warps")
+
+
+def check_pipeline(base: str, chains: int, length: int, code: Code) -> None:
+    lap = loop_of(code, base, chains * length)
+    check_overhead(lap, base)
+    if base != "BAR":
+        found = chain_length(lap, base)
+        require(found == length, f"its chains are {found} long, not {length}")
+    check_last_reading(code)
+
+
+def check_mma(opcode: str, chains: int, length: int, code: Code) -> None:
+    base = opcode.split(".")[0]
+    lap = loop_of(code, base, chains * length)
+    require(all(one.opcode == opcode for one in lap if one.base == base), f"not all are {opcode}")
+    check_overhead(lap, base)
+    found = chain_length(lap, base)
+    require(found == length, f"its chains are {found} long, not {length}")
+    check_last_reading(code)
+
+
+def check_emulated_mma(code: Code) -> None:
+    """No product is shared between two instructions."""
+    loop_of(code, "HMMA", 2 * MMA_BODIES[-1][0] * MMA_BODIES[-1][1])
+    check_last_reading(code)
+
+
+def check_wgmma(opcode: str, length: int, code: Code) -> None:
+    base = opcode.split(".")[0]
+    lap = loop_of(code, base, length)
+    require(all(one.opcode == opcode for one in lap if one.base == base), f"not all are {opcode}")
+    check_overhead(lap, base, "WARPGROUP", most=16)  # each lap makes the descriptors afresh
+    waits = sum("DEPBAR" in one.opcode for one in lap)
+    require(waits == (1 if length == WGMMA_LENGTHS[-1] else length), f"a lap waits {waits} times")
+    check_last_reading(code)
+
+
+def check_resident(values: int, may_spill: bool, code: Code) -> None:
+    lap = loop_of(code, "LDG", values // 8)
+    mixes = sum(one.opcode == "IMAD" for one in lap)
+    require(mixes >= values, f"a lap mixes {mixes} values, not {values}")
+    require(may_spill or not any(one.base in ("LDL", "STL") for one in lap), "it spills")
+    check_last_reading(code)
+
+
+def check_roof(base: str, elements: int, code: Code) -> None:
+    """Every load is on its way before the arithmetic begins."""
+    check_overhead(loop_of(code, base, 16 * elements), base)
+    first = next(i for i, one in enumerate(code) if one.base == base)
+    loads = sum(one.base == "LDG" and ".128" in one.opcode for one in code[:first])
+    require(loads == 8, f"{loads} loads come before the first FMA, not 8")
+    rest = sum(one.base == base for one in code) - 16 * elements
+    require(rest == 15 * elements, f"{rest} FMAs follow the rounds")
+
+
+def check_staging(method: int, count: int, code: Code) -> None:
+    """It copies in one way only, once to fill the stages and once in the loop."""
+    moves = [one.base for one in code if one.base in ("LDG", "STS", "LDGSTS", "UBLKCP", "UTMALDG")]
+    once = (["LDG"] * count + ["STS"] * count, ["LDGSTS"] * 8, ["UBLKCP"], ["UTMALDG"])[method]
+    require(moves == 2 * once, f"it copies by {' '.join(moves)}")
+
+
+def check_tiled(code: Code) -> None:
+    loop_of(code, "FFMA", 256)
+
+
+def check_cutlass(symbol: str, code: Code) -> None:
+    """It multiplies and copies as its name says, and its products do not spill."""
+    if "Sm90" in symbol:
+        work, copy = "HGMMA", "UTMALDG"
+    else:
+        work, copy = ("HMMA", "LDGSTS") if "Multistage" in symbol else ("FFMA", "STS")
+    counts = Counter(one.base for one in code)
+    require(counts[work] > 0 and counts[copy] > 0, f"it lacks {work} or {copy}")
+    require(work != "FFMA" or counts["HMMA"] == 0, "it uses tensor cores")
+    for loop in innermost_loops(code):
+        bases = {one.base for one in loop}
+        require(work not in bases or not bases & {"LDL", "STL"}, "its main loop spills")
+
+
+def tensor_checks(sm: int, fp8: bool) -> dict[str, Check]:
+    checks: dict[str, Check] = {}
+    for dtype, mark in enumerate(TYPE_MARKS):
+        unit = {S8: "I", E4M3: "Q"}.get(dtype, "H")
+        for words in (4, 8):
+            least = {(F16, 4): 75, (E4M3, 4): 999, (E4M3, 8): 89 if fp8 else 999}
+            name = f"compute_mma<{dtype}, {words}, "
+            if sm < least.get((dtype, words), 80):
+                continue
+            if dtype == E4M3 and 90 <= sm < 120:
+                checks[f"{name}2>"] = check_emulated_mma
+                continue
+            opcode = f"{unit}MMA.168{words * PER_WORD[dtype]}.{mark}"
+            for body, shape in enumerate(MMA_BODIES):
+                checks[f"{name}{body}>"] = partial(check_mma, opcode, *shape)
+        for n in (16, 64, 128, 256) if sm == 90 else ():
+            opcode = f"{unit}GMMA.64x{n}x{8 * PER_WORD[dtype]}.{mark}"
+            for body, length in enumerate(WGMMA_LENGTHS):
+                checks[f"compute_wgmma<{dtype}, {n}, {body}>"] = partial(
+                    check_wgmma, opcode, length
+                )
+    return checks
+
+
+def checks_for(sm: int, kernels: dict[str, Code]) -> dict[str, Check]:
+    """A toolkit before 12.4 leaves a bare trap for FP8's mma. CUTLASS is checked if it is there."""
+    fp8 = any(one.base.endswith("MMA") for one in kernels.get(f"compute_mma<{E4M3}, 8, 2>", []))
+    checks = tensor_checks(sm, fp8)
+    for op, base in enumerate(OPERATIONS):
+        for body, shape in enumerate(PIPELINE_BODIES):
+            checks[f"compute_pipeline<{op}, {body}>"] = partial(check_pipeline, base, *shape)
+    for limit in REGISTER_LIMITS:
+        if limit <= 128:
+            checks[f"compute_resident<{limit}, 72>"] = partial(check_resident, 72, True)
+        checks[f"compute_resident<{limit}, {limit - 16}>"] = partial(
+            check_resident, limit - 16, False
+        )
+    copies = [(PLAIN, vectors) for vectors in (1, 2, 4, 8)]
+    copies += [(CP_ASYNC, stages) for stages in range(1, 9) if sm >= 80]
+    copies += [(method, 0) for method in (TMA_BULK, TMA_2D) if sm >= 90]
+    for method, count in copies:
+        checks[f"compute_staging<{method}, {count}>"] = partial(check_staging, method, count)
+    return checks | {
+        "compute_roof<4>": partial(check_roof, "FFMA", 32),
+        "compute_roof<8>": partial(check_roof, "DFMA", 16),
+        "compute_tiled": check_tiled,
+        **{name: partial(check_cutlass, name) for name in kernels if "cutlass" in name},
+    }

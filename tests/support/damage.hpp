@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/rows.hpp"
+#include "tests/support/support.hpp"
+
+namespace gpuprobe::test {
+
+/// Each measured number of that column from its row and itself.
+inline Result changed(Result result, const std::string& column,
+                      const std::function<double(const Table&, std::size_t, double)>& change) {
+    const Table before = result.table;
+    for (const std::size_t row : all_rows(before)) {
+        result.table.numbers(column)[row] = change(before, row, before.numbers(column)[row]);
+    }
+    return result;
+}
+
+inline Result flat(const Result& result, const std::string& column, double value) {
+    return changed(result, column, [&](const Table&, std::size_t, double) { return value; });
+}
+
+/// Of the same size, and with no baseline. By default no data sheet is known either.
+inline Result on_another_model(Result result, const std::string& compute_capability = "9.1") {
+    Device other = result.environment.device.value_or(Device{});
+    other.name = "Another GPU";
+    other.compute_capability = compute_capability;
+    result.environment.device = other;
+    return result;
+}
+
+}  // namespace gpuprobe::test
