@@ -76,8 +76,10 @@ __device__ __forceinline__ std::uint64_t stage(const std::uint32_t* from, int ro
     }
     constexpr std::uint64_t to_next_core = 128 / 16;
     constexpr std::uint64_t to_next_rows = 256 / 16;
-    return (__cvta_generic_to_shared(to) / 16 & 0x3FFFU) | to_next_core << 16U |
-           to_next_rows << 32U;
+    // Through a shuffle, or ptxas would work it out again in every lap, from a slow special
+    // register.
+    const auto place = static_cast<unsigned>(__cvta_generic_to_shared(to) / 16 & 0x3FFFU);
+    return __shfl_sync(~0U, place, 0) | to_next_core << 16U | to_next_rows << 32U;
 }
 
 template <Dtype Type, int N, Body Of>

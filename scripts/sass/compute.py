@@ -33,10 +33,10 @@ def loop_of(code: Code, base: str, count: int) -> Code:
     return loops[0]
 
 
-def check_overhead(lap: Code, *work: str, most: int = MOST_LAP_OVERHEAD) -> None:
+def check_overhead(lap: Code, *work: str) -> None:
     """Waits are spelled NOP, or before sm_90 as an UIADD3 that never runs."""
     others = [one for one in lap if one.base not in (*work, "NOP", "UIADD3")]
-    require(len(others) <= most, f"a lap has {len(others)} other instructions")
+    require(len(others) <= MOST_LAP_OVERHEAD, f"a lap has {len(others)} other instructions")
     require(not any(one.touches_memory for one in others), "a lap also touches memory")
 
 
@@ -85,7 +85,7 @@ def check_wgmma(opcode: str, length: int, code: Code) -> None:
     base = opcode.split(".")[0]
     lap = loop_of(code, base, length)
     require(all(one.opcode == opcode for one in lap if one.base == base), f"not all are {opcode}")
-    check_overhead(lap, base, "WARPGROUP", most=16)  # each lap makes the descriptors afresh
+    check_overhead(lap, base, "WARPGROUP")
     waits = sum("DEPBAR" in one.opcode for one in lap)
     require(waits == (1 if length == WGMMA_LENGTHS[-1] else length), f"a lap waits {waits} times")
     check_last_reading(code)
