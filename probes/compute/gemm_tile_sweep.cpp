@@ -208,6 +208,7 @@ Probe make_probe() {
                                        "warps", "shared_bytes"},
                             .decimals = 3};
             },
+        .joining = {.between_cards = [](const Table&, std::size_t) { return 0.15; }},
         .draws_power = true,
         .not_built = built_with_cutlass()
                          ? ""
