@@ -16,12 +16,13 @@ if(NOT cutlass_include)
 endif()
 
 # Each of these files is slow to compile, so it is built only for architectures that match PATTERN,
-# and not for sm_86 or sm_89 beside sm_80, whose code they run.
-function(gpuprobe_cutlass_kernels name pattern)
+# and not for those of the sm_8x above BASE, which run its code as well as their own.
+function(gpuprobe_cutlass_kernels name pattern base)
   set(architectures ${CMAKE_CUDA_ARCHITECTURES})
   list(FILTER architectures INCLUDE REGEX "${pattern}")
-  if("80-real" IN_LIST architectures)
-    list(FILTER architectures EXCLUDE REGEX "^8[1-9]-")
+  if("${base}-real" IN_LIST architectures)
+    string(SUBSTRING "${base}" 1 1 minor)
+    list(FILTER architectures EXCLUDE REGEX "^8[^0-${minor}]-")
   endif()
   if(NOT architectures)
     return()
@@ -37,6 +38,6 @@ function(gpuprobe_cutlass_kernels name pattern)
   set_property(SOURCE probes/compute/gemm_variants.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${definition})
 endfunction()
 
-gpuprobe_cutlass_kernels(simt ".")
-gpuprobe_cutlass_kernels(multistage "^([89]|1[0-9])[0-9]")
-gpuprobe_cutlass_kernels(specialised "^90a")
+gpuprobe_cutlass_kernels(simt "." 86) # from there on FP32 has a second pipe
+gpuprobe_cutlass_kernels(multistage "^([89]|1[0-9])[0-9]" 80)
+gpuprobe_cutlass_kernels(specialised "^90a" 80)

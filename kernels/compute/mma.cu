@@ -91,6 +91,12 @@ cudaError_t launch_of(const Tensor& tensor) {
 
 }  // namespace
 
+bool loaded_code_has_fp8_mma() {
+    cudaFuncAttributes attributes{};
+    cudaFuncGetAttributes(&attributes, compute_mma<Dtype::e4m3, 8, Body::wide>);
+    return attributes.binaryVersion >= 89;
+}
+
 cudaError_t launch_mma(const Tensor& tensor) {
     constexpr std::array launchers{launch_of<Dtype::f16>, launch_of<Dtype::bf16>,
                                    launch_of<Dtype::tf32>, launch_of<Dtype::s8>,

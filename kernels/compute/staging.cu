@@ -6,6 +6,13 @@
 #include "kernels/compute/laps.cuh"
 #include "kernels/memory/checksum.cuh"
 
+// For sm_120 ptxas makes a slow call of the older spelling.
+#if CUDART_VERSION >= 12080
+#define OWN_SHARED ".shared::cta"
+#else
+#define OWN_SHARED ".shared::cluster"
+#endif
+
 namespace gpuprobe::kernels {
 namespace {
 
@@ -14,7 +21,8 @@ constexpr unsigned pitch_bytes = 16 * threads;
 
 /// One tile on its way. Addresses are in their own spaces.
 struct Copy {
-    unsigned tile;
+    unsigned column;  ///< of the matrix
+    unsigned row;
     unsigned bytes;
     std::uint64_t from;
     unsigned to;
@@ -60,18 +68,17 @@ __device__ __forceinline__ void request(const Copy& copy, [[maybe_unused]] const
                      "r"(copy.bytes)
                      : "memory");
         if constexpr (How == Method::tma_bulk) {
-            asm volatile(
-                "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
-                " [%0], [%1], %2, [%3];" ::"r"(copy.to),
-                "l"(copy.from), "r"(copy.bytes), "r"(copy.barrier)
-                : "memory");
+            asm volatile("cp.async.bulk" OWN_SHARED
+                         ".global.mbarrier::complete_tx::bytes"
+                         " [%0], [%1], %2, [%3];" ::"r"(copy.to),
+                         "l"(copy.from), "r"(copy.bytes), "r"(copy.barrier)
+                         : "memory");
         } else {
-            asm volatile(
-                "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                " [%0], [%1, {%2, %3}], [%4];" ::"r"(copy.to),
-                "l"(&map), "r"(copy.tile % matrix_tiles * box_width_bytes),
-                "r"(copy.tile / matrix_tiles * (copy.bytes / box_width_bytes)), "r"(copy.barrier)
-                : "memory");
+            asm volatile("cp.async.bulk.tensor.2d" OWN_SHARED
+                         ".global.mbarrier::complete_tx::bytes"
+                         " [%0], [%1, {%2, %3}], [%4];" ::"r"(copy.to),
+                         "l"(&map), "r"(copy.column), "r"(copy.row), "r"(copy.barrier)
+                         : "memory");
         }
     }
 }
@@ -106,9 +113,13 @@ __device__ __forceinline__ void stage_tiles(const Staging& staging, const CUtens
     unsigned place = blockIdx.x;
     const auto copy_at = [&](unsigned stage) {
         const unsigned tile = place & staging.mask;
-        return Copy{tile, bytes,
+        const unsigned along = tile << staging.box_shift;
+        return Copy{along % matrix_row_bytes / 4,
+                    along / matrix_row_bytes * (bytes >> staging.box_shift),
+                    bytes,
                     __cvta_generic_to_global(staging.from) + std::uint64_t{tile} * bytes,
-                    base + stage * bytes, barriers + 8 * stage};
+                    base + stage * bytes,
+                    barriers + 8 * stage};
     };
     const auto ask = [&](const Copy& copy) {
         if (unasked > 0) {

@@ -12,9 +12,8 @@ enum class Method : std::uint8_t { plain, cp_async, tma_bulk, tma_2d };
 
 inline constexpr int most_stages = 8;
 inline constexpr int most_tile_bytes = 32 << 10;
-/// For `tma_2d` the buffer is a matrix with rows of `matrix_tiles` boxes.
-inline constexpr int box_width_bytes = 128;
-inline constexpr int matrix_tiles = 64;
+/// For `tma_2d` the buffer is a matrix of 4-byte elements, with rows of this many bytes.
+inline constexpr unsigned matrix_row_bytes = 8 << 10;
 
 /// Shared memory that a block needs beyond its stages.
 inline constexpr int staging_extra_bytes = 8 * most_stages;
@@ -23,6 +22,7 @@ struct Staging {
     Method method = Method::plain;
     int tile_bytes = 0;  ///< a power of two from 1 KiB on
     int stages = 1;      ///< `plain` has one
+    int box_shift = 0;   ///< a box of `tma_2d` is 2 to this power bytes wide
     int blocks = 0;
     int shared_bytes = 0;
     /// Block b takes the tiles b, b + blocks, ..., of whose numbers only the bits in `mask` count.

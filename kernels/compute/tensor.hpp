@@ -55,6 +55,9 @@ struct Tensor {
     std::uint32_t zero = 0;
 };
 
+/// An Ada GPU runs a build for sm_80 or sm_86, which lacks it.
+bool loaded_code_has_fp8_mma();
+
 /// m16n8. Each warp does the same work, and a thread folds its sums as whole numbers.
 cudaError_t launch_mma(const Tensor& tensor);
 /// m64, with A and B in shared memory. Likewise for each group of four warps.

@@ -123,6 +123,17 @@ void require_figures(Judge& judge, const std::string& family, const Table& table
                 "rows with no reason that lack a figure above 0");
 }
 
+void require_uninterrupted(Judge& judge, const std::string& family, const Table& table,
+                           const Words& columns, Rows rows) {
+    const Rows whole = rows_with(table, columns);
+    const std::size_t interrupted = std::erase_if(rows, [&](std::size_t row) {
+        return table.texts(reason_column)[row].empty() && !std::ranges::binary_search(whole, row);
+    });
+    judge.lacks("health.interrupted", interrupted,
+                "another process kept interrupting; rows left null");
+    require_figures(judge, family, table, columns, rows);
+}
+
 std::vector<Finding> no_model(const Params& /*params*/, Table& /*table*/, Source source) {
     if (source == Source::measured) {
         return {};

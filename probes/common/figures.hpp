@@ -51,6 +51,9 @@ void hold_inferred(Judge& judge, const Standard& standard, std::size_t row, doub
 /// of those columns.
 void require_figures(Judge& judge, const std::string& family, const Table& table,
                      const Words& columns, const Rows& rows);
+/// The same where a row is left null if it never ran without an interruption.
+void require_uninterrupted(Judge& judge, const std::string& family, const Table& table,
+                           const Words& columns, Rows rows);
 
 /// What `explain` gives for a probe whose findings come from `calibrate`, which knows the GPU.
 std::vector<Finding> no_model(const Params& params, Table& table, Source source);

@@ -20,16 +20,6 @@ struct Samples {
     std::vector<double> launch_ms;
 };
 
-/// A time that is 0.1 ms and a tenth above the least was interrupted.
-double lost_ms(const std::vector<double>& times) {
-    double lost = 0;
-    for (const double time : times) {
-        const double excess = time - std::ranges::min(times);
-        lost += excess > 0.1 && excess > 0.1 * time ? excess : 0;
-    }
-    return lost;
-}
-
 std::vector<std::size_t> wanting_more(const std::vector<Samples>& all) {
     const bool disturbed =
         std::ranges::any_of(all, [](const Samples& one) { return lost_ms(one.launch_ms) > 0; });
@@ -46,6 +36,15 @@ std::vector<std::size_t> wanting_more(const std::vector<Samples>& all) {
 
 }  // namespace
 
+double lost_ms(const std::vector<double>& times) {
+    double lost = 0;
+    for (const double time : times) {
+        const double excess = time - std::ranges::min(times);
+        lost += excess > 0.1 && excess > 0.1 * time ? excess : 0;
+    }
+    return lost;
+}
+
 LeastTime least_of(std::vector<double> times_ms) {
     std::vector<double> rising = times_ms;
     std::ranges::sort(rising);
@@ -53,7 +52,7 @@ LeastTime least_of(std::vector<double> times_ms) {
 }
 
 std::vector<LeastTime> time_launches(Gpu& gpu, std::span<const TimedLaunch> launches,
-                                     std::int64_t seed) {
+                                     std::int64_t seed, bool clock_may_fall) {
     std::vector<Samples> all(launches.size());
     Timeline timeline;
     for (std::vector<std::size_t> order; !(order = shuffled(wanting_more(all), seed++)).empty();) {
@@ -78,10 +77,16 @@ std::vector<LeastTime> time_launches(Gpu& gpu, std::span<const TimedLaunch> laun
     }
     std::vector<LeastTime> times;
     for (const auto& [prepare_ms, launch_ms] : all) {
-        times.push_back(least_of(launch_ms));
+        LeastTime& time = times.emplace_back(least_of(launch_ms));
+        const double lost = time.ms * gpu.unavoidable_loss(time.ms);
+        time.gap_ms = std::max(time.gap_ms, lost);
+        // Every repeat lost that much more than its excess shows.
+        gpu.observe_time(0, lost * static_cast<double>(launch_ms.size()));
         gpu.count_retakes(static_cast<std::int64_t>(launch_ms.size() - least_samples));
         for (const auto* series : {&prepare_ms, &launch_ms}) {
-            gpu.observe_time(std::reduce(series->begin(), series->end()), lost_ms(*series));
+            if (!clock_may_fall) {
+                gpu.observe_time(std::reduce(series->begin(), series->end()), lost_ms(*series));
+            }
         }
     }
     return times;

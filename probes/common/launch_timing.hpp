@@ -33,8 +33,13 @@ struct LeastTime {
 /// Of two times or more.
 LeastTime least_of(std::vector<double> times_ms);
 
+/// What another process took of those times: one that is 0.1 ms and a tenth above the least was
+/// interrupted.
+double lost_ms(const std::vector<double>& times);
+
 /// By CUDA events, in a new order for each repeat, and more often where the times are unsteady.
+/// If `clock_may_fall`, a long repeat need not be an interrupted one, and the caller must tell.
 std::vector<LeastTime> time_launches(Gpu& gpu, std::span<const TimedLaunch> launches,
-                                     std::int64_t seed);
+                                     std::int64_t seed, bool clock_may_fall = false);
 
 }  // namespace gpuprobe

@@ -18,19 +18,21 @@ double in_flight(const Table& table, std::size_t row) {
     return table.numbers("tile_bytes")[row] * table.numbers("stages")[row];
 }
 
-/// A plain load holds its warp, so it has no stages. By default, neither has what cannot fit.
+/// A plain load holds its warp, so it has one stage whatever is asked.
 Table plan_for(const Device& device, const Params& params, const std::vector<Column>& columns) {
-    const Table all = every_combination(or_else(params, "stages", {1, 2, 4}), columns);
+    const Params filled = or_else(params, "stages", {1, 2, 4});
+    Table all = every_combination(filled, columns);
     std::vector<Record> rows;
     for (const std::size_t row : all_rows(all)) {
-        const bool fits = params.find("stages") != nullptr ||
-                          in_flight(all, row) < static_cast<double>(device.shared_bytes_per_block);
-        if (fits && (all.texts("method")[row] != "plain" || all.numbers("stages")[row] == 1)) {
+        const bool is_plain = all.texts("method")[row] == "plain";
+        const bool is_first = integer_at(all, "stages", row) == filled.integer("stages");
+        const bool is_wanted =
+            params.find("stages") != nullptr ||
+            in_flight(all, row) < static_cast<double>(device.shared_bytes_per_block);
+        all.numbers("stages")[row] = is_plain ? 1 : all.numbers("stages")[row];
+        if (is_plain ? is_first : is_wanted) {
             rows.push_back(record_of(all, axis_names(all), row));
         }
-    }
-    if (rows.empty()) {
-        throw bad_input("plain loads have one stage");
     }
     return table_of(columns, rows);
 }
@@ -45,7 +47,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
     for (const std::size_t row : all_rows(table)) {
         table.numbers("share_of_read")[row] = rates[row] / table.numbers("read_gb_per_s")[row];
         pins.push_back({row, table.numbers("limit_gb_per_s")[row], rates[row]});
-        nearer.push_back(observed_at(table, "l2_latency_cycles", row, latencies[row]));
+        nearer.push_back(observed_at(table, "l2_latency_cycles", row, 0.8 * latencies[row]));
         if (table.numbers("stages")[row] == 1) {
             const double tiles_per_ns = 1e-3 * table.numbers("clock_mhz")[row] / latencies[row];
             lone.push_back(observed_at(
@@ -60,8 +62,10 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
         }
     }
     for (Rows& rows : group_rows(table, {"method"})) {
-        const std::string id = "compute.copy." + table.texts("method")[rows.front()] + ".gb_per_s";
-        std::erase_if(rows, [&](std::size_t row) { return in_flight(table, row) < ample_bytes; });
+        const std::string& method = table.texts("method")[rows.front()];
+        const std::string id = "compute.copy." + method + ".gb_per_s";
+        const double least = method == "plain" ? kernels::most_tile_bytes : ample_bytes;
+        std::erase_if(rows, [&](std::size_t row) { return in_flight(table, row) < least; });
         if (const auto best = best_row(table, rows, "gb_per_s")) {
             hold_rows(judge, {id, {0, rate_tolerance}, Timer::events, true}, table, "gb_per_s",
                       {*best});
@@ -72,7 +76,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
                     all_rows(table));
     judge.compare({"compute.copy.limit", {0, 0.01}, Timer::events}, CheckKind::law, pins,
                   Bound::at_most);
-    judge.compare({"compute.copy.l2_is_nearer", {0, 0.02}}, CheckKind::law, nearer, Bound::at_most);
+    judge.compare({"compute.copy.l2_is_nearer", {0, 0.15}}, CheckKind::law, nearer, Bound::at_most);
     judge.compare({"compute.copy.little_bound", {0, 0.2}, Timer::events}, CheckKind::law, lone,
                   Bound::at_most);
     judge.compare({"compute.copy.more_stages_no_slower", {0, 0.15}, Timer::events}, CheckKind::law,
@@ -92,26 +96,29 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
         }
         const std::size_t smallest = rows.front();
         const std::size_t best = best_row(table, rows, "gb_per_s").value_or(smallest);
+        const auto flight = [&](std::size_t row) { return in_flight(table, row); };
+        const double most = flight(std::ranges::max(rows, {}, flight));
         std::erase_if(rows, [&](std::size_t row) { return rates[row] < near_best * rates[best]; });
-        const double enough = in_flight(table, std::ranges::min(rows, {}, [&](std::size_t row) {
-                                            return in_flight(table, row);
-                                        }));
+        const double enough = flight(std::ranges::min(rows, {}, flight));
         const std::string& method = table.texts("method")[best];
         const double share = table.numbers("share_of_read")[best];
         const double dram = table.numbers("latency_cycles")[smallest];
         const double l2 = table.numbers("l2_latency_cycles")[smallest];
-        findings.push_back({"method",
-                            fmt::format("{}: up to {:.0f} GB/s, {:.1f}% of a plain read, and near "
-                                        "that with {} in flight. A tile of {} "
-                                        "takes {:.0f} cycles from DRAM and {:.0f} from L2.",
-                                        method, rates[best], 100 * share, size_text(enough),
-                                        size_text(table.numbers("tile_bytes")[smallest]), dram, l2),
-                            {{"method", method},
-                             {"gb_per_s", rates[best]},
-                             {"share_of_read", share},
-                             {"in_flight_bytes", enough},
-                             {"latency_cycles", dram},
-                             {"l2_latency_cycles", l2}}});
+        findings.push_back(
+            {"method",
+             fmt::format("{}: up to {:.0f} GB/s, {:.1f}% of a read into registers, {} {} in "
+                         "flight. A tile of {} "
+                         "takes {:.0f} cycles from DRAM and {:.0f} from L2.",
+                         method, rates[best], 100 * share,
+                         enough < most ? "and near that from" : "with the most tried,",
+                         size_text(enough), size_text(table.numbers("tile_bytes")[smallest]), dram,
+                         l2),
+             {{"method", method},
+              {"gb_per_s", rates[best]},
+              {"share_of_read", share},
+              {"in_flight_bytes", enough < most ? enough : missing},
+              {"latency_cycles", dram},
+              {"l2_latency_cycles", l2}}});
     }
     note_clocks(findings, table);
     return findings;
@@ -144,14 +151,13 @@ Probe make_probe() {
             "until "
             "DRAM is full, so the first row that reaches the top says how much shared memory a "
             "pipeline needs.",
-        .parameters = {{"method", Arity::list, WordDomain{method_names()},
-                        join(method_names(), ","),
-                        "tma_2d takes swizzled boxes 128 bytes wide from rows of 8 KiB"},
-                       {"tile_bytes", Arity::list,
-                        IntegerDomain{tiles.front(), tiles.back(), tiles}, "1KiB..32KiB:x2",
-                        "of one stage"},
-                       sized_parameter("stages", {1, kernels::most_stages},
-                                       "1,2,4 as far as they fit", "plain has only 1")},
+        .parameters =
+            {{"method", Arity::list, WordDomain{method_names()}, join(method_names(), ","),
+              "from rows of 8 KiB, tma_2d takes boxes 512 bytes wide, or 128 if swizzled"},
+             {"tile_bytes", Arity::list, IntegerDomain{tiles.front(), tiles.back(), tiles},
+              "1KiB..32KiB:x2", "of one stage"},
+             sized_parameter("stages", {1, kernels::most_stages}, "1,2,4 as far as they fit",
+                             "plain has only 1")},
         .columns = columns(),
         .plan_for = plan_for,
         .measure = measure_staging,

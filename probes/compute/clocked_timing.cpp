@@ -1,5 +1,7 @@
 #include "probes/compute/clocked_timing.hpp"
 
+#include <numeric>
+
 #include "core/statistics.hpp"
 #include "kernels/compute/laps.hpp"
 
@@ -45,7 +47,7 @@ std::vector<ClockedTime> time_with_clocks(Gpu& gpu, std::span<const TimedLaunch>
         };
         stamped.push_back({prepare, launches[i].launch, stamp});
     }
-    const std::vector<LeastTime> times = time_launches(gpu, stamped, seed);
+    const std::vector<LeastTime> times = time_launches(gpu, stamped, seed, true);
     const std::vector<Stamp> all = stamps.download(launches.size() * launch_stamps);
     std::vector<ClockedTime> clocked;
     for (std::size_t i = 0; i < times.size(); ++i) {
@@ -53,10 +55,21 @@ std::vector<ClockedTime> time_with_clocks(Gpu& gpu, std::span<const TimedLaunch>
         std::vector<std::size_t> rising = first_indices(ms.size());
         std::ranges::sort(rising, {}, [&](std::size_t sample) { return ms[sample]; });
         const std::size_t sample = rising[sustained ? ms.size() / 2 : 0];
-        const auto own =
-            std::span(all).subspan(i * launch_stamps + sample * sample_stamps, sample_stamps);
+        std::vector<double> mhz;
+        for (std::size_t first = i * launch_stamps; mhz.size() < ms.size();
+             first += sample_stamps) {
+            mhz.push_back(mhz_between(std::span(all).subspan(first, sample_stamps)));
+        }
         clocked.push_back(
-            {{ms[sample], sustained ? middle_range(ms) : times[i].gap_ms}, mhz_between(own)});
+            {{ms[sample], std::max(sustained ? middle_range(ms) : 0, times[i].gap_ms)},
+             mhz[sample]});
+        // A repeat that is long only for its clock was not interrupted.
+        std::vector<double> at_one_clock;
+        std::ranges::transform(
+            ms, mhz, std::back_inserter(at_one_clock),
+            [&](double time, double clock) { return time * std::fmin(clock / mhz[sample], 2); });
+        gpu.observe_time(std::reduce(ms.begin(), ms.end()),
+                         std::min(lost_ms(ms), lost_ms(at_one_clock)));
     }
     // Each figure has its own clock, so none is spoiled by another's being different.
     gpu.observe_drift(0);

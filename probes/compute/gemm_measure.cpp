@@ -1,6 +1,7 @@
 #include "probes/compute/gemm_measure.hpp"
 
 #include "cuda/timeline.hpp"
+#include "model/peaks.hpp"
 #include "probes/compute/clocked_timing.hpp"
 #include "probes/compute/compute_rows.hpp"
 #include "probes/compute/gemm_problem.hpp"
@@ -11,10 +12,13 @@ namespace {
 
 using Epilogue = GemmVariant::Epilogue;
 
-/// At a rate that even a slow SM beats, a launch must end in a second: a display's watchdog allows
-/// two.
+/// Even the slowest kernel must end in a second: a display's watchdog allows two.
 std::string too_long(const Device& device, const GemmSize& size) {
-    const double least_flops_per_s = (size.element_bytes == 2 ? 256e9 : 64e9) * device.sms;
+    const double per_cycle = size.element_bytes == 2
+                                 ? std::fmax(peak_tensor_flops_per_cycle(device, "f16"), 1024) / 10
+                                 : std::fmax(peak_fma_flops_per_cycle(device, "f32"), 128) / 4;
+    const double least_flops_per_s =
+        per_cycle * device.sms * 1e3 * device_attribute(device, cudaDevAttrClockRate);
     return size.flops() > least_flops_per_s ? "is so large that one launch might take over a second"
                                             : "";
 }

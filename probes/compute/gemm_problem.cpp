@@ -7,8 +7,8 @@
 namespace gpuprobe {
 namespace {
 
-/// A and then B repeat after this prime number of elements, so that no two rows are alike.
-constexpr std::size_t period = 262'139;
+/// A and B each repeat after this prime number of elements, so that no two rows are alike.
+constexpr std::size_t period = 131'071;
 
 /// Each array starts on a line, as cudaMalloc's would.
 std::int64_t room_for(std::int64_t rows, std::int64_t columns, int element_bytes) {
@@ -26,8 +26,8 @@ GemmProblem::GemmProblem(GemmSize size, const Workspace& space, const Cublas& cu
     : size_(size), format_(size.element_bytes == 2 ? f16_format : f32_format), cublas_(&cublas) {
     const auto [m, n, k, bytes] = size;
     std::mt19937 random(1);
-    std::vector<std::byte> stored(period * bytes);
-    for (std::size_t i = 0; i < period; ++i) {
+    std::vector<std::byte> stored(2 * period * bytes);
+    for (std::size_t i = 0; i < 2 * period; ++i) {
         const double value = 0x1p-31 * static_cast<double>(random()) - 1;
         const std::uint32_t bits =
             format_.encode(std::copysign(std::max(std::abs(value), 0x1p-10), value));
@@ -36,7 +36,8 @@ GemmProblem::GemmProblem(GemmSize size, const Workspace& space, const Cublas& cu
     }
     std::byte* const b = space.data() + room_for(m, k, bytes);
     std::byte* const d = b + room_for(n, k, bytes);
-    fill_repeating(space.data(), d - space.data(), stored);
+    fill_repeating(space.data(), b - space.data(), std::span(stored).first(period * bytes));
+    fill_repeating(b, d - b, std::span(stored).last(period * bytes));
     gemm_ = {m, n, k, space.data(), b, d};
     reference_ = d + room_for(m, n, bytes);
 }
@@ -45,20 +46,15 @@ void GemmProblem::launch_cublas(void* to) const {
     cublas_->gemm(size_.element_bytes, size_.m, size_.n, size_.k, gemm_.a, gemm_.b, to);
 }
 
-double GemmProblem::operand_at(std::int64_t index) const {
-    return pattern_[index % period];
-}
-
 void GemmProblem::require_samples(bool with_relu, double allowed) const {
     constexpr std::int64_t samples = 127;
     const auto [m, n, k, bytes] = size_;
-    const std::int64_t first_of_b = room_for(m, k, bytes) / bytes;
     for (std::int64_t sample = 0; sample <= samples; ++sample) {
         const std::int64_t row = (m - 1) * sample / samples;
         const std::int64_t column = (n - 1) * (sample * 37 % (samples + 1)) / samples;
         double sum = 0;
         for (int i = 0; i < k; ++i) {
-            sum += operand_at(row * k + i) * operand_at(first_of_b + column * k + i);
+            sum += pattern_[(row * k + i) % period] * pattern_[period + (column * k + i) % period];
         }
         std::uint32_t bits = 0;
         cuda_check(
@@ -80,8 +76,7 @@ double GemmProblem::verify(const std::function<void()>& launch, bool with_relu) 
     // All bits set is NaN, which shows an element that was never written.
     cuda_check(cudaMemsetAsync(gemm_.d, 0xFF, room_for(m, n, bytes)), "cudaMemsetAsync");
     launch();
-    // FP32's bound is tight enough to tell if TF32 was used in its place.
-    const double allowed = typical * (bytes == 2 ? 0.02 : 2e-4);
+    const double allowed = typical * most_error(bytes);
     require_samples(with_relu, allowed);
     if (!cublas_->obstacle().empty()) {
         return missing;

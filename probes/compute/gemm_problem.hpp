@@ -22,6 +22,11 @@ struct GemmSize {
 /// What an epilogue multiplies by, before it drops what is negative.
 inline constexpr float relu_scale = 0.75F;
 
+/// As a share of a typical element. FP32's is tight enough to tell if TF32 was used in its place.
+constexpr double most_error(int element_bytes) {
+    return element_bytes == 2 ? 0.02 : 2e-4;
+}
+
 /// Random operands on the GPU, and the means to tell whether a product of them is right.
 class GemmProblem {
   public:
@@ -37,12 +42,11 @@ class GemmProblem {
     double verify(const std::function<void()>& launch, bool with_relu);
 
   private:
-    [[nodiscard]] double operand_at(std::int64_t index) const;
     void require_samples(bool with_relu, double allowed) const;
 
     GemmSize size_;
     FloatFormat format_;
-    std::vector<double> pattern_;
+    std::vector<double> pattern_;  ///< a period of A, and one of B
     const Cublas* cublas_;
     kernels::Gemm gemm_;
     void* reference_;

@@ -4,6 +4,7 @@
 #include "model/peaks.hpp"
 #include "probes/compute/compute_rows.hpp"
 #include "probes/compute/gemm_measure.hpp"
+#include "probes/compute/gemm_problem.hpp"
 #include "probes/compute/gemm_variants.hpp"
 
 namespace gpuprobe {
@@ -48,7 +49,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
     const auto tflops = table.numbers("tflops");
     const auto rates = table.numbers(rate_column);
     std::vector<Comparison> limits;
-    std::vector<Comparison> times;
+    std::vector<Comparison> errors;
     for (const Rows& rows : group_rows(table, sides())) {
         for (const std::size_t row : rows) {
             const GemmVariant& variant = variant_at(table, row);
@@ -65,8 +66,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
                 table.numbers("share_of_cublas")[row] = tflops[row] / tflops[*cublas];
             }
             limits.push_back({row, peak, rates[row]});
-            times.push_back(
-                {row, 2e-9 * side("m") * side("n") * side("k") / side("ms"), tflops[row]});
+            errors.push_back({row, most_error(variant.element_bytes), table.numbers("error")[row]});
             // cuBLAS's speed is its version's.
             if (side("m") == usual_side && side("n") == usual_side && side("k") == usual_side &&
                 variant.maker != GemmVariant::Maker::cublas && !is_missing(rates[row])) {
@@ -87,12 +87,12 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
     if (!unverified.empty()) {
         judge.skip("compute.gemm.against_cublas",
                    "without cuBLAS, only the host's samples verified each product");
+    } else {
+        judge.compare({"compute.gemm.against_cublas", {}}, CheckKind::law, errors, Bound::at_most);
     }
     require_figures(judge, "compute", table, {"tflops", "ms", "clock_mhz"}, all_rows(table));
     judge.compare({"compute.gemm.limit", {0, 0.02}, Timer::events}, CheckKind::law, limits,
                   Bound::at_most);
-    judge.compare({"compute.gemm.rate_matches_time", {1e-5, 0.001}, Timer::events}, CheckKind::law,
-                  times);
 }
 
 void explain_size(const Table& table, const Rows& rows, const std::string& lead,
@@ -159,19 +159,19 @@ std::vector<Column> columns() {
         {"dtype", "", Role::derived, "of A, B and D; sums are FP32", CellType::text},
         {"ms", "ms", Role::measured, "of one product"}};
     add_tflops(all, "2 m n k over that", true);
-    all.insert(all.end(),
-               {{"share_of_cublas", "", Role::derived,
-                 "tflops over cuBLAS's for that dtype, in the same run"},
-                {rate_column, "flops/cycle", Role::derived, "tflops by the SM's clock"},
-                {"share_of_peak", "", Role::derived, "that over the architecture's data sheet"},
-                {"kernel", "", Role::measured,
-                 "the block's tile and the warp's, or cuBLAS's version", CellType::text},
-                {"warps", "warps", Role::measured, "of a block; cuBLAS does not say"},
-                {"shared_bytes", "bytes", Role::measured, "of a block"},
-                {"stages", "tiles", Role::measured, "that shared memory holds"},
-                {"error", "", Role::measured,
-                 "the largest difference from cuBLAS, over a typical element"},
-                clock_column()});
+    all.insert(all.end(), {{"share_of_cublas", "", Role::derived,
+                            "tflops over cuBLAS's for that dtype, in the same run"},
+                           {rate_column, "flops/cycle", Role::derived, "tflops by the SM's clock"},
+                           {"share_of_peak", "", Role::derived,
+                            "that over the architecture's data sheet; in FP16 a GeForce has half"},
+                           {"kernel", "", Role::measured,
+                            "the block's tile and the warp's, or cuBLAS's version", CellType::text},
+                           {"warps", "warps", Role::measured, "of a block; cuBLAS does not say"},
+                           {"shared_bytes", "bytes", Role::measured, "of a block"},
+                           {"stages", "tiles", Role::measured, "that shared memory holds"},
+                           {"error", "", Role::measured,
+                            "the largest difference from cuBLAS, over a typical element"},
+                           clock_column()});
     return all;
 }
 

@@ -10,6 +10,8 @@ namespace {
 
 constexpr const char* rate_column = "ops_per_cycle_per_sm";
 constexpr double rate_tolerance = 0.05;
+/// So few do not wait for each other.
+constexpr double light_warps = 16;
 
 Words axes() {
     return {"registers", "shared_bytes", "threads"};
@@ -37,12 +39,14 @@ std::string default_sweeps(const Params& params) {
     return sweeps.empty() ? "registers" : join(sweeps, ",");
 }
 
-/// The largest size that lets each number of blocks in, and the next, if a block costs 1 KiB more.
+/// The largest size that lets each number of blocks in, and the next.
 Integers shared_sizes(const Device& device) {
     Integers sizes{0};
     const std::int64_t kib = device.shared_bytes_per_block >> 10;
+    // From sm_80 on each block costs 1 KiB more, which makes the most that it can have odd.
+    const std::int64_t reserved = kib % 2;
     for (const int blocks : {12, 8, 6, 4, 3, 2}) {
-        const std::int64_t fitting = (kib + 1) / blocks - 1;
+        const std::int64_t fitting = (kib + reserved) / blocks - reserved;
         sizes.insert(sizes.end(), {fitting << 10, (fitting + 1) << 10});
     }
     sizes.push_back(kib << 10);
@@ -112,25 +116,26 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
             whole.push_back(row);
         }
     }
-    require_figures(judge, "compute", table, {"resident_blocks", "api_blocks", rate_column},
-                    all_rows(table));
+    require_uninterrupted(judge, "compute", table, {"resident_blocks", "api_blocks", rate_column},
+                          all_rows(table));
     judge.compare({"compute.occupancy.as_the_api_says", {0, 0}}, CheckKind::law, residents);
-    // Against the row with the fewest warps: more never do less, nor more than their share.
+    // Against the row with the fewest warps: each does as much under light load, and never more.
     whole = along(table, whole, "resident_warps", rate_column);
     std::vector<Comparison> floors;
     std::vector<Comparison> ceilings;
     for (const std::size_t row : whole) {
         if (const std::size_t fewest = whole.front(); row != fewest) {
-            floors.push_back(observed_at(table, rate_column, row, rates[fewest]));
-            ceilings.push_back(
-                observed_at(table, rate_column, row, rates[fewest] * warps[row] / warps[fewest]));
+            const double each = rates[fewest] / warps[fewest];
+            const double surely = std::max(warps[fewest], std::min(warps[row], light_warps));
+            floors.push_back(observed_at(table, rate_column, row, each * surely));
+            ceilings.push_back(observed_at(table, rate_column, row, each * warps[row]));
         }
     }
     if (floors.empty()) {
         judge.skip("compute.occupancy.warps", "fewer than two rows have whole warps and no spills");
         return;
     }
-    judge.compare({"compute.occupancy.more_warps_no_slower", {0, 0.2}}, CheckKind::law, floors,
+    judge.compare({"compute.occupancy.follows_warps", {0, 0.25}}, CheckKind::law, floors,
                   Bound::at_least);
     judge.compare({"compute.occupancy.little_bound", {0, 0.2}}, CheckKind::law, ceilings,
                   Bound::at_most);
@@ -271,11 +276,17 @@ Probe make_probe() {
         .plot =
             [](const Params&, Source) {
                 return Plot{.values = {rate_column},
-                            .listed = {"sweep", "registers", "shared_bytes", "threads",
-                                       "resident_blocks", "api_blocks", rate_column, "spill_bytes"},
+                            .listed = {"registers", "shared_bytes", "threads", "resident_blocks",
+                                       "api_blocks", rate_column, "spill_bytes"},
                             .decimals = 1};
             },
-        .joining = {.between_cards = [](const Table&, std::size_t) { return 0.12; }},
+        .joining = {.between_cards = [](const Table&, std::size_t) { return 0.12; },
+                    // Spills go through the caches, whose hits depend on where the driver puts
+                    // local memory.
+                    .between_runs =
+                        [](const Table& table, std::size_t row) {
+                            return table.numbers("spill_bytes")[row] > 0 ? 0.15 : 0;
+                        }},
     };
 }
 

@@ -199,7 +199,10 @@ void measure_occupancy(const Params& params, Gpu& gpu, Table& table) {
     const std::vector<Readings> all = take_readings(gpu, launches, params.integer("seed"), 0.01);
     for (std::size_t i = 0; i < all.size(); ++i) {
         const auto [row, each] = operations[i];
-        store_figure(table, "ops_per_cycle_per_sm", row, each / all[i].cycles, all[i].gap_share());
+        if (gpu.unavoidable_loss(1e-6 * all[i].ns) < 0.01) {
+            store_figure(table, "ops_per_cycle_per_sm", row, each / all[i].cycles,
+                         all[i].gap_share());
+        }
         table.numbers("clock_mhz")[row] = all[i].mhz;
         std::ranges::sort(counts[row], std::greater());
         table.numbers("resident_blocks")[row] = counts[row][0];

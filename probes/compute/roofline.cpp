@@ -134,7 +134,7 @@ Roofs roofs_of(const Table& table, const Rows& of_dtype) {
         roofs.memory = best_row(table, rows, "gb_per_s");
     }
     if (is_flat(rate_column, rows.rbegin(), rows.rend())) {
-        roofs.compute = best_row(table, rows, "tflops");
+        roofs.compute = best_row(table, rows, rate_column);
     }
     return roofs;
 }
@@ -166,7 +166,9 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
         hold(rate_column, compute);
         for (const std::size_t row : memory&& compute ? measured : Rows{}) {
             const double by_memory = 1e-3 * rates[memory.value_or(0)] * intensity[row];
-            const double by_cores = tflops[compute.value_or(0)];
+            // At this row's own clock.
+            const double by_cores = tflops[row] * table.numbers(rate_column)[compute.value_or(0)] /
+                                    table.numbers(rate_column)[row];
             table.numbers("roof_tflops")[row] = std::min(by_memory, by_cores);
             overlaps.push_back(
                 observed_at(table, "tflops", row, 1 / (1 / by_memory + 1 / by_cores)));
@@ -232,7 +234,7 @@ std::vector<Column> columns() {
         {"flops_per_byte", "FLOP/byte", Role::predicted, "the arithmetic intensity"}};
     add_tflops(all, "of the whole GPU", true);
     all.insert(all.end(), {{"roof_tflops", "TFLOP/s", Role::derived,
-                            "the lower of the two roofs that the rows show"},
+                            "the lower of the two roofs that the rows show, at this clock"},
                            {"gb_per_s", "GB/s", Role::derived, "read from DRAM"},
                            {rate_column, "flops/cycle", Role::measured, "tflops by the SM's clock"},
                            {"limit_gb_per_s", "GB/s", Role::measured, "DRAM's pin rate"},
@@ -254,7 +256,7 @@ Probe make_probe() {
         .parameters = {{"dtype", Arity::list, WordDomain{{"f32", "f64"}}, "f32,f64",
                         "of the elements"},
                        {"fmas_per_element", Arity::list, IntegerDomain{1, 1024},
-                        "1,2,4,8,12,16,24,32,40,48,64,96,128,256,512", "sets the intensity"}},
+                        "1,2,4,8,12,16,24,32,40,48,64,96,128,256,512,1024", "sets the intensity"}},
         .columns = columns(),
         .plan = every_combination,
         .measure = measure,

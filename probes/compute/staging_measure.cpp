@@ -23,19 +23,27 @@ constexpr std::int64_t most_round_trips = 1024;
 constexpr std::array<unsigned, 2> chain_tiles{64, 576};
 /// So few that any L2 holds them.
 constexpr unsigned warm_tiles = 16;
+/// Boxes of 512 bytes, and of 128, which is the most that a swizzle allows.
+constexpr int wide_shift = 9;
+constexpr int swizzled_shift = 7;
+/// So many tiles make whole rows of the matrix, whatever the box.
+constexpr std::int64_t most_tiles_across = kernels::matrix_row_bytes >> swizzled_shift;
 
-CUtensorMap matrix_map(const Workspace& space, int tile_bytes) {
+CUtensorMap matrix_map(const Workspace& space, const Staging& staging) {
     static auto* const encode = function_in<decltype(cuTensorMapEncodeTiled)>(
         dlopen("libcuda.so.1", RTLD_NOW), "cuTensorMapEncodeTiled");
-    constexpr cuuint64_t row_bytes = cuuint64_t{kernels::matrix_tiles} * kernels::box_width_bytes;
-    const std::array<cuuint64_t, 2> sides{row_bytes, space.bytes() / row_bytes};
+    constexpr cuuint64_t row_bytes = kernels::matrix_row_bytes;
+    const std::array<cuuint64_t, 2> sides{row_bytes / 4, space.bytes() / row_bytes};
     const std::array<cuuint32_t, 2> box{
-        kernels::box_width_bytes, static_cast<cuuint32_t>(tile_bytes / kernels::box_width_bytes)};
+        (1U << staging.box_shift) / 4,
+        static_cast<cuuint32_t>(staging.tile_bytes >> staging.box_shift)};
+    const auto swizzle = staging.box_shift == swizzled_shift ? CU_TENSOR_MAP_SWIZZLE_128B
+                                                             : CU_TENSOR_MAP_SWIZZLE_NONE;
     const std::array<cuuint32_t, 2> steps{1, 1};
     CUtensorMap map{};
     if (encode == nullptr ||
-        encode(&map, CU_TENSOR_MAP_DATA_TYPE_UINT8, 2, space.data(), sides.data(), &row_bytes,
-               box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+        encode(&map, CU_TENSOR_MAP_DATA_TYPE_UINT32, 2, space.data(), sides.data(), &row_bytes,
+               box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
                CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
                CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE) != CUDA_SUCCESS) {
         throw Error(Exit::broken, "cuda_error", "cuTensorMapEncodeTiled failed");
@@ -55,8 +63,8 @@ class Stager {
     /// With a block alone on each SM; or else stores a reason.
     std::optional<Staging> staging_for(Table& table, std::size_t row) const {
         const Words names = method_names();
-        const auto method = static_cast<Method>(
-            std::ranges::find(names, table.texts("method")[row]) - names.begin());
+        const auto place = std::ranges::find(names, table.texts("method")[row]) - names.begin();
+        const Method method = std::min(static_cast<Method>(place), Method::tma_2d);
         const std::int64_t tile = integer_at(table, "tile_bytes", row);
         const std::int64_t stages = integer_at(table, "stages", row);
         std::string& reason = table.texts(reason_column)[row];
@@ -72,22 +80,21 @@ class Stager {
         }
         const std::int64_t tiles =
             std::min(space_->bytes() / device_->sms / tile, most_round_trips * stages);
-        return Staging{
-            .method = method,
-            .tile_bytes = static_cast<int>(tile),
-            .stages = static_cast<int>(stages),
-            .blocks = device_->sms,
-            .shared_bytes = static_cast<int>(device_->shared_bytes_per_block),
-            .tiles_per_block = static_cast<unsigned>(tiles - tiles % kernels::matrix_tiles),
-            .from = space_->data(),
-            .spans = spans_.data()};
+        return Staging{.method = method,
+                       .tile_bytes = static_cast<int>(tile),
+                       .stages = static_cast<int>(stages),
+                       .box_shift = names[place] == "tma_2d" ? wide_shift : swizzled_shift,
+                       .blocks = device_->sms,
+                       .shared_bytes = static_cast<int>(device_->shared_bytes_per_block),
+                       .tiles_per_block = static_cast<unsigned>(tiles - tiles % most_tiles_across),
+                       .from = space_->data(),
+                       .spans = spans_.data()};
     }
 
     /// Verified, and after L2 was emptied.
     TimedLaunch cold(Staging staging) {
-        const CUtensorMap map = staging.method == Method::tma_2d
-                                    ? matrix_map(*space_, staging.tile_bytes)
-                                    : CUtensorMap{};
+        const CUtensorMap map =
+            staging.method == Method::tma_2d ? matrix_map(*space_, staging) : CUtensorMap{};
         const auto launcher = [map](const Staging& what) {
             cuda_check(kernels::launch_staging(what, map), "the launch of copies to shared memory");
         };
@@ -161,7 +168,7 @@ void measure_latencies(const Params& params, Gpu& gpu, Stager& stager, Table& ta
 }  // namespace
 
 Words method_names() {
-    return {"plain", "cp_async", "tma_bulk", "tma_2d"};
+    return {"plain", "cp_async", "tma_bulk", "tma_2d", "tma_2d_swizzled"};
 }
 
 void measure_staging(const Params& params, Gpu& gpu, Table& table) {

@@ -4,7 +4,7 @@
 
 namespace gpuprobe {
 
-/// In the order of `kernels::Method`.
+/// In the order of `kernels::Method`, whose last comes with two kinds of box.
 Words method_names();
 
 void measure_staging(const Params& params, Gpu& gpu, Table& table);

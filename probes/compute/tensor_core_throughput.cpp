@@ -28,10 +28,16 @@ Table plan(const Params& params, const std::vector<Column>& columns) {
         return std::ranges::count(params.words(axis), word) > 0;
     };
     std::vector<Record> rows;
+    Words offered;
+    bool exists = false;
     for (const TensorShape& shape : tensor_shapes()) {
+        if (!wanted("instruction", shape.instruction()) || !wanted("dtype", shape.dtype_name())) {
+            continue;
+        }
+        offered.push_back(shape.dtype_name() + " " + shape.name());
+        exists = exists || wanted("shape", shape.name());
         for (const std::int64_t warps : params.integers("warps")) {
-            if (wanted("instruction", shape.instruction()) && wanted("dtype", shape.dtype_name()) &&
-                wanted("shape", shape.name()) && shape.runs_with(warps)) {
+            if (wanted("shape", shape.name()) && shape.runs_with(warps)) {
                 rows.push_back({{"instruction", shape.instruction()},
                                 {"dtype", shape.dtype_name()},
                                 {"shape", shape.name()},
@@ -40,10 +46,9 @@ Table plan(const Params& params, const std::vector<Column>& columns) {
         }
     }
     if (rows.empty()) {
-        throw bad_input(
-            "no instruction has that dtype, shape and warps: mma is m16 and wgmma m64; k is 32 "
-            "bytes, "
-            "or 16 for mma; wgmma takes warps in fours, up to 12 at n256 and 16 at n128");
+        throw bad_input(exists ? "wgmma takes warps in fours, up to 12 at n256 and 16 at n128"
+                               : "no instruction has that dtype and shape; there are " +
+                                     join(offered, ", "));
     }
     return table_of(columns, rows);
 }
@@ -111,6 +116,15 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
     judge.compare({"compute.tensor.timers_agree", {0, 0.1}}, CheckKind::law, timers);
 }
 
+/// Of the rows that are level with the best by the cycle, the one whose clock held up best.
+std::optional<std::size_t> fastest_of(const Table& table, Rows rows) {
+    const auto rates = table.numbers(rate_column);
+    const double top = rates[best_row(table, rows, rate_column).value_or(rows.front())];
+    std::erase_if(
+        rows, [&](std::size_t row) { return is_missing(rates[row]) || rates[row] < 0.99 * top; });
+    return best_row(table, rows, "tflops");
+}
+
 std::vector<Finding> explain(const Params& params, Table& table, Source source) {
     std::vector<Finding> findings = no_model(params, table, source);
     if (source == Source::predicted) {
@@ -123,7 +137,7 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
         Words texts;
         std::vector<Record> peaks;
         for (const Rows& rows : groups) {
-            const auto best = best_row(table, rows, rate_column);
+            const auto best = fastest_of(table, rows);
             if (best && table.texts("instruction")[*best] == instruction) {
                 texts.push_back(fmt::format("{} {:.0f} ({:.0f})", table.texts("dtype")[*best],
                                             rates[*best], table.numbers("tflops")[*best]));
@@ -152,9 +166,11 @@ std::vector<Column> columns() {
     add_per_cycle(all, "flops", "dense; a multiply-add is two, for integers too", rate_tolerance);
     add_tflops(all, "of the whole GPU, by the time that it took", false);
     add_latency(all, "latency", "of a lone chain through the sums; the same for any warps");
-    all.insert(all.end(), {{"share_of_peak", "", Role::derived,
-                            "of the architecture's data sheet, by the cycle"},
-                           clock_column()});
+    all.insert(
+        all.end(),
+        {{"share_of_peak", "", Role::derived,
+          "of the architecture's data sheet, by the cycle; with FP32 sums a GeForce has half"},
+         clock_column()});
     return all;
 }
 

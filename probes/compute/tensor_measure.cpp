@@ -100,7 +100,12 @@ void measure_tensor_cores(const Params& params, Gpu& gpu, Table& table) {
     std::vector<RowLaunches> planned;
     for (const Rows& rows : group_rows(table, {"instruction", "dtype", "shape"})) {
         const TensorShape shape = shape_at(table, rows.front());
-        if (const std::string why = shape.obstacle(device); !why.empty()) {
+        std::string why = shape.obstacle(device);
+        if (why.empty() && shape.dtype == kernels::Dtype::e4m3 &&
+            !kernels::loaded_code_has_fp8_mma()) {
+            why = "needs a build for sm_89";
+        }
+        if (!why.empty()) {
             std::ranges::for_each(rows,
                                   [&](std::size_t row) { table.texts(reason_column)[row] = why; });
             continue;

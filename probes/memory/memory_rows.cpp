@@ -47,14 +47,7 @@ Standard latency_standard(const std::string& level) {
 
 void require_chased(Judge& judge, const Table& table, const Words& columns,
                     const std::optional<Rows>& rows) {
-    const Rows whole = rows_with(table, columns);
-    Rows chased = rows.value_or(all_rows(table));
-    const std::size_t interrupted = std::erase_if(chased, [&](std::size_t row) {
-        return table.texts(reason_column)[row].empty() && !std::ranges::binary_search(whole, row);
-    });
-    judge.lacks("health.interrupted", interrupted,
-                "another process kept interrupting, which empties the caches; rows left null");
-    require_figures(judge, "memory", table, columns, chased);
+    require_uninterrupted(judge, "memory", table, columns, rows.value_or(all_rows(table)));
 }
 
 double latency_between_cards(const Table& /*table*/, std::size_t /*row*/) {

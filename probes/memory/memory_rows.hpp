@@ -17,8 +17,7 @@ Levels levels_of(const Table& table, const Rows& rows, double least_step);
 /// Of a level such as "l2", which several probes measure. L1's is the architecture's.
 Standard latency_standard(const std::string& level);
 
-/// `require_figures` where a chase gives them, which is null if it was interrupted. By default, of
-/// every row.
+/// `require_uninterrupted`, by default of every row.
 void require_chased(Judge& judge, const Table& table, const Words& columns,
                     const std::optional<Rows>& rows = std::nullopt);
 

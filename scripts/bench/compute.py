@@ -2,7 +2,13 @@
 
 from bench.harness import GEMM, Bench, Document, figure, seconds
 
-PROBES = ("instruction_pipeline", "occupancy_cliff", "roofline", "tensor_core_throughput", "async_copy")
+PROBES = (
+    "instruction_pipeline",
+    "occupancy_cliff",
+    "roofline",
+    "tensor_core_throughput",
+    "async_copy",
+)
 
 
 def best(document: Document, column: str, **axes: str) -> float:
@@ -26,6 +32,8 @@ def copies(bench: Bench) -> None:
     for method in ("tma_bulk", "tma_2d"):
         share = 100 * best(staged, "gb_per_s", method=method) / read
         bench.within(f"{method}, % of global_bandwidth's {read:.0f} GB/s", share, 95, 105)
+    narrow = 100 * best(staged, "gb_per_s", method="tma_2d_swizzled") / read
+    figure("tma_2d_swizzled, %", f"{narrow:.4g}")
 
 
 def gemms(bench: Bench) -> None:

@@ -114,6 +114,7 @@ def check_staging(method: int, count: int, code: Code) -> None:
     moves = [one.base for one in code if one.base in ("LDG", "STS", "LDGSTS", "UBLKCP", "UTMALDG")]
     once = (["LDG"] * count + ["STS"] * count, ["LDGSTS"] * 8, ["UBLKCP"], ["UTMALDG"])[method]
     require(moves == 2 * once, f"it copies by {' '.join(moves)}")
+    require(not any(one.opcode.startswith("CALL.ABS") for one in code), "it calls the driver")
 
 
 def check_tiled(code: Code) -> None:

@@ -71,6 +71,20 @@ void Gpu::look_at_health() {
     }
 }
 
+double Gpu::unavoidable_loss(double launch_ms) {
+    constexpr double shortest_slice_ms = 1;
+    constexpr double longest_watch_ms = 50;
+    constexpr int most_tries = 8;
+    double least = launch_ms > shortest_slice_ms ? 1 : 0;
+    for (int tries = 0; tries < most_tries && least > 0; ++tries) {
+        const kernels::Watch seen =
+            watch(static_cast<std::uint64_t>(1e6 * std::min(launch_ms, longest_watch_ms)));
+        const auto all_ns = static_cast<double>(seen.running_ns + seen.lost_ns);
+        least = std::min(least, static_cast<double>(seen.lost_ns) / all_ns);
+    }
+    return least;
+}
+
 void Gpu::warm_up() {
     constexpr std::uint64_t step_ns = 10'000'000;
     constexpr int most_steps = 20;

@@ -32,6 +32,10 @@ class Gpu {
     /// Watches the clock, and for another process, for a few milliseconds.
     void look_at_health();
 
+    /// The share of a launch of that length that another process takes even at the best of times.
+    /// A launch that outlasts a time slice is held up alike in every repeat, and so looks steady.
+    double unavoidable_loss(double launch_ms);
+
     void observe_clock(double mhz) { run_.clocks_mhz.push_back(mhz); }
     /// Of those observed in this run.
     [[nodiscard]] double highest_clock_mhz() const;

@@ -62,8 +62,20 @@ TextColumn timelines_of(const Table& table, const std::string& name, const Plot&
     return timelines;
 }
 
+/// Breaks a heading in two at the underscore that leaves it narrowest.
+void fold_heading(TextColumn& column) {
+    const std::string name = column.cells.front();
+    std::size_t cut = 0;
+    const auto width = [&](std::size_t at) { return std::max(at, name.size() - at); };
+    for (std::size_t at = 1; at < name.size(); ++at) {
+        cut = name[at - 1] == '_' && width(at) < width(cut) ? at : cut;
+    }
+    column.cells.front() = name.substr(cut);
+    column.cells.insert(column.cells.begin(), name.substr(0, cut));
+}
+
 Lines listing_lines(const Table& table, const Plot& plot, const Screen& screen, std::size_t lines) {
-    const std::size_t rows = table.rows() < lines ? table.rows() : lines - 2;
+    std::size_t rows = table.rows() < lines ? table.rows() : lines - 2;
     const Words swept = swept_axes(table);
     std::vector<TextColumn> columns;
     for (const std::string& name : plot.listed) {
@@ -82,6 +94,13 @@ Lines listing_lines(const Table& table, const Plot& plot, const Screen& screen, 
         }
     }
     Lines listing = aligned_lines(columns);
+    if (std::ranges::any_of(
+            listing, [&](const std::string& line) { return width_of(line) > screen.columns; })) {
+        rows = table.rows() + 1 < lines ? rows : std::max<std::size_t>(lines, 4) - 3;
+        std::ranges::for_each(columns, fold_heading);
+        listing = aligned_lines(columns);
+        listing.resize(std::min(listing.size(), rows + 2));
+    }
     if (rows < table.rows()) {
         listing.push_back("... " + counted(table.rows() - rows, "more row") +
                           "; see gpuprobe show --format table");

@@ -54,7 +54,8 @@ class EveryProbeOfFigures : public ::testing::TestWithParam<std::string> {};
 INSTANTIATE_TEST_SUITE_P(Recorded, EveryProbeOfFigures,
                          ::testing::Values(latency_probe, bandwidth_probe, coalescing_probe,
                                            line_probe, tlb_probe, aliasing_probe, topology_probe,
-                                           transfer_probe, pipeline_probe, occupancy_probe, roofline_probe, tensor_probe, copy_probe, gemm_probe),
+                                           transfer_probe, pipeline_probe, occupancy_probe,
+                                           roofline_probe, tensor_probe, copy_probe, gemm_probe),
                          [](const auto& test) { return test.param; });
 
 TEST_P(EveryProbeOfFigures, JudgingTheFileRepeatsTheRunAndAnotherGpuKeepsTheLaws) {
@@ -93,6 +94,11 @@ TEST_P(EveryProbeOfFigures, EveryCheckThatPassesCanFail) {
         // As if one row's kernel had stalled, or had skipped its work.
         copies.push_back(scaled(sound, "ops_per_cycle_per_sm", 0.01, "threads=1024"));
         copies.push_back(scaled(sound, "ops_per_cycle_per_sm", 3, "threads=1024"));
+    }
+    if (GetParam() == roofline_probe) {
+        // As if the cores had stood idle at the ridge.
+        copies.push_back(scaled(scaled(sound, "tflops", 0.3, "element=40"),
+                                "flops_per_cycle_per_sm", 0.3, "element=40"));
     }
     if (GetParam() == copy_probe) {
         copies.push_back(scaled(sound, "l2_latency_cycles", 3));

@@ -143,7 +143,8 @@ TEST_F(Compare, TheH200sRecordingsPassAndHaveTheH100sShapesButForL2AndDram) {
             EXPECT_EQ(one.integer("exit_code"), 0) << probe;
         }
         if (probe != transfer_probe) {
-            const bool differs = probe == latency_probe || probe == coalescing_probe;
+            const bool differs = probe == latency_probe || probe == coalescing_probe ||
+                                 probe == copy_probe || probe == roofline_probe;
             EXPECT_EQ(one.text("status"), differs ? "different" : "same") << probe;
         }
     }

@@ -15,30 +15,41 @@ TEST_F(ComputeOnGpu, TheFamilyPassesAndJudgingItsFilesRepeatsTheRun) {
     for (const std::string& name : files("o")) {
         EXPECT_EQ(shell("gpuprobe check --json o/" + name).out, read_text(path("o/" + name)));
         const Table table = result("o/" + name).table;
-        EXPECT_EQ(rows_with(table, {"clock_mhz"}).size(), std::ranges::count(table.texts("reason"), ""));
+        EXPECT_EQ(rows_with(table, {"clock_mhz"}).size(),
+                  std::ranges::count(table.texts("reason"), ""));
     }
 }
 
 TEST_F(ComputeOnGpu, EveryCountOfWarpsHasItsSums) {
-    const Table table = measured(std::string(tensor_probe) + " --set dtype=f16,e4m3 --set warps=2,3,12,20,32").table;
+    const Table table =
+        measured(std::string(tensor_probe) + " --set dtype=f16,e4m3 --set warps=2,3,12,20,32")
+            .table;
     const auto rate = [&](const std::string& warps) {
-        return number_at(table, "instruction=mma dtype=f16 shape=m16n8k8 warps=" + warps, "flops_per_cycle_per_sm");
+        return number_at(table, "instruction=mma dtype=f16 shape=m16n8k8 warps=" + warps,
+                         "flops_per_cycle_per_sm");
     };
     EXPECT_NEAR(rate("3") / rate("2"), 1.5, 0.05);
 }
 
 TEST_F(ComputeOnGpu, ABlockThatCannotFitIsARowOfNulls) {
-    const Table table = measured(std::string(occupancy_probe) + " --set registers=32,168 --set threads=1,33,1024 --set shared_bytes=1,1MiB").table;
-    const auto reason = [&](const std::string& axes) { return table.texts("reason")[row_at(table, "sweep=registers " + axes)]; };
+    const Table table =
+        measured(std::string(occupancy_probe) +
+                 " --set registers=32,168 --set threads=1,33,1024 --set shared_bytes=1,1MiB")
+            .table;
+    const auto reason = [&](const std::string& axes) {
+        return table.texts("reason")[row_at(table, "sweep=registers " + axes)];
+    };
     EXPECT_THAT(reason("registers=168 shared_bytes=1 threads=1024"), HasSubstr("more registers"));
     EXPECT_THAT(reason("registers=32 shared_bytes=1048576 threads=1"), HasSubstr("shared memory"));
     EXPECT_EQ(rows_with(table, {"resident_blocks"}).size(), 5);
 }
 
 TEST_F(ComputeOnGpu, EveryCountOfStagesAndFmasHasItsChecksum) {
-    const Table copies = measured(std::string(copy_probe) + " --set tile_bytes=1KiB,32KiB --set stages=1..8").table;
+    const Table copies =
+        measured(std::string(copy_probe) + " --set tile_bytes=1KiB,32KiB --set stages=1..8").table;
     EXPECT_THAT(copies.texts("reason").back(), HasSubstr("needs"));
-    const Table roof = measured(std::string(roofline_probe) + " --set fmas_per_element=3,15,17,1023").table;
+    const Table roof =
+        measured(std::string(roofline_probe) + " --set fmas_per_element=3,15,17,1023").table;
     EXPECT_EQ(rows_with(roof, {"tflops"}).size(), 8);
 }
 
@@ -46,9 +57,15 @@ TEST_F(ComputeOnGpu, GemmsOfRaggedSizesAreRightAndAHugeOneIsRefused) {
     if (!built_with_cutlass()) {
         GTEST_SKIP() << "this build lacks CUTLASS";
     }
-    const Table table = measured(std::string(gemm_probe) + " --set m=8,1000 --set n=8,520 --set k=8,4104").table;
+    const Table table =
+        measured(std::string(gemm_probe) + " --set m=8,1000 --set n=8,520 --set k=8,4104").table;
     EXPECT_GE(rows_with(table, {"tflops"}).size(), hopper() ? 8 * 9 : 8 * 2);
-    const Ran ran = shell("gpuprobe run gemm_tile_sweep --set m=32768 --set n=32768 --set k=32768 --set variant=fp32_plain_tiled");
+    EXPECT_EQ(
+        measured(std::string(gemm_probe) + " --set m=1048 --set n=1048 --set k=1048").table.rows(),
+        11);
+    const Ran ran = shell(
+        "gpuprobe run gemm_tile_sweep --set m=32768 --set n=32768 --set k=32768 --set "
+        "variant=fp32_plain_tiled");
     EXPECT_EQ(ran.code, 3);
     EXPECT_THAT(ran.err, HasSubstr("over a second"));
 }

@@ -30,9 +30,12 @@ TEST(InstructionPipeline, IsHeldToItsOwnArchitecturesDataSheet) {
 
 TEST(TensorCores, TheH100ReachesItsDataSheetOnlyByWgmmaAndAtALowerClock) {
     const Result result = rechecked(recording(tensor_probe));
-    const auto at = [&](const std::string& axes, const char* column) { return number_at(result.table, axes + " warps=8", column); };
+    const auto at = [&](const std::string& axes, const char* column) {
+        return number_at(result.table, axes + " warps=8", column);
+    };
     const std::string wgmma = "instruction=wgmma dtype=f16 shape=m64n256k16";
-    EXPECT_THAT(at("instruction=mma dtype=f16 shape=m16n8k16", "flops_per_cycle_per_sm"), DoubleNear(2725, 75));
+    EXPECT_THAT(at("instruction=mma dtype=f16 shape=m16n8k16", "flops_per_cycle_per_sm"),
+                DoubleNear(2725, 75));
     EXPECT_THAT(at(wgmma, "share_of_peak"), DoubleNear(0.975, 0.025));
     EXPECT_LT(at(wgmma, "clock_mhz"), 0.95 * result.health.clock_mhz);
     EXPECT_TRUE(is_missing(at("instruction=mma dtype=e4m3 shape=m16n8k32", "latency_cycles")));
@@ -41,12 +44,15 @@ TEST(TensorCores, TheH100ReachesItsDataSheetOnlyByWgmmaAndAtALowerClock) {
 
 TEST(TensorCores, PlansOnlyInstructionsThatExist) {
     EXPECT_EQ(rows_of(tensor_probe, {"dtype=tf32", "warps=2"}), 2);
-    EXPECT_EQ(rows_of(tensor_probe, {"instruction=wgmma", "dtype=f16", "warps=1..32"}), 8 + 8 + 4 + 3);
+    EXPECT_EQ(rows_of(tensor_probe, {"instruction=wgmma", "dtype=f16", "warps=1..32"}),
+              8 + 8 + 4 + 3);
     EXPECT_THAT(refusal_of(tensor_probe, {"instruction=wgmma", "warps=2"}), HasSubstr("in fours"));
-    EXPECT_THAT(refusal_of(tensor_probe, {"dtype=f16", "shape=m16n8k32"}), HasSubstr("no instruction"));
+    EXPECT_THAT(refusal_of(tensor_probe, {"dtype=f16", "shape=m16n8k32"}),
+                HasSubstr("there are f16 m16n8k8, f16 m16n8k16"));
     Result stored = recording(tensor_probe);
     stored.table.texts("shape")[0] = "m16n8k32";
-    EXPECT_THAT(refusal([&] { (void)rechecked(stored); }), HasSubstr("there is no instruction=mma"));
+    EXPECT_THAT(refusal([&] { (void)rechecked(stored); }),
+                HasSubstr("there is no instruction=mma"));
 }
 
 TEST(TensorCores, RowsThatAGpuLacksAreNamedAndTheRestPass) {
@@ -54,7 +60,8 @@ TEST(TensorCores, RowsThatAGpuLacksAreNamedAndTheRestPass) {
     for (const std::size_t row : all_rows(result.table)) {
         if (result.table.texts("instruction")[row] == "wgmma") {
             result.table.texts("reason")[row] = "only compute capability 9.0 has wgmma";
-            for (const char* column : {"flops_per_cycle_per_sm", "tflops", "latency_cycles", "clock_mhz"}) {
+            for (const char* column :
+                 {"flops_per_cycle_per_sm", "tflops", "latency_cycles", "clock_mhz"}) {
                 result.table.numbers(column)[row] = missing;
             }
         }
@@ -67,31 +74,58 @@ TEST(TensorCores, RowsThatAGpuLacksAreNamedAndTheRestPass) {
 
 TEST(OccupancyCliff, NamesTheCliffsAndWhereSpillsBegin) {
     const Result result = rechecked(recording(occupancy_probe));
-    EXPECT_THAT(numbers_of(finding(result, "cliffs"), "at"), ElementsAre(40, 48, 56, 64, 72, 80, 88, 104, 136, 176));
+    EXPECT_THAT(numbers_of(finding(result, "cliffs"), "at"),
+                ElementsAre(40, 48, 56, 64, 72, 80, 88, 104, 136, 176));
     EXPECT_NEAR(number_of(finding(result, "cliffs"), "speed_kept"), 2.0 / 3, 0.03);
     EXPECT_EQ(number_of(finding(result, "spills"), "fits_registers"), 88);
-    const auto limit = [&](const std::string& axes) { return result.table.texts("limited_by")[row_at(result.table, axes)]; };
+    const auto limit = [&](const std::string& axes) {
+        return result.table.texts("limited_by")[row_at(result.table, axes)];
+    };
     EXPECT_EQ(limit("sweep=threads registers=32 shared_bytes=0 threads=32"), "blocks");
     EXPECT_EQ(limit("sweep=shared_bytes registers=32 shared_bytes=116736 threads=128"), "shared");
 }
 
 TEST(OccupancyCliff, SweepsWhatWasGivenAsAList) {
-    const auto sweeps = [](const Words& sets) { return predicted(occupancy_probe, sets).params.words("sweep"); };
+    const auto sweeps = [](const Words& sets) {
+        return predicted(occupancy_probe, sets).params.words("sweep");
+    };
     EXPECT_THAT(sweeps({"threads=64,256", "registers=64"}), ElementsAre("threads"));
     EXPECT_THAT(sweeps({"threads=256"}), ElementsAre("registers", "shared_bytes", "spills"));
     EXPECT_EQ(rows_of(occupancy_probe, {"threads=256", "registers=64", "shared_bytes=48KiB"}), 1);
     EXPECT_EQ(rows_of(occupancy_probe, {"threads=64,256", "registers=64,72,80"}), 6);
-    EXPECT_THAT(refusal_of(occupancy_probe, {"sweep=spills", "registers=168"}), HasSubstr("up to 128"));
-    EXPECT_THAT(refusal_of(occupancy_probe, {"threads=1..1024", "shared_bytes=0..99"}), HasSubstr("past the limit"));
+    EXPECT_THAT(refusal_of(occupancy_probe, {"sweep=spills", "registers=168"}),
+                HasSubstr("up to 128"));
+    EXPECT_THAT(refusal_of(occupancy_probe, {"threads=1..1024", "shared_bytes=0..99"}),
+                HasSubstr("past the limit"));
+}
+
+TEST(OccupancyCliff, ASpeedThatIgnoresTheWarpsFailsAndAnInterruptedRowIsInconclusive) {
+    Result result = recording(occupancy_probe);
+    EXPECT_THAT(checks_with(rechecked(flat(result, "ops_per_cycle_per_sm", 3.3)), Verdict::fail),
+                ElementsAre("compute.occupancy.follows_warps"));
+    result.table.numbers("ops_per_cycle_per_sm").back() = missing;
+    EXPECT_THAT(checks_with(rechecked(result), Verdict::inconclusive),
+                ElementsAre("health.interrupted"));
+}
+
+TEST(OccupancyCliff, StraddlesTuringsCliffsToo) {
+    Device turing;
+    turing.shared_bytes_per_block = 64 << 10;
+    const Params params = predicted(occupancy_probe, {"sweep=shared_bytes"}).params;
+    const Table table = planned_table(probe_named(occupancy_probe), params, turing);
+    EXPECT_THAT(table.numbers("shared_bytes").last(3), ElementsAre(32768, 33792, 65536));
 }
 
 TEST(Roofline, TheRidgeIsWhereTheTwoRoofsMeet) {
-    Result result = changed(on_another_model(recording(roofline_probe)), "tflops", [](const Table& table, std::size_t row, double) {
-        return std::min(2 * table.numbers("flops_per_byte")[row], 30.0);
-    });
+    Result result = changed(on_another_model(recording(roofline_probe)), "tflops",
+                            [](const Table& table, std::size_t row, double) {
+                                return std::min(2 * table.numbers("flops_per_byte")[row], 30.0);
+                            });
     result = rechecked(result);
     EXPECT_NEAR(number_of(finding(result, "ridge"), "ridge_flops_per_byte"), 15, 1e-6);
-    EXPECT_NEAR(number_of(finding(rechecked(recording(roofline_probe)), "ridge"), "ridge_flops_per_byte"), 20.5, 0.7);
+    EXPECT_NEAR(
+        number_of(finding(rechecked(recording(roofline_probe)), "ridge"), "ridge_flops_per_byte"),
+        20.5, 0.7);
 }
 
 TEST(Roofline, NamesNoRidgeFromACurveThatStillClimbs) {
@@ -101,8 +135,23 @@ TEST(Roofline, NamesNoRidgeFromACurveThatStillClimbs) {
     EXPECT_TRUE(std::ranges::all_of(result.table.numbers("roof_tflops"), is_missing));
 }
 
+TEST(Roofline, ARowAtALowerClockIsHeldToALowerRoof) {
+    Result result = recording(roofline_probe);
+    for (const char* column : {"tflops", "clock_mhz"}) {
+        result = scaled(result, column, 0.5, "f32 fmas_per_element=256");
+    }
+    EXPECT_EQ(rechecked(result).calibration.verdict, Verdict::pass);
+}
+
+TEST(AsyncCopy, ACurveThatStillRisesNamesNoDepth) {
+    const Finding plain = finding(rechecked(recording(copy_probe)), "method");
+    EXPECT_THAT(plain.text, HasSubstr("with the most tried, 32 KiB"));
+    EXPECT_TRUE(is_missing(number_of(plain, "in_flight_bytes")));
+}
+
 TEST(AsyncCopy, TmaKeepsUpWithAPlainReadOnTheH100) {
-    const double read = number_at(recording(bandwidth_probe).table, "level=dram op=read", "gb_per_s");
+    const double read =
+        number_at(recording(bandwidth_probe).table, "level=dram op=read", "gb_per_s");
     const Result result = rechecked(recording(copy_probe));
     for (const std::size_t method : {2, 3}) {
         EXPECT_THAT(result.findings[method].text, ::testing::StartsWith("tma_"));
@@ -111,14 +160,17 @@ TEST(AsyncCopy, TmaKeepsUpWithAPlainReadOnTheH100) {
 }
 
 TEST(AsyncCopy, PlainLoadsHaveOneStage) {
-    EXPECT_EQ(rows_of(copy_probe, {"tile_bytes=4KiB", "stages=1..8"}), 1 + 3 * 8);
-    EXPECT_THAT(refusal_of(copy_probe, {"method=plain", "stages=2"}), HasSubstr("one stage"));
+    EXPECT_EQ(rows_of(copy_probe, {"tile_bytes=4KiB", "stages=1..8"}), 1 + 4 * 8);
+    EXPECT_THAT(predicted(copy_probe, {"method=plain", "tile_bytes=4KiB", "stages=8,2"})
+                    .table.numbers("stages"),
+                ElementsAre(1));
 }
 
 TEST(GemmTileSweep, TheH100sBestTileIsNearCublasAndFusionPays) {
     const Result result = rechecked(recording(gemm_probe));
     EXPECT_GE(number_of(finding(result, "best_tile"), "share_of_cublas"), 0.9);
-    EXPECT_LT(number_of(finding(result, "fusion"), "fused_ms"), number_of(finding(result, "fusion"), "separate_ms"));
+    EXPECT_LT(number_of(finding(result, "fusion"), "fused_ms"),
+              number_of(finding(result, "fusion"), "separate_ms"));
     const std::string tile = "m=4096 n=4096 k=4096 variant=cutlass_256x128x32";
     EXPECT_EQ(number_at(result.table, tile, "warps"), 8);
     EXPECT_EQ(number_at(result.table, tile, "shared_bytes"), 3 * (256 + 128) * 32 * 2);
@@ -144,14 +196,28 @@ TEST(ComputeSuite, AValueGoesToTheProbeWhoseWordItIs) {
 
 TEST(ComputeSuite, WhatDrawsPowerRunsLast) {
     const Work work = plan_work({"all"}, {}, "");
-    EXPECT_TRUE(std::ranges::is_sorted(work.jobs, {}, [](const Job& job) { return job.probe->draws_power; }));
+    EXPECT_TRUE(std::ranges::is_sorted(work.jobs, {},
+                                       [](const Job& job) { return job.probe->draws_power; }));
     EXPECT_TRUE(work.jobs.back().probe->draws_power);
+}
+
+using ComputeOnScreen = ProgramTest;
+
+TEST_F(ComputeOnScreen, EightyColumnsCutNoFigure) {
+    for (const char* probe : {occupancy_probe, tensor_probe, gemm_probe, pipeline_probe}) {
+        const std::string out =
+            shell("COLUMNS=80 gpuprobe show " + recording_path(probe).string() + " | tail -n +4")
+                .out;
+        EXPECT_THAT(out, Not(HasSubstr("...\n")));
+    }
 }
 
 using WithoutCutlass = ProgramTest;
 
 TEST_F(WithoutCutlass, ListSaysHowToGetTheProbeAndItsResultsStillOpen) {
-    const auto run = [&](const std::string& arguments) { return shell("with_host_probe " + arguments); };
+    const auto run = [&](const std::string& arguments) {
+        return shell("with_host_probe " + arguments);
+    };
     const JsonNode listed = run("list --json").json();
     ASSERT_EQ(listed.items("not_built").size(), 1);
     EXPECT_EQ(listed.items("not_built")[0].text("name"), gemm_probe);
@@ -161,7 +227,8 @@ TEST_F(WithoutCutlass, ListSaysHowToGetTheProbeAndItsResultsStillOpen) {
     EXPECT_EQ(ran.code, 3);
     EXPECT_THAT(ran.err, HasSubstr("-DGPUPROBE_CUTLASS=ON"));
     EXPECT_EQ(run("check --strict " + recording_path(gemm_probe).string()).code, 0);
-    EXPECT_EQ(shell("gpuprobe list --json").json().items("not_built").empty(), built_with_cutlass());
+    EXPECT_EQ(shell("gpuprobe list --json").json().items("not_built").empty(),
+              built_with_cutlass());
 }
 
 }  // namespace
