@@ -144,8 +144,8 @@ TEST(Roofline, ARowAtALowerClockIsHeldToALowerRoof) {
 }
 
 TEST(AsyncCopy, ACurveThatStillRisesNamesNoDepth) {
-    const Finding plain = finding(rechecked(recording(copy_probe)), "method");
-    EXPECT_THAT(plain.text, HasSubstr("with the most tried, 32 KiB"));
+    const Finding plain = finding(rechecked(first_rows(recording(copy_probe), 4)), "method");
+    EXPECT_THAT(plain.text, HasSubstr("with the most tried, 8 KiB"));
     EXPECT_TRUE(is_missing(number_of(plain, "in_flight_bytes")));
 }
 
