@@ -53,6 +53,7 @@ gpuprobe_embed_configs(gpuprobe_io)
 
 add_executable(gpuprobe)
 target_link_libraries(gpuprobe PRIVATE gpuprobe_cli gpuprobe_probes)
+include(cmake/Package.cmake)
 
 if(GPUPROBE_TESTS)
   enable_testing()

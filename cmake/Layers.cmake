@@ -25,6 +25,6 @@ function(gpuprobe_layer name kind folder)
   add_library(gpuprobe_${name} ${kind} ${sources})
   target_link_libraries(gpuprobe_${name} PUBLIC gpuprobe_options ${ARGN})
   # These spend their time waiting for the GPU or a file, and so compile a third faster.
-  list(FILTER sources INCLUDE REGEX "/(probes/(common|compute|memory|warp)|src/(cli|cuda|runner))/[^/]*$")
+  list(FILTER sources INCLUDE REGEX "/(probes/(common|compute|memory|warp)|src/(cli|cuda|io/page|io/svg|runner))/[^/]*$")
   set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS "$<$<CONFIG:Release>:-O1>")
 endfunction()

@@ -12,6 +12,11 @@ target_link_libraries(gpuprobe_with_host_probe PRIVATE gpuprobe_cli gpuprobe_hos
 add_executable(gpuprobe_with_trouble gpu/trouble_probe.cpp gpu/trouble.cu)
 target_link_libraries(gpuprobe_with_trouble PRIVATE gpuprobe_cli gpuprobe_probes)
 
+# The probe that docs/writing_a_probe.md goes through.
+file(GLOB example_probe CONFIGURE_DEPENDS "../examples/probe/*.cpp" "../examples/probe/*.cu")
+add_executable(gpuprobe_with_example ${example_probe})
+target_link_libraries(gpuprobe_with_example PRIVATE gpuprobe_cli gpuprobe_probes)
+
 # Another process on the GPU. The benchmark uses it too.
 add_executable(gpuprobe_load gpu/load.cu)
 target_link_libraries(gpuprobe_load PRIVATE gpuprobe_options)
@@ -31,12 +36,13 @@ target_compile_definitions(
   PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" PROGRAM="$<TARGET_FILE:gpuprobe>"
           PROGRAM_WITH_HOST_PROBE="$<TARGET_FILE:gpuprobe_with_host_probe>"
           PROGRAM_WITH_TROUBLE="$<TARGET_FILE:gpuprobe_with_trouble>"
+          PROGRAM_WITH_EXAMPLE="$<TARGET_FILE:gpuprobe_with_example>"
           LOAD_PROGRAM="$<TARGET_FILE:gpuprobe_load>"
           TRANSPOSE_PROGRAM="$<TARGET_FILE:gpuprobe_transpose>")
 # The tests' own code is long to optimise and quick to run.
 target_compile_options(gpuprobe_test_support PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
 add_dependencies(gpuprobe_test_support gpuprobe gpuprobe_with_host_probe gpuprobe_with_trouble
-                 gpuprobe_load gpuprobe_transpose)
+                 gpuprobe_with_example gpuprobe_load gpuprobe_transpose)
 
 file(GLOB_RECURSE host_tests CONFIGURE_DEPENDS "*_test.cpp")
 file(GLOB gpu_tests CONFIGURE_DEPENDS "gpu/*_test.cpp")

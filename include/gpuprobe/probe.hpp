@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "gpuprobe/chart.hpp"
 #include "gpuprobe/error.hpp"
+#include "gpuprobe/fact.hpp"
 #include "gpuprobe/params.hpp"
 #include "gpuprobe/result.hpp"
 #include "gpuprobe/table.hpp"
@@ -26,7 +28,7 @@ struct Stacks {
     std::vector<Layer> layers;
 };
 
-/// How a result is drawn.
+/// How a result is drawn at the terminal.
 struct Plot {
     enum class Kind : std::uint8_t {
         curves,    ///< each of `values` against `x`, once for every combination of the other axes
@@ -80,6 +82,10 @@ struct Probe {
     /// Says what the rows show, and fills the labels.
     std::vector<Finding> (*explain)(const Params&, Table&, Source) = nullptr;
     Plot (*plot)(const Params&, Source) = nullptr;
+    /// For the report, if `plot` does not say enough.
+    std::vector<Chart> (*charts)(const Params&) = nullptr;
+    /// What a hardware profile takes from an assessed result, whose figures may still be missing.
+    std::vector<Fact> (*facts)(const Result&) = nullptr;
     Joining joining{};
     /// The clock wanders for a while after it, so a built-in suite runs it after those that do not.
     bool draws_power = false;

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "kernels/compute/staging.hpp"
+#include "probes/common/facts.hpp"
 #include "probes/compute/compute_rows.hpp"
 #include "probes/compute/staging_measure.hpp"
 
@@ -140,6 +141,31 @@ std::vector<Column> columns() {
     return all;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {
+        {.values = {"gb_per_s"},
+         .x = "tile_bytes",
+         .panels = {"stages"},
+         .expected = {"read_gb_per_s"},
+         .log_x = true},
+        {.values = {"latency_cycles"}, .x = "tile_bytes", .log_x = true, .only = "stages=1"},
+        {.values = {"l2_latency_cycles"}, .x = "tile_bytes", .log_x = true, .only = "stages=1"}};
+}
+
+std::vector<Fact> facts(const Result& result) {
+    const Table& table = result.table;
+    std::vector<Fact> facts;
+    for (const std::size_t row : all_rows(table)) {
+        facts.push_back(
+            fact_at(Topic::bandwidth, "copy.bandwidth", table, "gb_per_s", row, axis_names(table)));
+    }
+    for (const Rows& rows : group_rows(table, {"method", "tile_bytes"})) {
+        facts.push_back(fact_at(Topic::hiding, "copy.latency", table, "latency_cycles",
+                                rows.front(), {"method", "tile_bytes"}));
+    }
+    return facts;
+}
+
 Probe make_probe() {
     const Integers tiles{1 << 10, 2 << 10, 4 << 10, 8 << 10, 16 << 10, kernels::most_tile_bytes};
     return {
@@ -172,6 +198,8 @@ Probe make_probe() {
                                        "latency_cycles", "l2_latency_cycles"},
                             .decimals = 0};
             },
+        .charts = charts,
+        .facts = facts,
         .joining = {.between_cards = [](const Table&, std::size_t) { return 0.12; }},
     };
 }

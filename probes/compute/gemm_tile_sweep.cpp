@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "model/peaks.hpp"
+#include "probes/common/facts.hpp"
 #include "probes/compute/compute_rows.hpp"
 #include "probes/compute/gemm_measure.hpp"
 #include "probes/compute/gemm_problem.hpp"
@@ -175,6 +176,22 @@ std::vector<Column> columns() {
     return all;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {{.kind = Chart::Kind::bars, .values = {"tflops"}, .panels = sides()},
+            {.kind = Chart::Kind::bars, .values = {"share_of_peak"}, .panels = sides()}};
+}
+
+std::vector<Fact> facts(const Result& result) {
+    std::vector<Fact> facts;
+    for (const std::size_t row : all_rows(result.table)) {
+        facts.push_back(fact_at(Topic::tensor, "gemm.rate", result.table, "tflops", row,
+                                axis_names(result.table)));
+        facts.back().conditions.emplace_back("heat_ms",
+                                             static_cast<double>(result.params.integer("heat_ms")));
+    }
+    return facts;
+}
+
 Probe make_probe() {
     Words names;
     std::ranges::transform(gemm_variants(), std::back_inserter(names), &GemmVariant::name);
@@ -208,6 +225,8 @@ Probe make_probe() {
                                        "warps", "shared_bytes"},
                             .decimals = 3};
             },
+        .charts = charts,
+        .facts = facts,
         .joining = {.between_cards = [](const Table&, std::size_t) { return 0.15; }},
         .draws_power = true,
         .not_built = built_with_cutlass()

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "model/peaks.hpp"
+#include "probes/common/facts.hpp"
 #include "probes/compute/compute_rows.hpp"
 #include "probes/compute/pipeline_arithmetic.hpp"
 #include "probes/compute/span_timing.hpp"
@@ -143,6 +144,34 @@ std::vector<Column> columns() {
     return all;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {{.kind = Chart::Kind::bars, .values = {"latency_cycles"}},
+            {.kind = Chart::Kind::bars,
+             .values = {rate_column},
+             .expected = {"limit_ops_per_cycle_per_sm"}}};
+}
+
+std::vector<Fact> facts(const Result& result) {
+    const Table& table = result.table;
+    std::vector<Fact> facts;
+    for (const std::size_t row : all_rows(table)) {
+        const Words axes{"instruction"};
+        const double chains = table.numbers("chains_to_fill")[row];
+        const std::string text = table.texts("instruction")[row] + " " +
+                                 cell_text(table, "latency_cycles", row, 1) +
+                                 (facts.empty() ? " cycles" : "");
+        facts.push_back(fact_at(Topic::instructions, "instruction.latency", table, "latency_cycles",
+                                row, axes, text));
+        facts.push_back(
+            fact_at(Topic::instructions, "instruction.rate_per_sm", table, rate_column, row, axes));
+        facts.push_back({Topic::hiding, "hiding.in_flight", record_of(table, axes, row), chains,
+                         "warps x chains",
+                         chains * (spread_share(table, "latency_cycles", row) +
+                                   spread_share(table, rate_column, row))});
+    }
+    return facts;
+}
+
 Probe make_probe() {
     return {
         .name = "instruction_pipeline",
@@ -166,6 +195,8 @@ Probe make_probe() {
                     .values = {rate_column},
                     .listed = {"instruction", "latency_cycles", rate_column, "chains_to_fill"}};
             },
+        .charts = charts,
+        .facts = facts,
         .draws_power = true,
     };
 }

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "kernels/compute/resident.hpp"
+#include "probes/common/facts.hpp"
 #include "probes/compute/compute_rows.hpp"
 #include "probes/compute/occupancy_measure.hpp"
 
@@ -247,6 +248,37 @@ std::vector<Column> columns() {
     return all;
 }
 
+std::vector<Chart> charts(const Params& params) {
+    std::vector<Chart> charts;
+    for (const std::string& sweep : params.words("sweep")) {
+        const std::string only = "sweep=" + sweep;
+        charts.push_back({.values = {rate_column},
+                          .x = axis_of(sweep),
+                          .only = only,
+                          .title = "Speed, " + only});
+        const bool spills = sweep == "spills";
+        charts.push_back({.values = {spills ? "spill_bytes" : "resident_blocks"},
+                          .x = axis_of(sweep),
+                          .expected = spills ? Words{} : Words{"api_blocks"},
+                          .only = only,
+                          .title = (spills ? "Spills, " : "Resident blocks, ") + only});
+    }
+    return charts;
+}
+
+std::vector<Fact> facts(const Result& result) {
+    const Table& table = result.table;
+    std::vector<Fact> facts;
+    for (const std::size_t row : all_rows(table)) {
+        if (table.texts("sweep")[row] != "spills") {
+            facts.push_back(fact_at(Topic::hiding, "occupancy.resident_blocks", table,
+                                    "resident_blocks", row,
+                                    {"used_registers", "shared_bytes", "threads"}));
+        }
+    }
+    return facts;
+}
+
 Probe make_probe() {
     const Integers limits(kernels::register_limits.begin(), kernels::register_limits.end());
     return {
@@ -280,6 +312,8 @@ Probe make_probe() {
                                        "api_blocks", rate_column, "spill_bytes"},
                             .decimals = 1};
             },
+        .charts = charts,
+        .facts = facts,
         .joining = {.between_cards = [](const Table&, std::size_t) { return 0.12; },
                     // Spills go through the caches, whose hits depend on where the driver puts
                     // local memory.

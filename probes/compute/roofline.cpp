@@ -5,6 +5,7 @@
 
 #include "kernels/compute/roof.hpp"
 #include "model/peaks.hpp"
+#include "probes/common/facts.hpp"
 #include "probes/common/workspace.hpp"
 #include "probes/compute/clocked_timing.hpp"
 #include "probes/compute/compute_rows.hpp"
@@ -243,6 +244,35 @@ std::vector<Column> columns() {
     return all;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {{.values = {"tflops"},
+             .x = "flops_per_byte",
+             .along = "fmas_per_element",
+             .expected = {"roof_tflops"},
+             .log_x = true,
+             .log_y = true}};
+}
+
+std::vector<Fact> facts(const Result& result) {
+    const Table& table = result.table;
+    std::vector<Fact> facts;
+    for (const Rows& rows : group_rows(table, {"dtype"})) {
+        if (const auto [measured, memory, compute] = roofs_of(table, rows); memory && compute) {
+            const double tflops = table.numbers("tflops")[*compute];
+            const double ridge = 1e3 * tflops / table.numbers("gb_per_s")[*memory];
+            facts.push_back(
+                fact_at(Topic::ridge, "roofline.peak", table, "tflops", *compute, {"dtype"}));
+            facts.push_back({Topic::ridge, "roofline.ridge", record_of(table, {"dtype"}, *compute),
+                             ridge, "FLOP/byte",
+                             ridge * (spread_share(table, "tflops", *memory) +
+                                      spread_share(table, "tflops", *compute)),
+                             fmt::format("{} {:.1f} FLOP/B ({:.1f} TFLOP/s)",
+                                         table.texts("dtype")[*compute], ridge, tflops)});
+        }
+    }
+    return facts;
+}
+
 Probe make_probe() {
     return {
         .name = "roofline",
@@ -271,6 +301,8 @@ Probe make_probe() {
                             .listed = {"dtype", "fmas_per_element", "flops_per_byte", "tflops",
                                        "gb_per_s", "clock_mhz"}};
             },
+        .charts = charts,
+        .facts = facts,
         .draws_power = true,
     };
 }

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "model/peaks.hpp"
+#include "probes/common/facts.hpp"
 #include "probes/compute/compute_rows.hpp"
 #include "probes/compute/tensor_measure.hpp"
 
@@ -58,6 +59,11 @@ bool is_widest(const TensorShape& shape) {
                           : shape.k_words == kernels::operand_words;
 }
 
+bool is_full(const Table& table, std::size_t row) {
+    const double warps = table.numbers("warps")[row];
+    return warps >= enough_warps && std::fmod(warps, 4) == 0;
+}
+
 /// Some models have slower tensor cores than their architecture.
 void hold_to_baseline(const Table& table, const Rows& rows, const Device& device, Judge& judge) {
     const TensorShape shape = shape_at(table, rows.front());
@@ -69,10 +75,7 @@ void hold_to_baseline(const Table& table, const Rows& rows, const Device& device
     hold_rows(judge, {id + "latency_cycles", latency_tolerance, Timer::cycles, true}, table,
               "latency_cycles", {rows.front()});
     Rows full = rows;
-    std::erase_if(full, [&](std::size_t row) {
-        const double warps = table.numbers("warps")[row];
-        return warps < enough_warps || std::fmod(warps, 4) != 0;
-    });
+    std::erase_if(full, [&](std::size_t row) { return !is_full(table, row); });
     if (!full.empty()) {
         hold_rows(judge, {id + rate_column, {0, rate_tolerance}, Timer::cycles, true}, table,
                   rate_column, full);
@@ -174,6 +177,41 @@ std::vector<Column> columns() {
     return all;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {
+        {.values = {rate_column}, .x = "warps", .panels = {"dtype"}},
+        {.values = {"tflops"}, .x = "warps", .only = "dtype=f16", .title = "tflops, dtype=f16"}};
+}
+
+std::vector<Fact> facts(const Result& result) {
+    const Table& table = result.table;
+    const auto heat_ms = static_cast<double>(result.params.integer("heat_ms"));
+    std::vector<Fact> facts;
+    for (const Rows& rows : group_rows(table, {"instruction", "dtype", "shape"})) {
+        const Words shape{"instruction", "dtype", "shape"};
+        facts.push_back(
+            fact_at(Topic::tensor, "tensor.latency", table, "latency_cycles", rows.front(), shape));
+        // With too few warps the best row would pass for the peak.
+        const auto best = fastest_of(table, rows);
+        if (!best ||
+            std::ranges::none_of(rows, [&](std::size_t row) { return is_full(table, row); })) {
+            continue;
+        }
+        const TensorShape own = shape_at(table, *best);
+        const std::string text = fmt::format("{} {} {:.0f}{}", own.instruction(), own.dtype_name(),
+                                             table.numbers("tflops")[*best],
+                                             own.dtype == kernels::Dtype::f16 ? " TFLOP/s" : "");
+        const bool is_shown = is_widest(own) && heat_ms == 0 && own.dtype != kernels::Dtype::bf16 &&
+                              !own.is_emulated_on(result.environment.device.value_or(Device{}));
+        facts.push_back(
+            fact_at(Topic::tensor, "tensor.peak_per_sm", table, rate_column, *best, shape));
+        facts.push_back(fact_at(Topic::tensor, "tensor.peak", table, "tflops", *best, shape,
+                                is_shown ? text : ""));
+        facts.back().conditions.emplace_back("heat_ms", heat_ms);
+    }
+    return facts;
+}
+
 Probe make_probe() {
     return {
         .name = "tensor_core_throughput",
@@ -204,6 +242,8 @@ Probe make_probe() {
                                        "tflops", "latency_cycles"},
                             .decimals = 0};
             },
+        .charts = charts,
+        .facts = facts,
         .draws_power = true,
     };
 }

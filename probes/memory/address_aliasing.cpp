@@ -124,6 +124,14 @@ std::vector<Column> columns() {
     return all;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {{.values = {"latency_cycles"},
+             .x = "stride_bytes",
+             .panels = {"level"},
+             .expected = {"control_cycles"},
+             .log_x = true}};
+}
+
 Probe make_probe() {
     return {
         .name = "address_aliasing",
@@ -152,6 +160,7 @@ Probe make_probe() {
                                        "effect_cycles"},
                             .decimals = 1};
             },
+        .charts = charts,
         .joining = {.between_cards = latency_between_cards},
     };
 }

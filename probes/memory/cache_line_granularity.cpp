@@ -1,4 +1,5 @@
 #include "core/text.hpp"
+#include "probes/common/facts.hpp"
 #include "probes/memory/chaser.hpp"
 #include "probes/memory/memory_rows.hpp"
 
@@ -210,6 +211,35 @@ std::vector<Column> columns() {
     return all;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {{.values = {"neighbour_cycles", "hit_cycles"},
+             .x = "bytes",
+             .panels = {"level"},
+             .log_x = true,
+             .title = "Fetch: a neighbour's latency"},
+            {.values = {"stored_cycles"},
+             .x = "bytes",
+             .log_x = true,
+             .only = "level=l2",
+             .title = "Sector: the latency of what was stored, in l2"},
+            {.values = {"capacity_bytes"},
+             .x = "bytes",
+             .panels = {"level"},
+             .log_x = true,
+             .title = "Line: the span that fits"}};
+}
+
+std::vector<Fact> facts(const Result& result) {
+    std::vector<Fact> facts;
+    for (const Values& found : findings_called(result, "granularity")) {
+        for (const std::string size : {"line", "sector", "fetch"}) {
+            facts.push_back({Topic::caches, "cache." + size, found.chosen({"level"}),
+                             found.number(size + "_bytes"), "bytes", 0});
+        }
+    }
+    return facts;
+}
+
 Probe make_probe() {
     return {
         .name = "cache_line_granularity",
@@ -236,6 +266,8 @@ Probe make_probe() {
                                        "capacity_bytes"},
                             .decimals = 0};
             },
+        .charts = charts,
+        .facts = facts,
         .joining = {.between_cards = latency_between_cards},
     };
 }

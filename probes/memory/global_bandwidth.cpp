@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
+#include "probes/common/facts.hpp"
 #include "probes/memory/bandwidth_measure.hpp"
 #include "probes/memory/memory_rows.hpp"
 
@@ -158,6 +159,26 @@ std::vector<Column> columns() {
     return all;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {{.kind = Chart::Kind::bars, .values = {"gb_per_s"}, .expected = {"limit_gb_per_s"}}};
+}
+
+std::vector<Fact> facts(const Result& result) {
+    const Table& table = result.table;
+    std::vector<Fact> facts;
+    for (const std::size_t row : all_rows(table)) {
+        const std::string& level = table.texts("level")[row];
+        const std::string& op = table.texts("op")[row];
+        const std::string text =
+            fmt::format("{} {} {:.0f} GB/s", level, op, table.numbers("gb_per_s")[row]);
+        facts.push_back(fact_at(Topic::bandwidth, "bandwidth", table, "gb_per_s", row,
+                                {"level", "op"},
+                                level == "dram" || (op == "read" && level != "l1") ? text : ""));
+    }
+    std::ranges::reverse(facts);
+    return facts;
+}
+
 Probe make_probe() {
     return {
         .name = "global_bandwidth",
@@ -184,6 +205,8 @@ Probe make_probe() {
                                        "runtime_gb_per_s", "shape"},
                             .decimals = 0};
             },
+        .charts = charts,
+        .facts = facts,
         .joining = {.between_cards =
                         [](const Table& table, std::size_t row) {
                             return table.texts("level")[row] == "l2" ? 0.15 : 0.04;

@@ -1,6 +1,7 @@
 #include "core/names.hpp"
 #include "core/text.hpp"
 #include "model/coalescing.hpp"
+#include "probes/common/facts.hpp"
 #include "probes/memory/chaser.hpp"
 #include "probes/memory/latency_levels.hpp"
 
@@ -73,6 +74,39 @@ std::vector<Column> columns() {
     return all;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {{.values = {"latency_cycles"},
+             .x = "bytes",
+             .marks = "level",
+             .log_x = true,
+             .log_y = true}};
+}
+
+std::vector<Fact> facts(const Result& result) {
+    std::vector<Fact> facts;
+    for (const Values& found : findings_called(result, "levels")) {
+        const bool is_usual = found.text("cache") == "ca" && found.number("carveout") == 0;
+        for (const Values& level : found.records("levels")) {
+            Record conditions = found.chosen({"cache", "carveout"});
+            conditions.emplace(conditions.begin(), "level", level.text("name"));
+            if (result.params.find("sm") != nullptr) {
+                conditions.emplace_back("sm", static_cast<double>(result.params.integer("sm")));
+            }
+            const double cycles = level.number("latency_cycles");
+            const double bytes = level.number("capacity_bytes");
+            const std::string text = level.text("name") + " " + level.text("latency_cycles", 0) +
+                                     " cycles" +
+                                     (is_missing(bytes) ? "" : " to " + size_text(bytes));
+            facts.push_back({Topic::caches, "cache.latency", conditions, cycles, "cycles",
+                             cycles * found.number("noise"), is_usual ? text : ""});
+            facts.push_back({Topic::caches, "cache.capacity", conditions, bytes, "bytes",
+                             std::max(level.number("capacity_bytes_max") - bytes,
+                                      bytes - level.number("capacity_bytes_min"))});
+        }
+    }
+    return facts;
+}
+
 Probe make_probe() {
     const auto& operators = names_of<kernels::CacheOperator>;
     return {
@@ -113,6 +147,8 @@ Probe make_probe() {
                                        "level"},
                             .decimals = 1};
             },
+        .charts = charts,
+        .facts = facts,
         .joining = {
             .between_cards =
                 [](const Table& table, std::size_t row) {

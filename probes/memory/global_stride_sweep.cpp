@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "kernels/memory/strided.hpp"
 #include "model/coalescing.hpp"
+#include "probes/common/facts.hpp"
 #include "probes/common/launch_timing.hpp"
 #include "probes/common/workspace.hpp"
 #include "probes/memory/memory_rows.hpp"
@@ -230,6 +231,29 @@ std::vector<Column> columns() {
     return all;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {
+        {.values = {"time_ms"}, .x = "stride", .panels = {"mode"}, .log_x = true, .log_y = true},
+        {.values = {"footprint_gb_per_s"},
+         .x = "stride",
+         .panels = {"mode"},
+         .expected = {"limit_gb_per_s"},
+         .log_x = true}};
+}
+
+std::vector<Fact> facts(const Result& result) {
+    std::vector<Fact> facts;
+    for (const Values& found : findings_called(result, "fetch_size")) {
+        facts.push_back({Topic::caches,
+                         "cache.fetch",
+                         {{"level", "dram"}},
+                         found.number("fetch_bytes"),
+                         "bytes",
+                         0});
+    }
+    return facts;
+}
+
 Probe make_probe() {
     return {
         .name = "global_stride_sweep",
@@ -266,6 +290,8 @@ Probe make_probe() {
                                "accesses", "footprint_bytes", "time_ms"},
                     .decimals = 3};
             },
+        .charts = charts,
+        .facts = facts,
         .joining = {.between_cards = [](const Table&, std::size_t) { return 0.1; }},
     };
 }

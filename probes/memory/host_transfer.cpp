@@ -221,6 +221,11 @@ double between_runs(const Table& table, std::size_t row) {
                : 0.5;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {{.values = {"gb_per_s"}, .x = "bytes", .log_x = true},
+            {.values = {"time_us"}, .x = "bytes", .log_x = true, .log_y = true}};
+}
+
 Probe make_probe() {
     return {
         .name = "host_transfer",
@@ -249,6 +254,7 @@ Probe make_probe() {
                             .x = "bytes",
                             .listed = {"host_memory", "direction", "bytes", "time_us", "gb_per_s"}};
             },
+        .charts = charts,
         .joining = {.between_runs = between_runs},
     };
 }

@@ -133,6 +133,10 @@ std::vector<Column> columns() {
     return all;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {{.values = {"effect_cycles"}, .x = "bytes", .log_x = true}};
+}
+
 Probe make_probe() {
     return {
         .name = "tlb_reach",
@@ -158,6 +162,7 @@ Probe make_probe() {
                             .listed = {"bytes", "latency_cycles", "effect_cycles"},
                             .decimals = 1};
             },
+        .charts = charts,
         .joining = {.between_cards = latency_between_cards},
     };
 }

@@ -121,6 +121,18 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
     return findings;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {{.kind = Chart::Kind::bars,
+             .values = {"issue_cycles"},
+             .panels = {"op", "width"},
+             .expected = {"wavefronts"}},
+            {.kind = Chart::Kind::bars,
+             .values = {"latency_cycles"},
+             .panels = {"op", "width"},
+             .residuals = {"latency_residual_cycles"},
+             .only = "op=load"}};
+}
+
 Probe make_probe() {
     return {
         .name = "shared_access_pattern",
@@ -151,6 +163,7 @@ Probe make_probe() {
                         Judge& judge) { calibrate_patterns(table, {""}, judge); },
         .explain = explain,
         .plot = plot,
+        .charts = charts,
         .joining = {.columns = {"op", "width", "lanes"}},
     };
 }

@@ -5,6 +5,7 @@
 
 #include "core/text.hpp"
 #include "model/padding.hpp"
+#include "probes/common/facts.hpp"
 #include "probes/shared/laws.hpp"
 #include "probes/shared/pattern_rows.hpp"
 
@@ -104,6 +105,46 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
     return findings;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {{.values = {"issue_cycles"},
+             .x = "stride",
+             .panels = {"op"},
+             .residuals = {"issue_residual_cycles"}},
+            {.values = {"latency_cycles"},
+             .x = "stride",
+             .residuals = {"latency_residual_cycles"},
+             .only = "op=load"}};
+}
+
+std::vector<Fact> facts(const Result& result) {
+    std::vector<Fact> facts;
+    const auto add = [&](const Values& law, const std::string& id, const char* term,
+                         const std::string& text) {
+        facts.push_back({Topic::banks, "shared." + id, law.chosen({"op", "width"}),
+                         law.number(term), "cycles", law.number("largest_residual_cycles"), text});
+    };
+    for (const Values& finding : findings_called(result, "latency_law")) {
+        for (const Values& law : finding.records("laws")) {
+            const std::string groups =
+                is_missing(law.number("groups")) ? "" : " + " + law.text("groups") + " G";
+            add(law, "latency.constant", "constant", "");
+            add(law, "latency.per_bank_pass", "bank_passes",
+                law.text("width") + " B takes " + law.text("constant") + " + " +
+                    law.text("bank_passes") + " W" + groups + " cycles");
+            add(law, "latency.per_group", "groups", "");
+        }
+    }
+    for (const Values& finding : findings_called(result, "issue_law")) {
+        for (const Values& law : finding.records("laws")) {
+            const bool is_usual = law.text("op") == "load" && law.number("width") == 4;
+            add(law, "issue.constant", "constant", "");
+            add(law, "issue.per_wavefront", "wavefronts",
+                is_usual ? "a wavefront costs " + law.text("wavefronts", 2) : "");
+        }
+    }
+    return facts;
+}
+
 Probe make_probe() {
     std::vector<Column> columns = pattern_columns({stride_column()}, {""});
     std::ranges::copy(timing_columns(Quantity::event), std::back_inserter(columns));
@@ -138,6 +179,8 @@ Probe make_probe() {
                             .listed = {"op", "width", "stride", "wavefronts", "latency_cycles",
                                        "issue_cycles", "event_cycles"}};
             },
+        .charts = charts,
+        .facts = facts,
     };
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "model/padding.hpp"
+#include "probes/common/facts.hpp"
 #include "probes/shared/laws.hpp"
 #include "probes/shared/pattern_rows.hpp"
 
@@ -126,6 +127,45 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
     return findings;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {
+        {.values = {"issue_cycles_plain", "issue_cycles_padded"},
+         .x = "stride",
+         .panels = {"op", "width", "period", "pad"},
+         .residuals = {"issue_residual_cycles_plain", "issue_residual_cycles_padded"},
+         .title = "issue_cycles"},
+        {.values = {"speedup"}, .x = "stride", .expected = {"predicted_speedup"}, .log_y = true}};
+}
+
+std::vector<Fact> facts(const Result& result) {
+    const Table& table = result.table;
+    std::vector<Fact> rules;
+    for (const auto& [effect, verb] : {std::pair("cured", "cures"), {"harmed", "harms"}}) {
+        for (const Values& found : findings_called(result, effect)) {
+            const double speedup = found.number("its_speedup");
+            const bool gains = speedup > 1;
+            double share = 0;
+            for (const std::size_t row : all_rows(table)) {
+                if (table.texts("effect")[row] == effect &&
+                    table.numbers("speedup")[row] == speedup) {
+                    share = spread_share(table, "issue_cycles_plain", row) +
+                            spread_share(table, "issue_cycles_padded", row);
+                }
+            }
+            rules.push_back(
+                {Topic::rules, std::string("padding.") + verb,
+                 found.chosen({"op", "width", "period", "pad", "strides", "most_affected_stride"}),
+                 speedup, "speedup", speedup * share,
+                 fmt::format(
+                     "For a {} of {} B, pad {} at period {} {} strides {}: {} is {:.0f}x {}",
+                     found.text("op"), found.text("width"), found.text("pad"), found.text("period"),
+                     verb, found.text("strides"), found.text("most_affected_stride"),
+                     gains ? speedup : 1 / speedup, gains ? "faster" : "slower")});
+        }
+    }
+    return rules;
+}
+
 Probe make_probe() {
     return {
         .name = "shared_pad_effect",
@@ -176,6 +216,8 @@ Probe make_probe() {
                             .listed = {"op", "width", "period", "pad", "stride", costs[0], costs[1],
                                        "effect"}};
             },
+        .charts = charts,
+        .facts = facts,
     };
 }
 

@@ -1,9 +1,13 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "core/parallel.hpp"
 #include "core/rows.hpp"
 #include "core/text.hpp"
+#include "probes/common/facts.hpp"
 #include "probes/shared/pattern_rows.hpp"
 #include "probes/shared/phase_sweep.hpp"
 
@@ -199,6 +203,61 @@ std::vector<Column> columns() {
     };
 }
 
+std::vector<Chart> charts(const Params& params) {
+    const Plot own = plot(params, Source::measured);
+    if (own.kind == Plot::Kind::curves) {
+        return {{.values = {"measured_wavefronts"}, .x = own.x, .expected = {"wavefronts_mean"}}};
+    }
+    const auto map = [](const char* column, const char* title, const char* marks,
+                        double reach = 0) {
+        return Chart{.kind = Chart::Kind::heat_map,
+                     .values = {column},
+                     .x = "stride",
+                     .y = "period",
+                     .marks = marks,
+                     .log_y = reach == 0,
+                     .least_reach = reach,
+                     .title = title};
+    };
+    return {map("measured_wavefronts", "Measured wavefronts", "ridge"),
+            map("wavefronts_mean", "Predicted wavefronts", "ridge"),
+            map("residual_cycles", "Residual, in cycles", "",
+                tolerance_of(quantity_of(params)).absolute),
+            map("ridge", "Ridges", "")};
+}
+
+std::vector<Fact> facts(const Result& result) {
+    std::vector<Fact> rules;
+    const Integers& strides = result.params.integers("stride");
+    const std::string swept =
+        ranges_text(std::vector<double>(strides.begin(), strides.end()), SIZE_MAX);
+    const auto pad = static_cast<double>(result.params.integer("pad"));
+    for (const Values& found : findings_called(result, "safest_periods")) {
+        for (const Values& best : found.records("ranking") | std::views::take(1)) {
+            Record conditions{{"op", "load"},
+                              {"width", 4.0},
+                              {"pad", pad},
+                              {"period", best.number("period")},
+                              {"strides", swept}};
+            for (const char* name : {"warps", "span", "phases"}) {
+                conditions.emplace_back(name, static_cast<double>(result.params.integer(name)));
+            }
+            double spread = 0;
+            for (const double cycles :
+                 result.table.numbers(spread_column(quantity_of(result.params)))) {
+                spread = std::fmax(spread, cycles);
+            }
+            rules.push_back(
+                {Topic::rules, "padding.safest_period", conditions, best.number("worst_wavefronts"),
+                 "wavefronts", spread,
+                 fmt::format("For any stride in {}, the safest period tried for pad {} is {}: at "
+                             "worst {} wavefronts",
+                             swept, pad, best.text("period"), best.text("worst_wavefronts"))});
+        }
+    }
+    return rules;
+}
+
 Probe make_probe() {
     return {
         .name = "shared_padding_phase_sweep",
@@ -233,6 +292,8 @@ Probe make_probe() {
         .calibrate = calibrate,
         .explain = explain,
         .plot = plot,
+        .charts = charts,
+        .facts = facts,
     };
 }
 

@@ -133,6 +133,10 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
          {{"paths", paths[most]}, {"branch_cycles", branch[most]}}}};
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {{.values = {"slowdown"}, .x = "paths", .expected = {"serial_slowdown"}}};
+}
+
 Probe make_probe() {
     return {
         .name = "warp_branch_divergence",
@@ -180,6 +184,7 @@ Probe make_probe() {
                             .listed = {"paths", "serial_slowdown", "cycles_per_op", "slowdown",
                                        "branch_cycles"}};
             },
+        .charts = charts,
     };
 }
 

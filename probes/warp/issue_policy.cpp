@@ -139,6 +139,10 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
     return findings;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {{.values = {"relative_progress"}, .x = "warp", .panels = {"mode"}}};
+}
+
 Probe make_probe() {
     const std::string modes =
         "0: all independent_alu; 1, 2, 3: warp 0 is dependent_alu, shared_load, global_load; 4: "
@@ -174,6 +178,7 @@ Probe make_probe() {
                                "ops_per_cycle", "slowdown"},
                     .decimals = 4};
             },
+        .charts = charts,
         .joining = joining_by_role({"mode", "warps"}),
     };
 }

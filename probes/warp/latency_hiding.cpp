@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/text.hpp"
+#include "probes/common/facts.hpp"
 #include "probes/warp/races.hpp"
 #include "probes/warp/rates.hpp"
 
@@ -193,6 +194,46 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
     return findings;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {{.values = {"ops_per_cycle"},
+             .x = "warps",
+             .panels = {"work"},
+             .expected = {"little_ops_per_cycle"}}};
+}
+
+std::vector<Fact> facts(const Result& result) {
+    std::vector<Fact> facts;
+    for (const Values& knee : findings_called(result, "knee")) {
+        Record conditions = knee.chosen({"work"});
+        const bool is_global = knee.text("work") == "global";
+        if (is_global) {
+            conditions.emplace_back("memory", result.params.word("memory"));
+        }
+        const double gap = knee.number("in_flight") - knee.number("in_flight_min");
+        facts.push_back({Topic::hiding, "hiding.in_flight", conditions, knee.number("in_flight"),
+                         "warps x chains", gap});
+        bool is_first = true;
+        for (const Values& one : knee.records("knees")) {
+            const std::string text = fmt::format(
+                "{} {} warps x {}", is_global ? result.params.word("memory") : knee.text("work"),
+                one.text("warps"), one.text("chains"));
+            Fact& fact = facts.emplace_back(
+                Fact{Topic::hiding, "hiding.warps", conditions, one.number("warps"), "warps"});
+            fact.conditions.emplace_back("chains", one.number("chains"));
+            // As far as the next fewer that were tried.
+            double fewer = 0;
+            for (const std::int64_t warps : result.params.integers("warps")) {
+                fewer = static_cast<double>(warps) < fact.value
+                            ? std::max(fewer, static_cast<double>(warps))
+                            : fewer;
+            }
+            fact.uncertainty = fact.value - fewer - 1;
+            fact.text = !is_missing(fact.value) && std::exchange(is_first, false) ? text : "";
+        }
+    }
+    return facts;
+}
+
 Probe make_probe() {
     const std::string rate = "operations a cycle";
     return {
@@ -239,6 +280,8 @@ Probe make_probe() {
                                        "warp_ops_per_cycle"},
                             .decimals = 4};
             },
+        .charts = charts,
+        .facts = facts,
         .joining = {.between_cards =
                         [](const Table& table, std::size_t row) {
                             return table.texts("work")[row] == "global" ? global_load_variation : 0;

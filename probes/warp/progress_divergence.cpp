@@ -163,6 +163,16 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
     return findings;
 }
 
+std::vector<Chart> charts(const Params& /*params*/) {
+    return {{.kind = Chart::Kind::timelines,
+             .values = {"progress_curve"},
+             .y = "alone_progress",
+             .panels = {"roles"},
+             .marks = "role",
+             .only = "rotation=0",
+             .title = "Progress in the first rotation"}};
+}
+
 Probe make_probe() {
     return {
         .name = "warp_progress_divergence",
@@ -204,6 +214,7 @@ Probe make_probe() {
                             .decimals = 4,
                             .full_height = "alone_progress"};
             },
+        .charts = charts,
         .joining = joining_by_role({"roles", "rotation"}),
     };
 }

@@ -6,6 +6,7 @@
 
 #include "core/statistics.hpp"
 #include "core/text.hpp"
+#include "probes/common/facts.hpp"
 #include "probes/warp/races.hpp"
 #include "probes/warp/rates.hpp"
 #include "probes/warp/roles.hpp"
@@ -241,6 +242,21 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
             slots_finding(table, groups.size())};
 }
 
+std::vector<Fact> facts(const Result& result) {
+    std::vector<Fact> facts;
+    for (const Values& found : findings_called(result, "schedulers")) {
+        facts.push_back({Topic::schedulers,
+                         "sm.schedulers",
+                         {{"warps", static_cast<double>(result.params.integer("warps"))}},
+                         found.number("count"),
+                         "schedulers",
+                         0,
+                         found.text("count") + " on an SM; two FMA warps on one take " +
+                             found.text("slowdown", 2) + "x as long"});
+    }
+    return facts;
+}
+
 Probe make_probe() {
     return {
         .name = "warp_scheduler_map",
@@ -279,6 +295,7 @@ Probe make_probe() {
                             .listed = {"warp", "other", "sharers", "ops_per_cycle", "slowdown"},
                             .corner = true};
             },
+        .facts = facts,
     };
 }
 

@@ -1,36 +1,15 @@
 #include "calibration/baseline_maker.hpp"
-#include "cli/commands.hpp"
+#include "cli/digest.hpp"
 #include "cli/output.hpp"
 #include "cli/summary.hpp"
 #include "core/text.hpp"
 #include "io/baseline_file.hpp"
-#include "runner/signals.hpp"
 
 namespace gpuprobe {
-namespace {
-
-/// Only an earlier baseline may be replaced.
-void require_fit(const std::string& path, const Words& inputs) {
-    try {
-        if (path == "-") {
-            throw bad_input("give a file");
-        }
-        require_replaceable(path, inputs);
-        std::error_code error;
-        if (fs::exists(path, error) && !fs::is_empty(path, error) &&
-            read_text(path).find("\"gpuprobe.baseline/") == std::string::npos) {
-            throw bad_input("it holds something other than a baseline, which would be lost");
-        }
-    } catch (const Error& error) {
-        throw error.within("--out " + path);
-    }
-}
-
-}  // namespace
 
 Exit baseline_command(const Options& options) {
     const std::string out = options.out.value_or("");
-    require_fit(out, options.operands);
+    require_fit(out, options.operands, "\"gpuprobe.baseline/", "a baseline");
     BaselineMaker maker;
     Words used;
     Words without_figures;
@@ -65,10 +44,7 @@ Exit baseline_command(const Options& options) {
         throw Error(worse(code, Exit::inconclusive), "no_source",
                     "no trusted measurement gives a figure, so " + out + " is not written");
     }
-    {
-        const SignalsHeld held;
-        write_whole(out, baselines_text(baselines));
-    }
+    write_digest(out, baselines_text(baselines));
     for (const Baseline& baseline : baselines) {
         lines.push_back(
             printable(baseline.name + ": " + counted(baseline.figures.size(), "figure") +

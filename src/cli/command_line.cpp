@@ -1,9 +1,9 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
 #include "cli/commands.hpp"
+#include "cli/completion.hpp"
+#include "cli/option_values.hpp"
 #include "cli/output.hpp"
 #include "core/build_info.hpp"
 #include "core/text.hpp"
@@ -15,6 +15,7 @@ namespace {
 constexpr const char* footer = R"(Start with:
   gpuprobe run shared_padding_phase_sweep       measure, on a GPU
   gpuprobe predict shared_padding_phase_sweep   ask the model, on any machine
+  gpuprobe run all --out mine                   then: report mine --out mine.html
 
 Exit codes: 0 passed, 1 a check failed or a regression, 2 bad input,
 3 no usable GPU, 4 CUDA error, time-out or failed write, 5 inconclusive.)";
@@ -36,51 +37,6 @@ CLI::Option* add_text(CLI::App& command, const std::string& name, const std::str
     return command.add_option_function<std::string>(name, checked, help)->type_name(value_name);
 }
 
-double parse_timeout(const std::string& text) {
-    double seconds = 0;
-    const char* const end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, seconds).ptr != end || std::isnan(seconds) ||
-        seconds <= 0 || seconds > 1e8) {
-        throw bad_input(in_quotes(text) + " is not a number of seconds above 0");
-    }
-    return seconds;
-}
-
-/// Nothing, unless the text is a whole number from 0.
-std::optional<int> parse_count(std::string_view text) {
-    int count = -1;
-    const bool whole = std::from_chars(text.begin(), text.end(), count).ptr == text.end();
-    return whole && count >= 0 ? std::optional(count) : std::nullopt;
-}
-
-void read_device(const std::string& text, Options& options) {
-    options.all_devices = canonical(text) == "all";
-    if (const auto index = parse_count(text)) {
-        options.device = *index;
-    } else if (!options.all_devices) {
-        throw bad_input(in_quotes(text) +
-                        " is not a GPU's index, or all; gpuprobe devices lists them");
-    }
-}
-
-std::size_t parse_gpu_count(const std::string& text) {
-    const int count = parse_count(trim(text)).value_or(0);
-    if (count == 0) {
-        throw bad_input(in_quotes(text) + " is not a number of GPUs above 0");
-    }
-    return static_cast<std::size_t>(count);
-}
-
-Shard parse_shard(const std::string& text) {
-    const std::vector<std::string_view> parts = split(text, '/');
-    const auto index = parse_count(trim(parts.front()));
-    const auto count = parse_count(trim(parts.back()));
-    if (parts.size() != 2 || !index || !count || *index >= *count) {
-        throw bad_input(in_quotes(text) + " is not I/N with I from 0 to N - 1, such as 0/4");
-    }
-    return {static_cast<std::size_t>(*index), static_cast<std::size_t>(*count)};
-}
-
 void add_reporting(CLI::App& command, Options& options) {
     add_text(command, "--junit", "FILE", "Write the verdicts as JUnit XML too",
              [&](const std::string& text) { options.junit = text; });
@@ -100,9 +56,13 @@ void add_planning(CLI::App& command, Options& options) {
              [&](const std::string& text) { options.name = text; });
 }
 
-void add_judging(CLI::App& command, Options& options) {
+void add_baseline(CLI::App& command, Options& options) {
     add_text(command, "--baseline", "FILE", "Use these baselines, not the built-in ones",
              [&](const std::string& text) { options.baseline = text; });
+}
+
+void add_judging(CLI::App& command, Options& options) {
+    add_baseline(command, options);
     command.add_flag("--strict", options.strict, "Exit 1 for any skip or missing baseline");
     add_reporting(command, options);
 }
@@ -137,6 +97,13 @@ void add_operands(CLI::App& command, Options& options, const std::string& name,
     }
 }
 
+/// For a command that makes one file of many results. Gives its --out.
+CLI::Option* add_digesting(CLI::App& command, Options& options, const std::string& file_help) {
+    add_operands(command, options, "PATH", "A result, or a folder of them", Arity::list);
+    return add_text(command, "--out", "FILE", file_help,
+                    [&](const std::string& text) { options.out = text; });
+}
+
 void add_comparing(CLI::App& command, Options& options) {
     add_operands(command, options, "PATH", "OLD and NEW, each a result or a folder", Arity::list);
     command.add_flag("--shape", options.shape, "Compare scaled curves and peaks, for unlike GPUs");
@@ -147,16 +114,6 @@ void add_comparing(CLI::App& command, Options& options) {
              [&](const std::string& text) { options.expected_hosts = text; });
     command.add_flag("--strict", options.strict, "Exit 1 for anything that was not compared");
     add_reporting(command, options);
-}
-
-void read_tile_shape(const std::string& text, Options& options) {
-    const std::string shape = canonical(text);
-    const std::vector<std::string_view> sides = split(shape, 'x');
-    if (sides.size() != 2 || !parse_count(trim(sides[0])) || !parse_count(trim(sides[1]))) {
-        throw bad_input(in_quotes(text) + " is not ROWSxCOLS, such as 32x32");
-    }
-    options.tile_fields["rows"] = {std::string(sides[0]), "--tile: rows"};
-    options.tile_fields["cols"] = {std::string(sides[1]), "--tile: cols"};
 }
 
 void add_advising(CLI::App& command, Options& options) {
@@ -191,23 +148,43 @@ void add_advising(CLI::App& command, Options& options) {
     add_timeout(command, options);
 }
 
-/// CLI11 would only say that it did not expect these.
-void refuse_unknown(const CLI::App& app, const Words& arguments) {
+/// The program's own first.
+std::vector<CommandWords> words_of(const CLI::App& app) {
     const auto any = [](const auto*) { return true; };
-    Words commands;
-    for (const CLI::App* command : app.get_subcommands(any)) {
-        commands.push_back(command->get_name());
+    std::vector<const CLI::App*> commands = app.get_subcommands(any);
+    commands.insert(commands.begin(), &app);
+    std::vector<CommandWords> all;
+    for (const CLI::App* command : commands) {
+        CommandWords& words =
+            all.emplace_back(CommandWords{command == &app ? "" : command->get_name()});
+        for (const CLI::Option* option : command->get_options(any)) {
+            for (const std::string& name : option->get_lnames()) {
+                (option->get_items_expected_min() > 0 ? words.options : words.flags)
+                    .push_back("--" + name);
+            }
+            words.operand = option->get_positional() ? option->get_name(true) : words.operand;
+        }
     }
+    return all;
+}
+
+/// CLI11 would only say that it did not expect these.
+void refuse_unknown(const std::vector<CommandWords>& commands, const Words& arguments) {
     const auto word =
         std::ranges::find_if(arguments, [](const std::string& a) { return !a.starts_with('-'); });
-    const bool has_command = word != arguments.end();
-    if (has_command && std::ranges::find(commands, *word) == commands.end()) {
-        throw bad_input(unknown_name("command", *word, commands));
-    }
+    const auto command =
+        word == arguments.end()
+            ? commands.begin()
+            : std::ranges::find(commands.begin() + 1, commands.end(), *word, &CommandWords::name);
     Words known;
-    for (const CLI::Option* option :
-         (has_command ? app.get_subcommand(*word) : &app)->get_options(any)) {
-        std::ranges::copy(option->get_lnames(), std::back_inserter(known));
+    if (command == commands.end()) {
+        std::ranges::transform(commands.begin() + 1, commands.end(), std::back_inserter(known),
+                               &CommandWords::name);
+        throw bad_input(unknown_name("command", *word, known));
+    }
+    for (const Words* names : {&command->flags, &command->options}) {
+        std::ranges::transform(*names, std::back_inserter(known),
+                               [](const std::string& name) { return name.substr(2); });
     }
     for (const std::string& argument : arguments) {
         if (argument.size() > 2 && argument.starts_with("--")) {
@@ -283,27 +260,40 @@ Command parse_command_line(const Words& arguments, Options& options) {
 
     CLI::App& baseline =
         add("baseline", baseline_command, "Make a baseline file of trusted results");
-    add_operands(baseline, options, "PATH", "A result, or a folder of them", Arity::list);
-    add_text(baseline, "--out", "FILE", "The baseline file", [&](const std::string& text) {
-        options.out = text;
-    })->required();
+    add_digesting(baseline, options, "The baseline file")->required();
     add_text(baseline, "--name", "NAME", "The baseline's name (default: the GPU's)",
              [&](const std::string& text) { options.name = text; });
+
+    CLI::App& report = add("report", report_command, "Make one HTML page of results");
+    add_digesting(report, options, "The page")->required();
+    add_baseline(report, options);
+
+    CLI::App& profile =
+        add("profile", profile_command, "Condense a GPU's results into a hardware profile");
+    add_digesting(profile, options, "Write the profile, as JSON");
+    add_text(profile, "--gpu", "TEXT", "Of several GPUs, the one whose name or UUID holds this",
+             [&](const std::string& text) { options.gpu = text; });
+    add_baseline(profile, options);
+    profile.add_flag("--strict", options.strict, "Exit 1 if any result is left out");
 
     add_advising(add("advise", advise_command, "Find the shared-memory layout for a tile"),
                  options);
 
     CLI::App& show = add("show", show_command, "Draw a stored result, or print its rows");
     add_operands(show, options, "RESULT", "A result file (- for stdin)", Arity::one);
-    add_text(show, "--format", "FORMAT", "Print every row as table, csv or markdown",
+    add_text(show, "--format", "FORMAT", "table, csv or markdown for every row; svg for the plot",
              [&](const std::string& text) {
-                 const Words formats = parse_words(text, {{"table", "csv", "markdown"}});
+                 const Words formats = parse_words(text, {{"table", "csv", "markdown", "svg"}});
                  if (formats.size() != 1) {
                      throw bad_input("give one format");
                  }
                  options.format = formats.front();
              });
 
+    if (arguments.size() == 2 && arguments[0] == completion_argument) {
+        print(completions(words_of(app), arguments[1]));
+        return nullptr;
+    }
     try {
         Words reversed(arguments.rbegin(), arguments.rend());
         app.parse(reversed);
@@ -312,7 +302,7 @@ Command parse_command_line(const Words& arguments, Options& options) {
                            : app.help());
         return nullptr;
     } catch (const CLI::ParseError& error) {
-        refuse_unknown(app, arguments);
+        refuse_unknown(words_of(app), arguments);
         throw bad_input(std::string(error.what()) + "; see --help");
     }
     if (version) {

@@ -21,6 +21,7 @@ struct Options {
     std::string name;
     std::string baseline;
     std::string format;
+    std::string gpu;
     std::string junit;
     std::string markdown;
     std::string expected_hosts;
@@ -55,8 +56,11 @@ Exit compare_command(const Options& options);
 Exit fleet_command(const Options& options);
 Exit baseline_command(const Options& options);
 Exit advise_command(const Options& options);
+Exit report_command(const Options& options);
+Exit profile_command(const Options& options);
 
-/// Fills `options`. Returns null after printing help or the version. Throws `bad_input`.
+/// Fills `options`. Returns null after printing help, the version or completions. Throws
+/// `bad_input`.
 Command parse_command_line(const Words& arguments, Options& options);
 
 }  // namespace gpuprobe

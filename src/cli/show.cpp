@@ -2,6 +2,7 @@
 #include "cli/output.hpp"
 #include "io/json_text.hpp"
 #include "io/result_reader.hpp"
+#include "io/svg/charts.hpp"
 #include "io/tables.hpp"
 #include "io/view.hpp"
 
@@ -17,6 +18,10 @@ Exit show_command(const Options& options) {
     try {
         text = read_text(path);
         result = parse_result(text);
+        if (options.format == "svg") {
+            print(svg::svg_document(result));
+            return Exit::ok;
+        }
     } catch (const Error& error) {
         throw error.within(input_name(path));
     }

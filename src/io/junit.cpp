@@ -5,23 +5,10 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "io/encoding.hpp"
+#include "io/markup.hpp"
 
 namespace gpuprobe {
 namespace {
-
-std::string xml_text(const std::string& raw) {
-    std::string text;
-    for (const char c : printable(valid_utf8(raw))) {
-        const bool markup = std::string_view("&<>\"'").find(c) != std::string_view::npos;
-        text += markup ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
-        // XML forbids U+FFFE and U+FFFF.
-        if (text.ends_with("\xEF\xBF\xBE") || text.ends_with("\xEF\xBF\xBF")) {
-            text.back() = '\xBD';
-        }
-    }
-    return text;
-}
 
 struct Counts {
     std::size_t tests = 0;

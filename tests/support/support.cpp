@@ -197,6 +197,7 @@ void ProgramTest::SetUp() {
     fs::create_symlink(PROGRAM, root_ / "bin/gpuprobe");
     fs::create_symlink(PROGRAM_WITH_HOST_PROBE, root_ / "bin/with_host_probe");
     fs::create_symlink(PROGRAM_WITH_TROUBLE, root_ / "bin/with_trouble");
+    fs::create_symlink(PROGRAM_WITH_EXAMPLE, root_ / "bin/with_example");
     fs::create_symlink(LOAD_PROGRAM, root_ / "bin/gpuprobe_load");
     fs::create_symlink(TRANSPOSE_PROGRAM, root_ / "bin/gpuprobe_transpose");
     fs::create_symlink(SOURCE_FOLDER, root_ / "source");

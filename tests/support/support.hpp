@@ -108,8 +108,8 @@ class ProgramTest : public ::testing::Test {
     void SetUp() override;
     void TearDown() override;
 
-    /// A line of sh. `gpuprobe` is the program, `with_host_probe` and `with_trouble` its test
-    /// builds, and ../source the source tree.
+    /// A line of sh. `gpuprobe` is the program, `with_host_probe`, `with_trouble` and
+    /// `with_example` its test builds, and ../source the source tree.
     [[nodiscard]] Ran shell(const std::string& line) const;
 
     [[nodiscard]] fs::path path(const std::string& name) const { return root_ / "work" / name; }

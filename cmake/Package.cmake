@@ -1,0 +1,38 @@
+# cmake --install, and cpack for a tar.gz and a deb.
+include(GNUInstallDirs)
+
+# Where the compiler has it, the C++ library goes into the program, which then needs only glibc.
+execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libstdc++.a
+                OUTPUT_VARIABLE static_library OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(IS_ABSOLUTE "${static_library}")
+  target_link_options(gpuprobe PRIVATE -static-libstdc++ -static-libgcc)
+endif()
+
+set(data "${CMAKE_INSTALL_DATADIR}/gpuprobe")
+install(TARGETS gpuprobe)
+install(DIRECTORY configs examples DESTINATION "${data}" USE_SOURCE_PERMISSIONS)
+install(FILES README.md LICENSE NOTICE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(FILES completions/gpuprobe.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions"
+        RENAME gpuprobe)
+# zsh looks in the first under /usr/local and elsewhere, and Debian's in the second under /usr.
+install(FILES completions/_gpuprobe DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/site-functions")
+install(FILES completions/_gpuprobe DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions")
+
+set(CPACK_GENERATOR TGZ)
+find_program(GPUPROBE_SHLIBDEPS dpkg-shlibdeps)
+if(GPUPROBE_SHLIBDEPS)
+  list(APPEND CPACK_GENERATOR DEB)
+endif()
+set(CPACK_PACKAGE_FILE_NAME "gpuprobe-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Learns how an NVIDIA GPU behaves by probing it")
+set(CPACK_PACKAGE_DESCRIPTION "It times small kernels, holds the curves against models and known
+baselines, and writes JSON tables and HTML reports. To measure, it
+needs NVIDIA's driver for CUDA ${CUDAToolkit_VERSION_MAJOR}.")
+set(CPACK_PACKAGE_CONTACT "The gpuprobe project")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)

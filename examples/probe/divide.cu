@@ -1,0 +1,32 @@
+#include "examples/probe/divide.hpp"
+
+#include "kernels/compute/laps.cuh"
+
+namespace gpuprobe::kernels {
+namespace {
+
+template <class Word, Body Of>
+__global__ void example_divide(Divide divide) {
+    Word x = threadIdx.x;
+    time_laps(divide.laps, [&] {
+#pragma unroll
+        for (int i = 0; i < divisions(Of); ++i) {
+            x = divided(x, static_cast<Word>(divide.dividend));
+        }
+    });
+    hand_in_result(divide.laps, x);
+}
+
+template <class Word>
+cudaError_t launch_of(const Divide& divide) {
+    const auto longer = example_divide<Word, Body::longer>;
+    return launch_laps(divide, example_divide<Word, Body::shorter>, longer, longer);
+}
+
+}  // namespace
+
+cudaError_t launch_divide(const Divide& divide) {
+    return divide.bits == 32 ? launch_of<std::uint32_t>(divide) : launch_of<std::uint64_t>(divide);
+}
+
+}  // namespace gpuprobe::kernels

@@ -1,0 +1,71 @@
+#include <map>
+
+#include "calibration/assess.hpp"
+#include "cli/digest.hpp"
+#include "cli/output.hpp"
+#include "cli/summary.hpp"
+#include "core/names.hpp"
+#include "core/registry.hpp"
+#include "core/text.hpp"
+#include "io/baseline_file.hpp"
+#include "io/page/page.hpp"
+
+namespace gpuprobe {
+
+Exit report_command(const Options& options) {
+    const std::string out = options.out.value_or("");
+    require_fit(out, options.operands, page::signature, "a report");
+    const std::vector<Baseline> baselines = load_baselines(options.baseline);
+    std::vector<page::Entry> entries;
+    std::map<std::string, std::size_t> counts;
+    Found found =
+        visit_measurements(options.operands, false, [&](Result stored, const Outcome& outcome) {
+            const Probe& probe = probe_named(stored.probe);
+            const Verdict recorded = stored.calibration.verdict;
+            page::Entry entry{reassess(probe, std::move(stored), baselines),
+                              input_name(outcome.path), recorded};
+            entry.is_drawn = ++counts[probe.name] <= page::most_overlaid;
+            if (!entry.is_drawn) {
+                entry.result.table = {};
+            }
+            entries.push_back(std::move(entry));
+        });
+    const Json passed_over = report_passed_over(found);
+    const Exit code = keep_unusable(found, options.operands);
+    if (entries.empty()) {
+        throw Error(worse(code, Exit::inconclusive), "no_source",
+                    "there is no measured result to report, so " + out + " is not written");
+    }
+    Words omissions;
+    for (const Outcome& outcome : found.outcomes) {
+        omissions.push_back(input_name(outcome.path) + ": " +
+                            outcome.error.value_or(bad_input("")).what());
+    }
+    write_digest(out, page::html_of(entries, omissions));
+
+    Words verdicts;
+    for (const Verdict verdict : {Verdict::fail, Verdict::inconclusive, Verdict::pass}) {
+        const auto count = std::ranges::count(entries, verdict, [](const page::Entry& one) {
+            return one.result.calibration.verdict;
+        });
+        verdicts.insert(verdicts.end(), count > 0 ? 1 : 0,
+                        count_text(count) + " " + name_of(verdict));
+    }
+    const auto entry_json = [](const page::Entry& one) {
+        return Json::object({{"path", one.path},
+                             {"probe", one.result.probe},
+                             {"status", name_of(one.result.calibration.verdict)}});
+    };
+    print(options.json ? Json::document({{"schema", "gpuprobe.report/1"},
+                                         {"exit_code", static_cast<int>(code)},
+                                         {"path", out},
+                                         {"results", Json::array_of(entries, entry_json,
+                                                                    Json::Layout::line_each)},
+                                         {"unusable", outcomes_json(found.outcomes)},
+                                         {"passed_over", passed_over}})
+                       : "Wrote " + printable(out) + " from " + counted(entries.size(), "result") +
+                             " (" + join(verdicts, ", ") + ")\n");
+    return code;
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,73 @@
+#pragma once
+
+/// The parts of the report's page that are the same for every result.
+namespace gpuprobe::page {
+
+inline constexpr const char* head = R"html(<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width,initial-scale=1">
+<meta name="generator" content="gpuprobe report">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none';style-src 'unsafe-inline';script-src 'unsafe-inline'">
+)html";
+
+inline constexpr const char* styles = R"css(
+:root{color-scheme:light dark;--paper:#fff;--ink:#1b1f24;--faint:#59636e;--line:#d8dde3;--tint:#f4f6f8;
+--pass:#00618f;--fail:#b84400;--inconclusive:#7a5c00}
+@media (prefers-color-scheme:dark){:root{--paper:#14181d;--ink:#e6e9ed;--faint:#9ba5b0;--line:#343c45;--tint:#1d232a;
+--pass:#6cbcf5;--fail:#ff9552;--inconclusive:#f0e442}}
+body{margin:0 auto;padding:1rem;max-width:92rem;background:var(--paper);color:var(--ink);
+font:15px/1.5 system-ui,sans-serif;overflow-wrap:anywhere}
+h1{font-size:1.6rem;margin:.4rem 0}h2{font-size:1.25rem;margin:0}h3{font-size:1rem;margin:1rem 0 .2rem}
+section{border-top:1px solid var(--line);margin-top:2rem;padding-top:1rem}
+p,ul{margin:.4rem 0;max-width:60rem}ul{padding-left:1.2rem}a{color:inherit}
+.faint{color:var(--faint)}.question{font-size:1.1rem}
+.verdict{font-weight:600;white-space:nowrap}.verdict.pass{color:var(--pass)}.verdict.pass::before{content:"\2713\a0"}
+.verdict.fail{color:var(--fail)}.verdict.fail::before{content:"\2717\a0"}
+.verdict.inconclusive{color:var(--inconclusive)}.verdict.inconclusive::before{content:"?\a0"}
+.overview>div{display:grid;grid-template-columns:15rem 11rem 1fr;gap:0 1rem;padding:.3rem 0;border-top:1px solid var(--line)}
+.overview small{display:block;color:var(--faint)}
+.charts{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(100%,26rem),1fr));gap:1rem;margin:1rem 0;align-items:start}
+.charts svg{width:100%;max-width:38rem}
+pre{background:var(--tint);padding:.5rem .7rem;margin:.4rem 0;white-space:pre-wrap;font-size:13px;max-height:9rem;overflow:auto}
+summary{cursor:pointer}.wide{overflow-x:auto}
+table{border-collapse:collapse;font-size:13px;overflow-wrap:normal}
+td,th{padding:.15rem .6rem;border-top:1px solid var(--line);text-align:left;vertical-align:top}
+#tip{position:fixed;pointer-events:none;background:var(--ink);color:var(--paper);padding:.3rem .5rem;border-radius:4px;
+font-size:13px;width:max-content;max-width:min(24rem,85vw)}
+@media (max-width:48rem){body{padding:.6rem}.overview>div{grid-template-columns:1fr auto}.overview>div>:last-child{grid-column:1/3}}
+@media print{section{break-inside:avoid}}
+)css";
+
+/// Shows a shape's title at once, and a heat map's cell from the values that it offers.
+inline constexpr const char* script = R"js(
+const tip = document.getElementById("tip");
+function textAt(event) {
+  const shape = event.target, holder = shape.parentNode;
+  if (holder?.dataset?.cells) {
+    const map = holder.map ??= JSON.parse(holder.dataset.cells), box = shape.getBoundingClientRect();
+    const bin = (share, names) => Math.max(0, Math.min(names.length - 1, Math.floor(share * names.length)));
+    const x = bin((event.clientX - box.left) / box.width, map.x), y = bin((box.bottom - event.clientY) / box.height, map.y);
+    const [across, up, value] = map.names;
+    return `${up}=${map.y[y]} ${across}=${map.x[x]}: ${value} ${map.cells[y * map.x.length + x] ?? "none"}`;
+  }
+  if (shape instanceof SVGGeometryElement && shape.firstChild) {
+    shape.tip = shape.textContent;
+    shape.firstChild.remove();
+  }
+  return shape.tip;
+}
+function show(event) {
+  const text = textAt(event);
+  tip.hidden = !text;
+  tip.textContent = text ?? "";
+  const room = document.documentElement.clientWidth - tip.offsetWidth - 4;
+  const below = event.clientY + 16 + tip.offsetHeight < innerHeight;
+  tip.style.left = Math.max(4, Math.min(event.clientX + 12, room)) + "px";
+  tip.style.top = event.clientY + (below ? 16 : -8 - tip.offsetHeight) + "px";
+}
+addEventListener("pointermove", show);
+addEventListener("pointerdown", show);
+addEventListener("scroll", () => tip.hidden = true);
+)js";
+
+}  // namespace gpuprobe::page
