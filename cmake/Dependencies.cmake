@@ -7,7 +7,7 @@ set(INSTALL_GTEST OFF)
 set(FMT_INSTALL OFF)
 
 macro(gpuprobe_dependency name least_version repository tag)
-  find_package(${name} ${least_version} CONFIG QUIET)
+  find_package(${name} ${least_version} CONFIG QUIET PATHS "${PROJECT_SOURCE_DIR}/.tools/env")
   if(NOT ${name}_FOUND)
     message(STATUS "${name} is not installed; fetching ${tag} from ${repository}")
     FetchContent_Declare(${name} GIT_REPOSITORY "${repository}" GIT_TAG "${tag}" GIT_SHALLOW ON SYSTEM)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures gpuprobe itself on a GPU: the figures of docs/performance.md.
 
-Exits 1 if a target is missed. `scale` and `search` need no GPU. `busy` and `advice` need the tests'
+Exits 1 if a target is missed. `scale`, `search` and `report` need no GPU. `busy` and `advice` need the tests'
 build; `memcheck` and `counters` need compute-sanitizer and ncu on PATH.
 """
 
@@ -17,7 +17,7 @@ from bench.compute import compute
 from bench.harness import PATTERN, ROOT, Bench, exit_code
 from bench.memory import memory
 from bench.regression import repeatability
-from bench.scale import scale
+from bench.scale import report, scale
 from bench.shared import accuracy, reference, speed
 from bench.steadiness import busy
 from bench.tools import counters, memcheck
@@ -37,7 +37,7 @@ ON_GPU = (
     counters,
 )
 PARTS: dict[str, Callable[[Bench], None]] = {
-    part.__name__: part for part in (*ON_GPU, scale, search)
+    part.__name__: part for part in (*ON_GPU, scale, search, report)
 }
 
 

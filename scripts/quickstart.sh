@@ -17,3 +17,4 @@ build/gpuprobe predict "$probe"
 printf '\nAnd this is the sweep as recorded on an H100, judged afresh from its rows:\n'
 build/gpuprobe check "results/h100/$probe.json"
 printf 'To see it: build/gpuprobe show results/h100/%s.json\n' "$probe"
+printf 'To see all that was recorded: build/gpuprobe report results/h100 --out h100.html\n'

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Functions that get what a build needs. The other scripts source this from the repository's root.
 #
-# Debian packages are installed where that needs no password; GPUPROBE_NO_APT=1 forbids it. Programs
-# that are still missing come from conda-forge into .tools/, and CMake fetches missing libraries.
+# Debian packages are installed where that needs no password; GPUPROBE_NO_APT=1 forbids it. What
+# is still missing comes from conda-forge into .tools/.
 
 tools=$PWD/.tools
 PATH=$tools/env/bin:$tools/bin:$PATH
@@ -52,7 +52,7 @@ conda_install() {
         manager=micromamba
     fi
     [ ! -d "$tools/env/conda-meta" ] || action=install
-    say "Installing from conda-forge into .tools/env: $*"
+    say "Installing from conda-forge into ${tools#"$PWD"/}/env: $*"
     "$manager" "$action" -q -y -p "$tools/env" --override-channels -c conda-forge "$@" >&2
     hash -r
 }
@@ -61,7 +61,7 @@ compiler_version() { "${CXX:-g++}" -dumpversion 2>/dev/null || echo 0; }
 have_compiler() { at_least "$(compiler_version)" 12; }
 have_cmake() { have cmake && at_least "$(cmake --version | grep -om1 '[0-9][0-9.]*')" 3.25; }
 have_builder() { have ninja || have make; }
-have_header() { "${CXX:-g++}" -E -xc++ - <<<"#if !__has_include(<$1>)
+have_header() { [ -f "$tools/env/include/$1" ] || "${CXX:-g++}" -E -xc++ - <<<"#if !__has_include(<$1>)
 #error
 #endif" >/dev/null 2>&1; }
 
@@ -98,19 +98,24 @@ newest_cuda() {
 # get_build_tools program|tests
 get_build_tools() {
     local packages=() library
-    local libraries=(CLI/CLI.hpp=libcli11-dev nlohmann/json.hpp=nlohmann-json3-dev fmt/format.h=libfmt-dev)
-    [ "$1" != tests ] || libraries+=(gtest/gtest.h=libgtest-dev gmock/gmock.h=libgmock-dev)
+    # A header, its Debian package and its conda-forge one.
+    local libraries=(CLI/CLI.hpp=libcli11-dev=cli11 nlohmann/json.hpp=nlohmann-json3-dev=nlohmann_json
+        fmt/format.h=libfmt-dev=fmt)
+    [ "$1" != tests ] || libraries+=(gtest/gtest.h=libgtest-dev=gtest gmock/gmock.h=libgmock-dev=gmock)
     have_compiler || packages+=(g++)
     have_cmake || packages+=(cmake)
     have_builder || packages+=(ninja-build)
     have git || packages+=(git ca-certificates)
     for library in "${libraries[@]}"; do
-        have_header "${library%=*}" || packages+=("${library#*=}")
+        have_header "${library%%=*}" || packages+=("$(cut -d= -f2 <<<"$library")")
     done
     [ ${#packages[@]} = 0 ] || apt_install "${packages[@]}" ||
-        say "Not installed as packages, so fetched if the build needs them: ${packages[*]}"
+        say "These cannot be installed as packages, so conda-forge's are used: ${packages[*]}"
 
     packages=()
+    for library in "${libraries[@]}"; do
+        have_header "${library%%=*}" || packages+=("${library##*=}")
+    done
     have_compiler || packages+=(gxx=12)
     have_cmake || packages+=(cmake)
     have_builder || packages+=(ninja)

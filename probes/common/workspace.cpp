@@ -60,6 +60,11 @@ bool Workspace::admits(Table& table, std::size_t row, std::int64_t need) const {
     return need <= bytes_;
 }
 
+bool Workspace::admits_all(Table& table, std::int64_t need) const {
+    std::ranges::fill(table.texts(reason_column), shortage(need));
+    return need <= bytes_;
+}
+
 kernels::Stream stream_over(kernels::StreamOp op, const void* from, void* to, std::int64_t bytes,
                             kernels::StreamShape shape) {
     return {.op = op,

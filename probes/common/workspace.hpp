@@ -30,6 +30,8 @@ class Workspace {
     [[nodiscard]] std::string shortage(std::int64_t need) const;
     /// Whether it fits; if not, the row is given that reason.
     bool admits(Table& table, std::size_t row, std::int64_t need) const;
+    /// Likewise for every row.
+    bool admits_all(Table& table, std::int64_t need) const;
 
   private:
     DeviceBuffer<std::byte> buffer_;

@@ -121,6 +121,8 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
               {"latency_cycles", dram},
               {"l2_latency_cycles", l2}}});
     }
+    std::ranges::stable_sort(findings, std::greater(),
+                             [](const Finding& one) { return Values(one).number("gb_per_s"); });
     note_clocks(findings, table);
     return findings;
 }

@@ -51,6 +51,19 @@ std::string needs_sm(const Device& device, int least_sm) {
                      device.compute_capability;
 }
 
+std::string needs_wgmma(const Device& device) {
+    return sm_version(device) == 90 ? ""
+                                    : "only compute capability 9.0 has wgmma, and this GPU has " +
+                                          device.compute_capability;
+}
+
+std::string needs_shared(const Device& device, std::int64_t bytes) {
+    return bytes <= device.shared_bytes_per_block
+               ? ""
+               : "needs more than the " + count_text(device.shared_bytes_per_block) +
+                     " bytes of shared memory that a block can have";
+}
+
 std::optional<std::size_t> best_row(const Table& table, const Rows& rows,
                                     const std::string& column) {
     const Rows rising = along(table, rows, column, column);

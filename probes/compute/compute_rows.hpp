@@ -20,6 +20,9 @@ void store_figure(Table& table, const std::string& column, std::size_t row, doub
 
 /// A row's reason if the GPU is older than `least_sm`, such as 80; otherwise nothing.
 std::string needs_sm(const Device& device, int least_sm);
+/// Likewise if it is not the one architecture with wgmma, or if a block cannot have that much.
+std::string needs_wgmma(const Device& device);
+std::string needs_shared(const Device& device, std::int64_t bytes);
 
 /// Of those rows, the one with the highest figure above 0.
 std::optional<std::size_t> best_row(const Table& table, const Rows& rows,

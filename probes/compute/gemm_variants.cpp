@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "kernels/cutlass/gemms.hpp"
-#include "model/peaks.hpp"
 #include "probes/compute/compute_rows.hpp"
 
 // cmake/Cutlass.cmake says which of CUTLASS's kernels this build has.
@@ -26,11 +25,7 @@
 namespace gpuprobe {
 
 std::string GemmVariant::obstacle(const Device& device) const {
-    if (hopper_only && sm_version(device) != 90) {
-        return "only compute capability 9.0 has wgmma, and this GPU has " +
-               device.compute_capability;
-    }
-    const std::string why = needs_sm(device, least_sm);
+    const std::string why = least_sm == 90 ? needs_wgmma(device) : needs_sm(device, least_sm);
     return why.empty() && make == nullptr && maker != Maker::cublas
                ? "is not built for this architecture"
                : why;
@@ -52,13 +47,12 @@ const std::vector<GemmVariant>& gemm_variants() {
          80},
         {"cutlass_256x128x32", cutlass, 2, "256x128x32/64x64x32", MULTISTAGE(multistage_256x128),
          80},
-        {"cutlass_tma_cooperative", cutlass, 2, "128x256x64", SPECIALISED(cooperative_128x256), 90,
-         true},
-        {"cutlass_tma_pingpong", cutlass, 2, "64x256x64", SPECIALISED(pingpong_64x256), 90, true},
+        {"cutlass_tma_cooperative", cutlass, 2, "128x256x64", SPECIALISED(cooperative_128x256), 90},
+        {"cutlass_tma_pingpong", cutlass, 2, "64x256x64", SPECIALISED(pingpong_64x256), 90},
         {"relu_fused", cutlass, 2, "128x128x32/64x64x32", MULTISTAGE(multistage_128x128_relu), 80,
-         false, fused},
+         fused},
         {"relu_separate", cutlass, 2, "128x128x32/64x64x32", MULTISTAGE(multistage_128x128), 80,
-         false, separate},
+         separate},
         {"fp32_cublas", cublas, 4},
         {"fp32_cutlass_simt", cutlass, 4, "128x128x8/32x64x8", SIMT(simt_128x128)},
         {"fp32_plain_tiled", gpuprobe, 4, "64x64x16/8x64x16", kernels::tiled_gemm}};

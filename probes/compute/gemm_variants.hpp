@@ -19,8 +19,7 @@ struct GemmVariant {
     std::string tile{};  ///< the block's, and after a slash the warp's
     /// Null for cuBLAS, and for what this build lacks.
     kernels::ReadyGemm (*make)(const kernels::Gemm&) = nullptr;
-    int least_sm = 75;
-    bool hopper_only = false;
+    int least_sm = 75;  ///< 90 is for wgmma, which later ones lack
     Epilogue epilogue = Epilogue::none;
 
     [[nodiscard]] std::string dtype() const { return element_bytes == 2 ? "f16" : "f32"; }

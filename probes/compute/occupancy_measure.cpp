@@ -87,9 +87,8 @@ std::optional<Resident> launch_for(const Device& device, Table& table, std::size
                       {.threads = axis("threads"), .shared_bytes = axis("shared_bytes")}};
     kernels::Laps& laps = resident.laps;
     std::string& reason = table.texts(reason_column)[row];
-    if (laps.shared_bytes > device.shared_bytes_per_block) {
-        reason = "needs more than the " + count_text(device.shared_bytes_per_block) +
-                 " bytes of shared memory that a block can have";
+    reason = needs_shared(device, laps.shared_bytes);
+    if (!reason.empty()) {
         return std::nullopt;
     }
     if (resident.squeezed && !kernels::has_register_limits) {

@@ -94,8 +94,7 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
     const auto need =
         static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(device.sms) << 23U));
     const Workspace space({need});
-    if (const std::string why = space.shortage(need); !why.empty()) {
-        std::ranges::fill(table.texts(reason_column), why);
+    if (!space.admits_all(table, need)) {
         return;
     }
     gpu.warm_up();

@@ -3,7 +3,6 @@
 #include <array>
 #include <utility>
 
-#include "core/text.hpp"
 #include "cuda/library.hpp"
 #include "kernels/compute/staging.hpp"
 #include "probes/common/workspace.hpp"
@@ -70,11 +69,9 @@ class Stager {
         std::string& reason = table.texts(reason_column)[row];
         reason =
             method == Method::plain ? "" : needs_sm(*device_, method == Method::cp_async ? 80 : 90);
-        if (reason.empty() &&
-            tile * stages + kernels::staging_extra_bytes > device_->shared_bytes_per_block) {
-            reason = "needs more than the " + count_text(device_->shared_bytes_per_block) +
-                     " bytes of shared memory that a block can have";
-        }
+        reason = reason.empty()
+                     ? needs_shared(*device_, tile * stages + kernels::staging_extra_bytes)
+                     : reason;
         if (!reason.empty()) {
             return std::nullopt;
         }
@@ -175,8 +172,7 @@ void measure_staging(const Params& params, Gpu& gpu, Table& table) {
     const Device& device = gpu.use();
     const std::int64_t need = bytes_per_sm * std::max(device.sms, 2);  // the longest chain too
     const Workspace space({need});
-    if (const std::string why = space.shortage(need); !why.empty()) {
-        std::ranges::fill(table.texts(reason_column), why);
+    if (!space.admits_all(table, need)) {
         return;
     }
     Stager stager(device, space);

@@ -17,9 +17,7 @@ constexpr double enough_warps = 8;
 Words shape_names() {
     Words names;
     for (const TensorShape& shape : tensor_shapes()) {
-        if (std::ranges::find(names, shape.name()) == names.end()) {
-            names.push_back(shape.name());
-        }
+        place_in(names, shape.name());
     }
     return names;
 }
@@ -155,6 +153,7 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
                                 {{"instruction", instruction}, {"peaks", peaks}}});
         }
     }
+    std::ranges::reverse(findings);
     note_clocks(findings, table);
     return findings;
 }

@@ -67,10 +67,7 @@ bool TensorShape::is_emulated_on(const Device& device) const {
 
 std::string TensorShape::obstacle(const Device& device) const {
     if (is_wgmma) {
-        return sm_version(device) == 90
-                   ? ""
-                   : "only compute capability 9.0 has wgmma, and this GPU has " +
-                         device.compute_capability;
+        return needs_wgmma(device);
     }
     if (dtype == Dtype::e4m3) {
         return kernels::has_fp8_mma ? needs_sm(device, 89) : "needs a build by CUDA 12.4 or later";

@@ -172,8 +172,7 @@ void measure_bandwidth(const Params& params, Gpu& gpu, Table& table) {
     const Device& device = gpu.use();
     const Integers needs = buffer_needs(device);
     const Workspace space(needs);
-    if (const std::string why = space.shortage(needs.back()); !why.empty()) {
-        std::ranges::fill(table.texts(reason_column), why);
+    if (!space.admits_all(table, needs.back())) {
         return;
     }
     const std::int64_t half = space.bytes() / 2;

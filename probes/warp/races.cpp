@@ -6,6 +6,7 @@
 #include "core/statistics.hpp"
 #include "core/text.hpp"
 #include "cuda/gpu.hpp"
+#include "probes/common/workspace.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -48,12 +49,9 @@ class Course {
 
   private:
     static void require_room(std::size_t bytes) {
-        std::size_t free_bytes = 0;
-        std::size_t all_bytes = 0;
-        cuda_check(cudaMemGetInfo(&free_bytes, &all_bytes), "cudaMemGetInfo");
-        if (bytes + (8 << 20) > free_bytes) {
-            throw unsupported("global loads need " + count_text((bytes >> 20) + 8) +
-                              " MiB of GPU memory, and " + count_text(free_bytes >> 20) +
+        if (const auto free = static_cast<std::size_t>(free_bytes()); bytes > free) {
+            throw unsupported("global loads need " + count_text((bytes >> 20) + 1) +
+                              " MiB of GPU memory, and " + count_text(free >> 20) +
                               " MiB are free");
         }
     }

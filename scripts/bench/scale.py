@@ -8,7 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from bench.harness import ROOT, SWEEP, Bench
+from bench.harness import ROOT, SWEEP, Bench, seconds
 
 SIDE = 400  # periods and strides
 
@@ -57,3 +57,11 @@ def scale(bench: Bench) -> None:
         print(f" {probe}, {path.stat().st_size / 1e6:.0f} MB")
         cost(bench, "check", [bench.binary, "check", str(path)])
         cost(bench, "compare", [bench.binary, "compare", str(path), str(path)])
+
+
+def report(bench: Bench) -> None:
+    """The page of a full suite's recordings."""
+    page = bench.folder / "report.html"
+    command = [bench.binary, "report", str(ROOT / "results/h100"), "--out", str(page)]
+    bench.target("  s", seconds(bench, "report", command, 5), 2)
+    bench.target("  MB", page.stat().st_size / 1e6, 5)

@@ -83,7 +83,9 @@ Words completions(const std::vector<CommandWords>& commands, const std::string& 
     const std::string begun(parts.size() > 1 ? parts.back() : "");
     Words words;
     for (std::size_t i = 1; i + 1 < parts.size(); ++i) {
-        words.insert(words.end(), parts[i].empty() ? 0 : 1, std::string(parts[i]));
+        if (!parts[i].empty()) {
+            words.emplace_back(parts[i]);
+        }
     }
     Words found = candidates(commands, words, begun);
     std::erase_if(found, [&](const std::string& word) {

@@ -48,8 +48,9 @@ Exit report_command(const Options& options) {
         const auto count = std::ranges::count(entries, verdict, [](const page::Entry& one) {
             return one.result.calibration.verdict;
         });
-        verdicts.insert(verdicts.end(), count > 0 ? 1 : 0,
-                        count_text(count) + " " + name_of(verdict));
+        if (count > 0) {
+            verdicts.push_back(count_text(count) + " " + name_of(verdict));
+        }
     }
     const auto entry_json = [](const page::Entry& one) {
         return Json::object({{"path", one.path},

@@ -71,6 +71,14 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
     return joined;
 }
 
+std::size_t place_in(std::vector<std::string>& words, const std::string& word) {
+    const auto place = static_cast<std::size_t>(std::ranges::find(words, word) - words.begin());
+    if (place == words.size()) {
+        words.push_back(word);
+    }
+    return place;
+}
+
 std::string canonical(std::string_view name) {
     std::string result(trim(name));
     for (char& c : result) {

@@ -12,6 +12,9 @@ std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 
+/// Where the word is among the others, at whose end it is put if it is new.
+std::size_t place_in(std::vector<std::string>& words, const std::string& word);
+
 /// A name as it is compared: trimmed, in lower case, with underscores for hyphens.
 std::string canonical(std::string_view name);
 

@@ -70,6 +70,13 @@ TEST_F(ComputeOnGpu, GemmsOfRaggedSizesAreRightAndAHugeOneIsRefused) {
     EXPECT_THAT(ran.err, HasSubstr("over a second"));
 }
 
+TEST_F(ComputeOnGpu, TheManualsExampleProbeMeasures) {
+    const Ran ran = shell("with_example run integer_division --json --out x.json");
+    ASSERT_EQ(ran.code, 0) << ran.out << ran.err;
+    const std::vector<JsonNode> rows = ran.json().items("rows");
+    EXPECT_GT(rows.at(1).number("latency_cycles"), rows.at(0).number("latency_cycles"));
+}
+
 TEST_F(ComputeOnGpu, AProductThatIsWrongAnywhereIsDiscarded) {
     const GemmSize size{264, 200, 72, 4};
     const Workspace space({size.bytes()});

@@ -153,9 +153,10 @@ TEST(AsyncCopy, TmaKeepsUpWithAPlainReadOnTheH100) {
     const double read =
         number_at(recording(bandwidth_probe).table, "level=dram op=read", "gb_per_s");
     const Result result = rechecked(recording(copy_probe));
-    for (const std::size_t method : {2, 3}) {
-        EXPECT_THAT(result.findings[method].text, ::testing::StartsWith("tma_"));
-        EXPECT_GE(number_of(result.findings[method], "gb_per_s"), 0.95 * read);
+    for (const std::string method : {"tma_bulk", "tma_2d"}) {
+        EXPECT_GE(
+            number_at(result.table, "method=" + method + " tile_bytes=32768 stages=4", "gb_per_s"),
+            0.95 * read);
     }
 }
 

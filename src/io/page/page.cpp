@@ -90,8 +90,9 @@ std::vector<Group> groups_of(const std::vector<Entry>& entries) {
     for (const Probe& probe : all_probes()) {
         Group group{&probe};
         for (const Entry& entry : entries) {
-            group.entries.insert(group.entries.end(), entry.result.probe == probe.name ? 1 : 0,
-                                 &entry);
+            if (entry.result.probe == probe.name) {
+                group.entries.push_back(&entry);
+            }
         }
         if (!group.entries.empty()) {
             group.labels = labels_of(group.entries);
@@ -114,14 +115,11 @@ std::string heading_html(const std::vector<Entry>& entries, const Words& omissio
     Words names;
     Words cards;
     std::map<Verdict, std::size_t> counts;
-    const auto add_once = [](Words& words, const std::string& word) {
-        words.insert(words.end(), std::ranges::count(words, word) == 0 ? 1 : 0, word);
-    };
     for (const Entry& entry : entries) {
         const Device gpu = gpu_of(entry);
         const Environment& environment = entry.result.environment;
-        add_once(names, gpu.name);
-        add_once(cards, device_text(gpu) + "; " + gpu.uuid + " in " + environment.host +
+        place_in(names, gpu.name);
+        place_in(cards, device_text(gpu) + "; " + gpu.uuid + " in " + environment.host +
                             (gpu.driver.empty() ? "" : "; driver " + gpu.driver) + "; nvcc " +
                             environment.nvcc + "; " +
                             environment.time.substr(0, environment.time.find('T')));
@@ -142,7 +140,7 @@ std::string heading_html(const std::vector<Entry>& entries, const Words& omissio
         "gpuprobe: " +
         (names.size() > 3 ? counted(names.size(), "model") + " of GPU" : join(names, " and "));
     const std::string listed =
-        cards.size() > 6 ? element("details", text_in("summary", "The GPUs") + list_of(cards))
+        cards.size() > 2 ? element("details", text_in("summary", "The GPUs") + list_of(cards))
                          : list_of(cards);
     return text_in("title", title) + "\n<style>" + styles + svg::styles +
            "</style></head><body>\n" + text_in("h1", title) + element("div", listed, "faint") +
@@ -229,10 +227,8 @@ std::string section_html(const Group& group, Words& places) {
     std::string entries;
     for (std::size_t i = 0; i < group.entries.size(); ++i) {
         if (const std::string& label = group.labels[i]; group.entries[i]->is_drawn) {
-            const auto place =
-                static_cast<std::size_t>(std::ranges::find(places, label) - places.begin());
-            places.insert(places.end(), place == places.size() && !label.empty() ? 1 : 0, label);
-            drawn.push_back({&group.entries[i]->result, label, label.empty() ? 0 : place});
+            drawn.push_back(
+                {&group.entries[i]->result, label, label.empty() ? 0 : place_in(places, label)});
         }
         entries += entry_html(*group.entries[i], group.labels[i]);
     }

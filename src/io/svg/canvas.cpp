@@ -33,7 +33,7 @@ const char* const styles = R"css(
 .chart .grid{stroke:#e3e6ea}.chart .rule{stroke:currentColor;fill:none}
 .chart .curve{fill:none;stroke:currentColor;stroke-width:1.5;stroke-linejoin:round}
 .chart .dashes{fill:none;stroke:currentColor;stroke-width:1.2;stroke-dasharray:4 3;stroke-opacity:.65}
-.chart .solid{fill:currentColor}.chart .pale{fill:currentColor;fill-opacity:.45}
+.chart .s1{stroke-dasharray:1.5 2.5}.chart .s2{stroke-dasharray:9 2}.chart .solid{fill:currentColor}.chart .pale{fill:currentColor;fill-opacity:.45}
 .chart .dot{fill:currentColor;stroke:transparent;stroke-width:6}.chart .blank{fill:#eef0f3}
 .chart .cells{stroke:currentColor;shape-rendering:crispEdges}.chart .hot{fill:transparent}
 .chart .c0{color:#0072b2}.chart .c1{color:#d55e00}.chart .c2{color:#009e73}.chart .c3{color:#cc79a7}
@@ -66,6 +66,10 @@ std::string px(double pixels) {
 
 std::string colour_class(std::size_t colour) {
     return colour == ink ? "" : " c" + std::to_string(colour % colours);
+}
+
+std::string stroke_class(std::size_t place) {
+    return " s" + std::to_string(place % 3);
 }
 
 void Range::add(double value) {
@@ -229,7 +233,9 @@ void Canvas::legend(const std::vector<Key>& keys) {
         } else if (key.look == Key::Look::dashes) {
             line(x, y, x + 18, y, "dashes" + colour_class(key.colour));
         } else {
-            line(x, y, x + 18, y, "curve" + colour_class(key.colour));
+            line(
+                x, y, x + 18, y,
+                "curve" + (key.colour == ink ? stroke_class(key.shape) : colour_class(key.colour)));
             marker(x + 9, y, key.shape, key.colour, 3);
         }
         text(x + 22, height_, shown);

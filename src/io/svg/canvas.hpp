@@ -104,6 +104,9 @@ class Canvas {
 /// The class that gives it.
 std::string colour_class(std::size_t colour);
 
+/// The stroke that tells a result from the next, where colour is taken.
+std::string stroke_class(std::size_t place);
+
 /// A coordinate.
 std::string px(double pixels);
 

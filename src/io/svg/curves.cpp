@@ -54,7 +54,9 @@ Curves curves_of(const Panel& panel) {
             if (is_drawable(table.numbers(chart.x)[row])) {
                 const auto [own, is_new] = by_name.try_emplace(short_name(table, axes, row));
                 own->second.push_back(row);
-                order.insert(order.end(), is_new ? 1 : 0, own->first);
+                if (is_new) {
+                    order.push_back(own->first);
+                }
             }
         }
         for (std::size_t i = 0; i < order.size() * chart.values.size(); ++i) {
@@ -63,13 +65,12 @@ Curves curves_of(const Panel& panel) {
             const std::string& group = order[i / chart.values.size()];
             const std::string name =
                 chart.values.size() > 1 ? std::string(trim(join(Words{group, value}, " "))) : group;
-            curve.name = std::ranges::find(curves.names, name) - curves.names.begin();
+            curve.name = place_in(curves.names, name);
             if (curve.name == most_names) {
+                curves.names.pop_back();
                 ++curves.hidden;
                 continue;
             }
-            curves.names.insert(curves.names.end(), curve.name == curves.names.size() ? 1 : 0,
-                                name);
             curve.rows = by_name[group];
             std::ranges::stable_sort(
                 curve.rows, {}, [xs = table.numbers(chart.x)](std::size_t row) { return xs[row]; });
@@ -97,8 +98,7 @@ std::vector<std::size_t> colours_for(const Words& names, Words& known) {
     }
     std::vector<std::size_t> places;
     for (const std::string& name : names) {
-        places.push_back(std::ranges::find(known, name) - known.begin());
-        known.insert(known.end(), is_new(name) ? 1 : 0, name);
+        places.push_back(place_in(known, name));
     }
     return places;
 }
@@ -122,11 +122,12 @@ class Plotter {
                     [&](std::size_t row) { return expected_of(*chart_, curve.value, table, row); });
     }
 
-    void measured(Canvas& canvas, const Curve& curve, std::size_t colour, std::size_t shape) const {
+    void measured(Canvas& canvas, const Curve& curve, std::size_t colour, std::size_t shape,
+                  const std::string& stroke) const {
         const Table& table = *curve.layer->table;
         const std::string& name = chart_->values[curve.value];
         const auto values = table.numbers(name);
-        path(canvas, curve, "curve" + colour_class(colour),
+        path(canvas, curve, "curve" + colour_class(colour) + stroke,
              [&](std::size_t row) { return values[row]; });
         for (const std::size_t row : curve.rows) {
             if (!ys_.holds(values[row])) {
@@ -145,7 +146,7 @@ class Plotter {
     }
 
     /// Over the middle of each run of three or more rows with one mark.
-    void marks(Canvas& canvas, const Curve& curve) const {
+    void marks(Canvas& canvas, const Curve& curve, std::size_t colour) const {
         const Table& table = *curve.layer->table;
         std::map<std::string, Rows> by_mark;
         for (const std::size_t row : curve.rows) {
@@ -167,7 +168,7 @@ class Plotter {
                                 (is_short ? 6 : 0),
                             ys_.at(value) - (is_short ? 0 : 8),
                             clipped(mark, 16) + " " + number_text(value, 0),
-                            is_short ? "end halo" : "mid halo");
+                            (is_short ? "end halo" : "mid halo") + colour_class(colour));
             }
         }
     }
@@ -236,9 +237,13 @@ Canvas curves(const Panel& panel, Words& known_names) {
     const std::vector<std::size_t> places = colours_for(curves.names, known_names);
     const bool one_name = curves.names.size() == 1;
     const bool one_result = panel.layers.front().label.empty();
+    const auto colour_of = [&](const Curve& curve) {
+        return one_name ? curve.layer->place : places[curve.name];
+    };
     for (const Curve& curve : curves.all) {
-        plotter.measured(canvas, curve, one_name ? curve.layer->place : places[curve.name],
-                         one_result ? places[curve.name] : curve.layer->place);
+        plotter.measured(canvas, curve, colour_of(curve),
+                         one_result ? places[curve.name] : curve.layer->place,
+                         one_name ? "" : stroke_class(curve.layer->place));
     }
     bool has_expected = false;
     canvas.add("<g pointer-events=\"none\">");
@@ -246,7 +251,7 @@ Canvas curves(const Panel& panel, Words& known_names) {
         has_expected = plotter.expected(canvas, curve) || has_expected;
     }
     if (!curves.all.empty()) {
-        plotter.marks(canvas, curves.all.front());
+        plotter.marks(canvas, curves.all.front(), colour_of(curves.all.front()));
     }
     canvas.add("</g>");
     std::vector<Key> keys;

@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Packs the program in build/ as a tar.gz and a deb, into build/packages/, and tries each out away
+# from the checkout. For a release, configure with `cmake --preset release` first.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/setup.sh
+root=$PWD
+
+cmake --build build --target gpuprobe --parallel "$(nproc)" >&2
+rm -rf build/packages
+cpack --config build/CPackConfig.cmake -B build/packages >&2
+rm -rf build/packages/_CPack_Packages
+
+trial=$(mktemp -d)
+trap 'rm -rf "$trial"' EXIT
+cp results/h100/*.json "$trial"
+cd "$trial"
+
+# try PREFIX
+try() {
+    local gpuprobe=$1/bin/gpuprobe data=$1/share/gpuprobe status=0 file
+    for file in "$data/configs/schemas/profile.schema.json" "$1/share/zsh/site-functions/_gpuprobe" \
+        "$1/share/bash-completion/completions/gpuprobe" "$1/share/doc/gpuprobe/docs/commands.md"; do
+        [ -s "$file" ] || { say "$file is missing" && return 1; }
+    done
+    "$gpuprobe" check . --strict | tail -n 1
+    "$gpuprobe" report . --out page.html
+    "$gpuprobe" profile . | tail -n 1
+    "$gpuprobe" predict "$data/configs/examples/tile_column.json" >/dev/null
+    "$gpuprobe" advise "$data/configs/tiles/fp16_gemm.json" --no-gpu >/dev/null
+    "$gpuprobe" calibrate --out .measured || status=$?
+    [ "$status" = 0 ] || [ "$status" = 3 ]
+    echo "It needs $(objdump -T "$gpuprobe" | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -n 1), and the libraries" \
+        "$(objdump -p "$gpuprobe" | awk '$1 == "NEEDED" { printf "%s ", $2 }')"
+}
+
+for package in "$root"/build/packages/*; do
+    echo "== $package"
+    rm -rf .unpacked && mkdir .unpacked
+    case $package in
+    *.deb) dpkg-deb --extract "$package" .unpacked ;;
+    *) tar -xzf "$package" -C .unpacked ;;
+    esac
+    try "$trial"/.unpacked/*
+done
