@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measures gpuprobe itself on a GPU: the figures of docs/performance.md.
 
-Exits 1 if a target is missed. `scale`, `search` and `report` need no GPU. `busy` and `advice` need the tests'
-build; `memcheck` and `counters` need compute-sanitizer and ncu on PATH.
+Exits 1 if a target is missed. `scale`, `search` and `report` need no GPU. `busy` and `advice` need
+the tests' build; `memcheck` and `counters` need compute-sanitizer and ncu on PATH.
 """
 
 import argparse

@@ -22,7 +22,9 @@ for source in "${parsers[@]}" tests/fuzz/*.cpp; do echo "-c $source -o $work/obj
 
 # The rest, which declares the probes and their parameters, is linked as the build made it.
 mapfile -t rest < <(find build/CMakeFiles/gpuprobe_probes.dir -name '*.o' ! -name roles.cpp.o)
-rest+=(build/libgpuprobe_{io,calibration,model,cuda,core,kernels}.a "$(find "$cuda/" -name libcudart_static.a -print -quit)")
+mapfile -t cutlass < <(find build -maxdepth 1 -name 'libgpuprobe_cutlass_*.a')
+rest+=(build/libgpuprobe_{io,calibration,model,cuda,core,kernels}.a "${cutlass[@]}"
+    "$(find "$cuda/" -name libcudart_static.a -print -quit)")
 
 fuzz() {
     local target=$1 corpus=$work/$1.corpus limit=(-seed=1 "-runs=$2")

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs clang-tidy. Needs build/ built with the tests.
+# Runs clang-tidy. Needs build/ built with the tests, and CUTLASS's headers.
 #
 #     scripts/tidy.sh                   all C++ and CUDA
 #     scripts/tidy.sh FILE...
@@ -47,11 +47,12 @@ case ${1:-} in
 esac
 
 # Clang cannot take nvcc's command lines, and it includes a header that CUDA 13 no longer has.
-cuda=$(dirname "$(realpath "$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' build/CMakeCache.txt)")")/..
+cached() { sed -n "s/^$1:[A-Z]*=//p" build/CMakeCache.txt; }
+cuda=$(dirname "$(realpath "$(cached CMAKE_CUDA_COMPILER)")")/..
 mkdir -p build/tidy
 touch build/tidy/texture_fetch_functions.h
 cuda_flags=(-std=c++20 -I. -isystem build/tests -xcuda --cuda-host-only -nocudalib "--cuda-path=$cuda"
-    -isystem "$cuda/include/cccl" -idirafter build/tidy)
+    -isystem "$cuda/include/cccl" -isystem "$(cached GPUPROBE_CUTLASS_INCLUDE)" -idirafter build/tidy)
 
 # tidy SUFFIX ARGUMENT...
 tidy() {

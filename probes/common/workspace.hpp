@@ -56,7 +56,8 @@ class Checksum {
   public:
     /// For a launch with `verifying` and `total`. Throws `wrong_checksum`.
     template <class Launch, class Launcher>
-    void require(Launch what, Launcher launcher, std::uint64_t expected) {
+    void require(const Launch& timed, Launcher launcher, std::uint64_t expected) {
+        Launch what = timed;
         what.verifying = true;
         what.total = total_.zeroed(1);
         launcher(what);

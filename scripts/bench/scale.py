@@ -34,16 +34,16 @@ def write_made_up_result(binary: str, probe: str, path: Path) -> None:
 
 
 def cost(bench: Bench, name: str, command: list[str]) -> None:
-    seconds, peak_mib = [], 0.0
+    times, peak_mib = [], 0.0
     for _ in range(3):
         start = time.perf_counter()
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             _, status, usage = os.wait4(process.pid, 0)
-        seconds.append(time.perf_counter() - start)
+        times.append(time.perf_counter() - start)
         peak_mib = max(peak_mib, usage.ru_maxrss / 1024)
         if status != 0:
             bench.target(f"exit code of {name}", os.waitstatus_to_exitcode(status), 0)
-    bench.target(f"{name}: seconds", statistics.median(seconds), 5)
+    bench.target(f"{name}: seconds", statistics.median(times), 5)
     bench.target(f"{name}: MiB", peak_mib, 1024)
 
 

@@ -32,7 +32,9 @@ def memcheck(bench: Bench) -> None:
         bench.command("sm_topology"),
         bench.command("host_transfer", "bytes=1,4KiB"),
         bench.command("instruction_pipeline"),
-        bench.command("occupancy_cliff", "sweep=registers,spills", "registers=32,128", "threads=33"),
+        bench.command(
+            "occupancy_cliff", "sweep=registers,spills", "registers=32,128", "threads=33"
+        ),
         bench.command("roofline", "fmas_per_element=31"),
         bench.command("tensor_core_throughput", "warps=12"),
         bench.command("async_copy", "tile_bytes=32KiB", "stages=1,3"),

@@ -82,7 +82,7 @@ TEST_F(Profile, WhatFailsOrIsInDoubtIsLeftOutAndNamed) {
     }
     EXPECT_THAT(sources, ElementsAre("r/good.json"));
     EXPECT_THAT(statuses(ran, "left_out"), ElementsAre("inconclusive", "fail", "fail"));
-    EXPECT_EQ(ran.json().items("left_out")[2].items("ids").at(0).text(), "bandwidth");
+    EXPECT_EQ(ran.json().items("left_out").at(2).items("ids").at(0).text(), "bandwidth");
     EXPECT_THAT(ran.err, HasSubstr("r/disturbed.json: inconclusive, health.lost_time"));
     EXPECT_THAT(profile("r").out, HasSubstr("r/wrong.json (fail)"));
     EXPECT_EQ(profile("r --strict").code, 1);

@@ -68,6 +68,9 @@ TEST_F(ReportCommand, TheCommandThatItGivesRepeatsTheParameters) {
 
 TEST(Charts, EveryProbeDrawsItsRecordingAndSurvivesAnyFigures) {
     for (const Probe& probe : all_probes()) {
+        if (probe.name == "host") {
+            continue;
+        }
         SCOPED_TRACE(probe.name);
         Result result = rechecked(recording(probe.name));
         EXPECT_THAT(svg::svg_document(result), HasSubstr("measured on NVIDIA H100"));

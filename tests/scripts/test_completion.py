@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 CASES = {
     "prof\t": "profile",
     "run tensor_c\t--set dt\tbf\t": "run tensor_core_throughput --set dtype=bf16",
-    "run compute --set method=plain,cp\t--stri\t": "run compute --set method=plain,cp_async --strict",
+    "run all --set method=plain,cp\t--stri\t": "run all --set method=plain,cp_async --strict",
     "describe roof\t": "describe roofline",
     "show my\t--format s\t": "show my result.json --format svg",
     "check --baseline my\t": "check --baseline my result.json",
@@ -29,7 +29,8 @@ class Completion(unittest.TestCase):
         (folder / "my result.json").touch()
         wrapper = folder / "gpuprobe"
         wrapper.write_text(
-            f'#!/bin/sh\n[ "$1" != --complete ] || exec "{ROOT}/build/gpuprobe" "$@"\necho "$*" >>calls\n'
+            f'#!/bin/sh\n[ "$1" != --complete ] || exec "{ROOT}/build/gpuprobe" "$@"\n'
+            'echo "$*" >>calls\n'
         )
         wrapper.chmod(0o755)
         ours, theirs = pty.openpty()

@@ -63,8 +63,10 @@ class Schemas(InFolder):
         self.call("run", "host", "--out", "host.json")
         self.call("predict", "calibration", "--out", ".")
         self.call("baseline", V1 / "result.json", "--out", "baseline.json")
+        for gpu in ("h100", "h200"):
+            self.call("profile", ROOT / "results" / gpu, "--out", f"{gpu}.json")
         documents = [load(path) for path in self.folder.glob("*.json")]
-        self.assertEqual(len(documents), 8)
+        self.assertEqual(len(documents), 10)
         for document in documents:
             validator(format_of(document)).validate(document)
 

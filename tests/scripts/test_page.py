@@ -19,10 +19,14 @@ MARKUP = '<img src=x onerror="hacked=1">\'&amp;]]><script>hacked=1<'
 # Texts that stick out of their drawing, or lie on one another.
 BAD_TEXTS = """[...document.querySelectorAll("svg")].flatMap(svg => {
     const frame = svg.getBoundingClientRect();
-    const boxes = [...svg.querySelectorAll("text")].map(one => [one.textContent, one.getBoundingClientRect()]);
-    const meet = (a, b) => a.left < b.right - 1 && b.left < a.right - 1 && a.top < b.bottom - 3 && b.top < a.bottom - 3;
-    return boxes.filter(([text, box], i) => text && (box.left < frame.left - 1 || box.right > frame.right + 1 ||
-        box.bottom > frame.bottom + 1 || boxes.slice(0, i).some(([, other]) => meet(box, other)))).map(([text]) => text);
+    const boxes = [...svg.querySelectorAll("text")].map(one =>
+        [one.textContent, one.getBoundingClientRect()]);
+    const meet = (a, b) => a.left < b.right - 1 && b.left < a.right - 1 &&
+        a.top < b.bottom - 3 && b.top < a.bottom - 3;
+    const out = box =>
+        box.left < frame.left - 1 || box.right > frame.right + 1 || box.bottom > frame.bottom + 1;
+    const covers = (box, i) => boxes.slice(0, i).some(([, other]) => meet(box, other));
+    return boxes.filter(([text, box], i) => text && (out(box) || covers(box, i))).map(([t]) => t);
 })"""
 
 
@@ -56,7 +60,8 @@ class Page(unittest.TestCase):
         self.assert_quiet(self.suite)
         self.assertLess(self.suite.stat().st_size, 5e6)
         whole = self.browser.value("""[...document.querySelectorAll("section[id]")].filter(one =>
-            [".question", "svg", "li", "details table", "pre"].every(part => one.querySelector(part)) &&
+            [".question", "svg", "li", "details table", "pre"].every(part =>
+                one.querySelector(part)) &&
             document.querySelector(`.overview a[href="#${one.id}"]`)).map(one => one.id)""")
         self.assertCountEqual(whole, [path.stem for path in H100.glob("*.json")])
 
@@ -135,7 +140,7 @@ class Page(unittest.TestCase):
         self.browser.open(page, 360)
         self.assertIn(MARKUP, self.browser.value("document.title"))
         tips = self.browser.value(
-            "[...document.querySelectorAll('#global_bandwidth rect title')].map(one => one.textContent)"
+            "[...document.querySelectorAll('#global_bandwidth rect title')].map(t => t.textContent)"
         )
         self.assertIn(MARKUP, tips[0])
         self.assertEqual(

@@ -233,7 +233,10 @@ class Mapper {
                 const auto [across, up] = place(cell);
                 double least = 3 * std::min({across, up, side - across, side - up});
                 for (const auto& [other_across, other_up] : rings) {
-                    least = std::min(least, std::hypot(across - other_across, up - other_up));
+                    const double wide = across - other_across;
+                    const double high = up - other_up;
+                    // std::hypot would need glibc 2.35.
+                    least = std::min(least, std::sqrt((wide * wide) + (high * high)));
                 }
                 return least;
             };
