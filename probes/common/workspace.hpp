@@ -56,8 +56,7 @@ class Checksum {
   public:
     /// For a launch with `verifying` and `total`. Throws `wrong_checksum`.
     template <class Launch, class Launcher>
-    void require(const Launch& timed, Launcher launcher, std::uint64_t expected) {
-        Launch what = timed;
+    void require(Launch what, const Launcher& launcher, std::uint64_t expected) {
         what.verifying = true;
         what.total = total_.zeroed(1);
         launcher(what);
