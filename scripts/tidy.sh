@@ -52,7 +52,8 @@ cuda=$(dirname "$(realpath "$(cached CMAKE_CUDA_COMPILER)")")/..
 mkdir -p build/tidy
 touch build/tidy/texture_fetch_functions.h
 cuda_flags=(-std=c++20 -I. -isystem build/tests -xcuda --cuda-host-only -nocudalib "--cuda-path=$cuda"
-    -isystem "$cuda/include/cccl" -isystem "$(cached GPUPROBE_CUTLASS_INCLUDE)" -idirafter build/tidy)
+    -isystem "$cuda/include/cccl" -isystem "$(cached GPUPROBE_CUTLASS_INCLUDE)" -idirafter build/tidy
+    -DCUTLASS_SM90_COLLECTIVE_BUILDER_SUPPORTED) # which it otherwise grants to nvcc alone
 
 # tidy SUFFIX ARGUMENT...
 tidy() {

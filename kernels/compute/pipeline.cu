@@ -49,10 +49,11 @@ __global__ void __launch_bounds__(1024) compute_pipeline(Pipeline pipeline) {
     std::uint32_t other[chains];
 #pragma unroll
     for (int chain = 0; chain < chains; ++chain) {
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it cannot work out `chains`
         x[chain] = static_cast<Bits>(pipeline.starts[chain * 32 + lane]);
         other[chain] = Op == Operation::shuffle ? shuffled_from(lane) : before_start;
         if constexpr (Op == Operation::shared_atomic) {
-            std::uint32_t* const word = words + chain * 1024 + threadIdx.x;
+            std::uint32_t* const word = words + std::ptrdiff_t{chain} * 1024 + threadIdx.x;
             *word = before_start;
             other[chain] = static_cast<std::uint32_t>(__cvta_generic_to_shared(word));
         }

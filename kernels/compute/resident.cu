@@ -42,8 +42,8 @@ __global__ void AT_MOST(Registers) compute_resident(Resident resident) {
     } while (--left > 0);
     std::uint32_t result = 0;
 #pragma unroll
-    for (const std::uint32_t value : values) {
-        result = mixed(result, value);
+    for (const std::uint32_t one : values) {
+        result = mixed(result, one);
     }
     hand_in_result(laps, result);
     if (is_first_after_all()) {

@@ -87,7 +87,8 @@ __device__ __forceinline__ void multiply(const Tensor& tensor) {
     constexpr int length = wgmma_shape(Of).length;
     extern __shared__ __align__(128) std::uint32_t cores[];
     const std::uint64_t a = stage(tensor.a, most_rows_of_a, cores);
-    const std::uint64_t b = stage(tensor.b, N, cores + most_rows_of_a * operand_words);
+    const std::uint64_t b =
+        stage(tensor.b, N, cores + std::ptrdiff_t{most_rows_of_a} * operand_words);
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
     std::uint32_t d[N / 2];
 #pragma unroll

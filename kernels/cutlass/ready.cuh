@@ -30,7 +30,7 @@ ReadyGemm made_ready(const typename Device::Arguments& arguments, ReadyGemm read
 /// For cutlass::gemm::device::Gemm.
 template <class Device>
 ReadyGemm classic_gemm(const Gemm& gemm) {
-    using Element = typename Device::ElementA;
+    using Element = Device::ElementA;
     auto* const d = static_cast<Element*>(gemm.d);
     return made_ready<Device>({{gemm.m, gemm.n, gemm.k},
                                {static_cast<const Element*>(gemm.a), gemm.k},

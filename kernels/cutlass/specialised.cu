@@ -28,14 +28,15 @@ template <int Rows, class Schedule, class EpilogueSchedule>
 ReadyGemm specialised(const Gemm& gemm) {
     using Tile = cute::Shape<Int<Rows>, Int<256>, Int<64>>;
     using Cluster = cute::Shape<Int<2>, Int<1>, Int<1>>;
-    using Epilogue = typename cutlass::epilogue::collective::CollectiveBuilder<
+    using Epilogue = cutlass::epilogue::collective::CollectiveBuilder<
         Sm90, OpClassTensorOp, Tile, Cluster, cutlass::epilogue::collective::EpilogueTileAuto,
         float, float, void, RowMajor, 8, half_t, RowMajor, 8, EpilogueSchedule>::CollectiveOp;
     using Stages = cutlass::gemm::collective::StageCountAutoCarveout<static_cast<int>(
         sizeof(typename Epilogue::SharedStorage))>;
-    using Mainloop = typename cutlass::gemm::collective::CollectiveBuilder<
-        Sm90, OpClassTensorOp, half_t, RowMajor, 8, half_t, ColumnMajor, 8, float, Tile, Cluster,
-        Stages, Schedule>::CollectiveOp;
+    using Mainloop =
+        cutlass::gemm::collective::CollectiveBuilder<Sm90, OpClassTensorOp, half_t, RowMajor, 8,
+                                                     half_t, ColumnMajor, 8, float, Tile, Cluster,
+                                                     Stages, Schedule>::CollectiveOp;
     using Kernel =
         cutlass::gemm::kernel::GemmUniversal<cute::Shape<int, int, int>, Mainloop, Epilogue>;
     const auto pitch = [](std::int64_t elements) {

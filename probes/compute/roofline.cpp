@@ -122,7 +122,7 @@ Roofs roofs_of(const Table& table, const Rows& of_dtype) {
     const Rows& rows = roofs.rows;
     const auto intensity = table.numbers("flops_per_byte");
     // Against the nearest row at which the intensity differs twofold.
-    const auto is_flat = [&](const char* column, auto end, auto last) {
+    const auto is_flat = [&](const char* column, const auto& end, const auto& last) {
         const auto other = std::find_if(end, last, [&](std::size_t row) {
             return std::abs(std::log2(intensity[row] / intensity[*end])) >= 1;
         });

@@ -16,11 +16,11 @@ H100 = ROOT / "results/h100"
 SWEEP = "shared_padding_phase_sweep"
 MARKUP = '<img src=x onerror="hacked=1">\'&amp;]]><script>hacked=1<'
 
-# Texts that stick out of their drawing, or lie on one another.
+# Texts that stick out of their drawing, or lie on one another, a bar or a key.
 BAD_TEXTS = """[...document.querySelectorAll("svg")].flatMap(svg => {
     const frame = svg.getBoundingClientRect();
-    const boxes = [...svg.querySelectorAll("text")].map(one =>
-        [one.textContent, one.getBoundingClientRect()]);
+    const boxes = [...svg.querySelectorAll("rect.solid"), ...svg.querySelectorAll("text")].map(
+        one => [one.tagName == "text" && one.textContent, one.getBoundingClientRect()]);
     const meet = (a, b) => a.left < b.right - 1 && b.left < a.right - 1 &&
         a.top < b.bottom - 3 && b.top < a.bottom - 3;
     const out = box =>

@@ -60,6 +60,12 @@ std::string figure_text(double value, const std::string& unit) {
     return number_text(value, static_cast<int>(std::clamp(4 - digits, 0.0, 6.0)));
 }
 
+double text_width(const std::string& text) {
+    const auto broad = std::ranges::count_if(
+        text, [](char c) { return c == 'm' || c == 'w' || c == 'M' || c == 'W'; });
+    return letter * (static_cast<double>(width_of(text)) + 0.6 * static_cast<double>(broad));
+}
+
 std::string px(double pixels) {
     return number_text(pixels, 1);
 }
@@ -111,9 +117,9 @@ std::vector<double> Scale::ticks() const {
     std::vector<double> ticks;
     const double span = along(range_.most) - along(range_.least);
     const auto take = [&](double step, auto value_of, double first, double last) {
-        for (double i = std::ceil(first / step - 1e-9);
-             i * step <= last + 1e-9 * step && ticks.size() < 40; ++i) {
-            ticks.push_back(value_of(i * step));
+        const double lowest = std::ceil(first / step - 1e-9);
+        for (int i = 0; i < 40 && (lowest + i) * step <= last + 1e-9 * step; ++i) {
+            ticks.push_back(value_of((lowest + i) * step));
         }
     };
     if (kind_ == Kind::octaves && span >= 2) {
@@ -222,7 +228,7 @@ void Canvas::legend(const std::vector<Key>& keys) {
     double x = width;
     for (const Key& key : keys) {
         const std::string shown = clipped(key.text, line_letters - 4);
-        const double wide = 34 + letter * static_cast<double>(width_of(shown));
+        const double wide = 34 + text_width(shown);
         if (x + wide > width) {
             x = 8;
             height_ += line_height;

@@ -11,6 +11,9 @@ namespace gpuprobe::svg {
 inline constexpr double width = 480;
 /// Of an average letter, in a wide font.
 inline constexpr double letter = 7.1;
+
+/// About as many pixels as it takes.
+double text_width(const std::string& text);
 /// Colours that stay apart for the colour-blind. They repeat after that many.
 inline constexpr std::size_t colours = 7;
 

@@ -130,8 +130,8 @@ bool are_alike(const Chart& a, const Chart& b) {
 }
 
 std::string opening(double wide, double high, const std::string& name, const std::string& more) {
-    return "<svg class=\"chart\" role=\"img\" aria-label=\"" + xml_text(name) +
-           "\" viewBox=\"0 0 " + px(wide) + " " + px(high) + "\"" + more + ">";
+    return R"(<svg class="chart" role="img" aria-label=")" + xml_text(name) + "\" viewBox=\"0 0 " +
+           px(wide) + " " + px(high) + "\"" + more + ">";
 }
 
 }  // namespace

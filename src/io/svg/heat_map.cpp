@@ -244,8 +244,8 @@ class Mapper {
             const double x = left + rings.back().first;
             const double y = top_ + side - rings.back().second;
             const std::string number = std::to_string(legend.size() + 1);
-            canvas_.add("<circle fill=\"none\" stroke=\"#fff\" r=\"5.5\" cx=\"" + px(x) +
-                        "\" cy=\"" + px(y) + "\"/>");
+            canvas_.add(R"(<circle fill="none" stroke="#fff" r="5.5" cx=")" + px(x) + "\" cy=\"" +
+                        px(y) + "\"/>");
             canvas_.text(x + (x < left + 24 ? 12 : -12), std::max(y - 4, top_ + 12), number,
                          "mid bold halo");
             legend.push_back(join(Words{number, name}, "\u00A0"));
@@ -319,6 +319,7 @@ Palette palette_of(const Panel& panel) {
 std::vector<Canvas> heat_maps(const Panel& panel) {
     const Palette palette = palette_of(panel);
     std::vector<Canvas> maps;
+    maps.reserve(panel.layers.size());
     for (const Layer& layer : panel.layers) {
         maps.push_back(Mapper(*panel.chart, layer, palette,
                               layer.label.empty() ? panel.title : panel.title + "; " + layer.label)

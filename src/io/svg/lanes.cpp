@@ -20,13 +20,12 @@ struct Lane {
 struct Lanes {
     std::vector<Lane> all;
     std::size_t hidden = 0;
-    double left = 0;  ///< past their names
+    double left = 20;  ///< past their names
 };
 
 Lanes lanes_of(const Panel& panel) {
     const Words axes = panel.varying_axes({});
     Lanes lanes;
-    std::size_t letters = 0;
     for (const Layer& layer : panel.layers) {
         for (const std::size_t row : layer.rows) {
             const std::string name(trim(short_name(*layer.table, axes, row) + " " +
@@ -38,10 +37,9 @@ Lanes lanes_of(const Panel& panel) {
             }
             lane = lane == lanes.all.end() ? lanes.all.insert(lane, {name}) : lane;
             lane->rows.emplace_back(&layer, row);
-            letters = std::max(letters, std::min(width_of(name), most_letters));
+            lanes.left = std::max(lanes.left, 20 + text_width(clipped(name, most_letters)));
         }
     }
-    lanes.left = 20 + letter * static_cast<double>(letters);
     return lanes;
 }
 
@@ -57,10 +55,33 @@ void finish(Canvas& canvas, const Panel& panel, const Lanes& lanes, std::vector<
     }
 }
 
+constexpr double thickness = 14;
+
+void bar(Canvas& canvas, const Chart& chart, const Scale& scale, const Layer& layer,
+         std::size_t row, double y) {
+    const std::string& name = chart.values.front();
+    const double value = number_or_missing(*layer.table, name, row);
+    const double expected = expected_of(chart, 0, *layer.table, row);
+    const auto [from, to] = std::minmax({scale.at(0), scale.at(std::isnan(value) ? 0 : value)});
+    const double spread = is_missing(value) ? 0 : spread_of(*layer.table, name, row);
+    canvas.box(from, y + 1, std::max(to - from, 1.0), thickness - 2,
+               "solid" + colour_class(layer.place), tip_of(chart, 0, layer, row));
+    if (spread > 0) {
+        canvas.line(scale.at(value - spread), y + thickness / 2, scale.at(value + spread),
+                    y + thickness / 2, "rule");
+    }
+    double end = to;
+    if (!is_missing(expected)) {
+        canvas.line(scale.at(expected), y - 2, scale.at(expected), y + thickness + 2, "dashes");
+        end = scale.at(expected) - to < 40 ? std::max(to, scale.at(expected)) : to;
+    }
+    canvas.text(end + 5, y + thickness - 3, is_missing(value) ? "not measured" : figure_text(value),
+                "faint");
+}
+
 }  // namespace
 
 Canvas bars(const Panel& panel) {
-    constexpr double thickness = 14;
     constexpr double gap = 6;
     const Chart& chart = *panel.chart;
     const std::string& name = chart.values.front();
@@ -84,27 +105,11 @@ Canvas bars(const Panel& panel) {
         canvas.text(lanes.left - 7, y + thickness * static_cast<double>(lane.rows.size()) / 2 + 4,
                     clipped(lane.name, most_letters), "end");
         for (const auto& [layer, row] : lane.rows) {
-            const double value = number_or_missing(*layer->table, name, row);
-            const double expected = expected_of(chart, 0, *layer->table, row);
-            const auto [from, to] =
-                std::minmax({scale.at(0), scale.at(std::isnan(value) ? 0 : value)});
-            const double spread = is_missing(value) ? 0 : spread_of(*layer->table, name, row);
-            canvas.box(from, y + 1, std::max(to - from, 1.0), thickness - 2,
-                       "solid" + colour_class(layer->place), tip_of(chart, 0, *layer, row));
-            if (spread > 0) {
-                canvas.line(scale.at(value - spread), y + thickness / 2, scale.at(value + spread),
-                            y + thickness / 2, "rule");
-            }
-            double end = to;
-            if (!is_missing(expected)) {
-                canvas.line(scale.at(expected), y - 2, scale.at(expected), y + thickness + 2,
-                            "dashes");
+            bar(canvas, chart, scale, *layer, row, y);
+            if (!is_missing(expected_of(chart, 0, *layer->table, row))) {
                 keys = {{chart.expected.empty() ? "the model, fitted" : chart.expected.front(), ink,
                          Key::Look::dashes}};
-                end = scale.at(expected) - to < 40 ? std::max(to, scale.at(expected)) : to;
             }
-            canvas.text(end + 5, y + thickness - 3,
-                        is_missing(value) ? "not measured" : figure_text(value), "faint");
             y += thickness;
         }
     }
@@ -149,8 +154,8 @@ Canvas timelines(const Panel& panel) {
             }
             canvas.add("<path class=\"curve" + colour_class(layer->place) + "\" d=\"" + steps +
                        "\"/>");
-            tips.push_back(std::string(trim(layer->label + " " + figure_text(series.back()) + ", " +
-                                            kept + " of " + chart.y)));
+            tips.emplace_back(trim(layer->label + " " + figure_text(series.back()) + ", " + kept +
+                                   " of " + chart.y));
         }
         canvas.line(time.from(), share.from(), time.to(), share.to(), "dashes");
         canvas.box(time.from(), bottom - high, time.to() - time.from(), high, "hot",
