@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/names.hpp"
 #include "core/text.hpp"
 #include "model/coalescing.hpp"
@@ -82,26 +84,60 @@ std::vector<Chart> charts(const Params& /*params*/) {
              .log_y = true}};
 }
 
+/// How far from its latency nine in ten of a level's rows lie.
+double scatter_of(const Table& table, const Values& curve, const Values& level) {
+    std::vector<double> distances;
+    for (const std::size_t row : rows_with(table, {"latency_cycles"})) {
+        if (table.texts("level")[row] == level.text("name") &&
+            table.texts("cache")[row] == curve.text("cache") &&
+            table.numbers("carveout")[row] == curve.number("carveout")) {
+            distances.push_back(
+                std::abs(table.numbers("latency_cycles")[row] - level.number("latency_cycles")));
+        }
+    }
+    std::ranges::sort(distances);
+    return distances.empty() ? missing : distances[distances.size() * 9 / 10];
+}
+
+std::string capacity_text(const Values& level) {
+    const double least = level.number("capacity_bytes_min");
+    const double most = level.number("capacity_bytes_max");
+    if (is_missing(most)) {
+        return "";
+    }
+    return most < 1.9 * least ? " to " + size_text(level.number("capacity_bytes"))
+                              : ", ends between " + size_text(least) + " and " + size_text(most);
+}
+
 std::vector<Fact> facts(const Result& result) {
     std::vector<Fact> facts;
-    for (const Values& found : findings_called(result, "levels")) {
-        const bool is_usual = found.text("cache") == "ca" && found.number("carveout") == 0;
-        for (const Values& level : found.records("levels")) {
-            Record conditions = found.chosen({"cache", "carveout"});
+    const std::vector<Values> curves = findings_called(result, "levels");
+    const auto is_usual = [](const Values& curve) {
+        return curve.text("cache") == "ca" && curve.number("carveout") == 0;
+    };
+    for (const Values& curve : curves) {
+        const bool is_shown = is_usual(curve) || std::ranges::none_of(curves, is_usual);
+        const std::string where = is_usual(curve) ? ""
+                                                  : " (" + curve.text("cache") + ", carveout " +
+                                                        curve.text("carveout") + ")";
+        for (const Values& level : curve.records("levels")) {
+            Record conditions = curve.chosen({"cache", "carveout"});
             conditions.emplace(conditions.begin(), "level", level.text("name"));
             if (result.params.find("sm") != nullptr) {
                 conditions.emplace_back("sm", static_cast<double>(result.params.integer("sm")));
             }
-            const double cycles = level.number("latency_cycles");
+            const std::string text = level.text("name") + where + " " +
+                                     level.text("latency_cycles", 0) + " cycles" +
+                                     capacity_text(level);
+            facts.push_back({Topic::caches, "cache.latency", conditions,
+                             level.number("latency_cycles"), "cycles",
+                             scatter_of(result.table, curve, level), is_shown ? text : ""});
+            // Sizes that far apart give no capacity worth the name.
             const double bytes = level.number("capacity_bytes");
-            const std::string text = level.text("name") + " " + level.text("latency_cycles", 0) +
-                                     " cycles" +
-                                     (is_missing(bytes) ? "" : " to " + size_text(bytes));
-            facts.push_back({Topic::caches, "cache.latency", conditions, cycles, "cycles",
-                             cycles * found.number("noise"), is_usual ? text : ""});
-            facts.push_back({Topic::caches, "cache.capacity", conditions, bytes, "bytes",
-                             std::max(level.number("capacity_bytes_max") - bytes,
-                                      bytes - level.number("capacity_bytes_min"))});
+            if (const double gap = level.number("capacity_bytes_max") - bytes; gap < bytes) {
+                facts.push_back({Topic::caches, "cache.capacity", conditions, bytes, "bytes",
+                                 std::max(gap, bytes - level.number("capacity_bytes_min"))});
+            }
         }
     }
     return facts;

@@ -116,30 +116,49 @@ std::vector<Chart> charts(const Params& /*params*/) {
              .only = "op=load"}};
 }
 
+Fact term_of(const Values& law, const std::string& id, const char* term, std::string text = "") {
+    return {Topic::banks,     "shared." + id, law.chosen({"op", "width"}),
+            law.number(term), "cycles",       law.number("largest_residual_cycles"),
+            std::move(text)};
+}
+
+/// A law whose points did not tell G from the rest holds only for the G that they had.
+void add_latency_law(const Values& law, std::vector<Fact>& facts) {
+    const bool has_groups = !is_missing(law.number("groups"));
+    const double only_groups = law.number("only_groups");
+    if (!has_groups && is_missing(only_groups)) {
+        return;
+    }
+    const bool is_bound = !has_groups && law.number("width") > word_bytes;
+    const std::string text =
+        fmt::format("{} B takes {} + {} W{}{}{}", law.text("width"), law.text("constant"),
+                    law.text("bank_passes"), has_groups ? " + " + law.text("groups") + " G" : "",
+                    facts.empty() ? " cycles for W bank passes in G groups of lanes" : "",
+                    is_bound ? " at G = " + law.text("only_groups") : "");
+    for (Fact fact : {term_of(law, "latency.constant", "constant"),
+                      term_of(law, "latency.per_bank_pass", "bank_passes", text),
+                      term_of(law, "latency.per_group", "groups")}) {
+        if (is_bound) {
+            fact.conditions.emplace_back("groups", only_groups);
+        }
+        facts.push_back(std::move(fact));
+    }
+}
+
 std::vector<Fact> facts(const Result& result) {
     std::vector<Fact> facts;
-    const auto add = [&](const Values& law, const std::string& id, const char* term,
-                         const std::string& text) {
-        facts.push_back({Topic::banks, "shared." + id, law.chosen({"op", "width"}),
-                         law.number(term), "cycles", law.number("largest_residual_cycles"), text});
-    };
     for (const Values& finding : findings_called(result, "latency_law")) {
         for (const Values& law : finding.records("laws")) {
-            const std::string groups =
-                is_missing(law.number("groups")) ? "" : " + " + law.text("groups") + " G";
-            add(law, "latency.constant", "constant", "");
-            add(law, "latency.per_bank_pass", "bank_passes",
-                law.text("width") + " B takes " + law.text("constant") + " + " +
-                    law.text("bank_passes") + " W" + groups + " cycles");
-            add(law, "latency.per_group", "groups", "");
+            add_latency_law(law, facts);
         }
     }
     for (const Values& finding : findings_called(result, "issue_law")) {
         for (const Values& law : finding.records("laws")) {
             const bool is_usual = law.text("op") == "load" && law.number("width") == 4;
-            add(law, "issue.constant", "constant", "");
-            add(law, "issue.per_wavefront", "wavefronts",
-                is_usual ? "a wavefront costs " + law.text("wavefronts", 2) : "");
+            facts.push_back(term_of(law, "issue.constant", "constant"));
+            facts.push_back(
+                term_of(law, "issue.per_wavefront", "wavefronts",
+                        is_usual ? "a wavefront costs " + law.text("wavefronts", 2) : ""));
         }
     }
     return facts;

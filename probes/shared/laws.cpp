@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 
 #include "core/text.hpp"
 
@@ -168,6 +169,12 @@ void BankLaws::remember(Access access, const Curve& curve, const Law& law) {
     for (std::size_t term = 0; term < curve.terms.size(); ++term) {
         record.emplace_back(curve.terms[term],
                             law.fit.determined[term] ? law.fit.coefficients[term] : missing);
+    }
+    const auto groups_of = [](const Point& point) { return point.sample.terms[2]; };
+    if (const auto [fewest, most] =
+            std::ranges::minmax(curve.points | std::views::transform(groups_of));
+        quantity_ == Quantity::latency && fewest == most) {
+        record.emplace_back("only_groups", most);  // whose cost is then in the constant
     }
     record.emplace_back("largest_residual_cycles", largest);
     records_.push_back(std::move(record));

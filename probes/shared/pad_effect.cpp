@@ -127,14 +127,22 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
     return findings;
 }
 
-std::vector<Chart> charts(const Params& /*params*/) {
-    return {
-        {.values = {"issue_cycles_plain", "issue_cycles_padded"},
-         .x = "stride",
-         .panels = {"op", "width", "period", "pad"},
-         .residuals = {"issue_residual_cycles_plain", "issue_residual_cycles_padded"},
-         .title = "issue_cycles"},
-        {.values = {"speedup"}, .x = "stride", .expected = {"predicted_speedup"}, .log_y = true}};
+/// The one with the most values.
+std::string swept_axis(const Params& params) {
+    return std::ranges::max(Words{"stride", "pad", "period"}, {},
+                            [&](const std::string& axis) { return params.integers(axis).size(); });
+}
+
+std::vector<Chart> charts(const Params& params) {
+    const std::string x = swept_axis(params);
+    Words panels{"op", "width", "period", "pad", "stride"};
+    std::erase(panels, x);
+    return {{.values = {"issue_cycles_plain", "issue_cycles_padded"},
+             .x = x,
+             .panels = panels,
+             .residuals = {"issue_residual_cycles_plain", "issue_residual_cycles_padded"},
+             .title = "issue_cycles"},
+            {.values = {"speedup"}, .x = x, .expected = {"predicted_speedup"}, .log_y = true}};
 }
 
 std::vector<Fact> facts(const Result& result) {
@@ -208,11 +216,11 @@ Probe make_probe() {
             },
         .explain = explain,
         .plot =
-            [](const Params&, Source source) {
+            [](const Params& params, Source source) {
                 const Words costs{cost_column(source, plain), cost_column(source, padded)};
                 return Plot{.kind = Plot::Kind::curves,
                             .values = costs,
-                            .x = "stride",
+                            .x = swept_axis(params),
                             .listed = {"op", "width", "period", "pad", "stride", costs[0], costs[1],
                                        "effect"}};
             },

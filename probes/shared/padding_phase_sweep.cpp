@@ -222,37 +222,49 @@ std::vector<Chart> charts(const Params& params) {
     return {map("measured_wavefronts", "Measured wavefronts", "ridge"),
             map("wavefronts_mean", "Predicted wavefronts", "ridge"),
             map("residual_cycles", "Residual, in cycles", "",
-                tolerance_of(quantity_of(params)).absolute),
+                4 * tolerance_of(quantity_of(params)).absolute),
             map("ridge", "Ridges", "")};
 }
 
 std::vector<Fact> facts(const Result& result) {
+    const Table& table = result.table;
+    const auto tried = [&](const char* axis) {
+        return ranges_text(distinct_values(table.numbers(axis), all_rows(table)), SIZE_MAX);
+    };
+    const auto setting = [&](const char* name) {
+        return static_cast<double>(result.params.integer(name));
+    };
     std::vector<Fact> rules;
-    const Integers& strides = result.params.integers("stride");
-    const std::string swept =
-        ranges_text(std::vector<double>(strides.begin(), strides.end()), SIZE_MAX);
-    const auto pad = static_cast<double>(result.params.integer("pad"));
+    if (result.params.integers("period").size() == 1 ||
+        !findings_called(result, "model_only").empty()) {
+        return rules;
+    }
     for (const Values& found : findings_called(result, "safest_periods")) {
         for (const Values& best : found.records("ranking") | std::views::take(1)) {
             Record conditions{{"op", "load"},
                               {"width", 4.0},
-                              {"pad", pad},
                               {"period", best.number("period")},
-                              {"strides", swept}};
-            for (const char* name : {"warps", "span", "phases"}) {
-                conditions.emplace_back(name, static_cast<double>(result.params.integer(name)));
+                              {"periods", tried("period")},
+                              {"strides", tried("stride")}};
+            for (const char* name : {"pad", "warps", "span", "phases"}) {
+                conditions.emplace_back(name, setting(name));
             }
-            double spread = 0;
-            for (const double cycles :
-                 result.table.numbers(spread_column(quantity_of(result.params)))) {
-                spread = std::fmax(spread, cycles);
+            double furthest = 0;
+            for (const std::size_t row : all_rows(table)) {
+                if (table.numbers("period")[row] == best.number("period")) {
+                    furthest =
+                        std::fmax(furthest, std::abs(table.numbers("measured_wavefronts")[row] -
+                                                     table.numbers("wavefronts_mean")[row]));
+                }
             }
             rules.push_back(
                 {Topic::rules, "padding.safest_period", conditions, best.number("worst_wavefronts"),
-                 "wavefronts", spread,
-                 fmt::format("For any stride in {}, the safest period tried for pad {} is {}: at "
-                             "worst {} wavefronts",
-                             swept, pad, best.text("period"), best.text("worst_wavefronts"))});
+                 "wavefronts", furthest,
+                 fmt::format(
+                     "Of periods {} with pad {}, {} is safest for strides {}: the costliest "
+                     "takes {} wavefronts, as a mean of its phases",
+                     tried("period"), setting("pad"), best.text("period"), tried("stride"),
+                     best.text("worst_wavefronts"))});
         }
     }
     return rules;

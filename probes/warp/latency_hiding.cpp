@@ -139,10 +139,12 @@ Finding knee_finding(const Table& table, const Rows& rows) {
     }
     const double little = knee_share * peak * latency;
     double fewest = missing;
+    double fewest_warps = missing;
     Words parts;
     std::vector<Record> records;
     for (const auto& [chains, warps] : knees) {
         fewest = std::fmin(fewest, warps * chains);
+        fewest_warps = std::fmin(fewest_warps, warps);
         if (!is_missing(warps)) {
             parts.push_back(number_text(warps) + " x " + number_text(chains));
         }
@@ -153,7 +155,11 @@ Finding knee_finding(const Table& table, const Rows& rows) {
     }
     const std::vector<double> loads = distinct_values(table.numbers("in_flight"), rows);
     const double most_in_flight = loads.back();
-    if (most_in_flight < least_overload * fewest) {
+    // A few warps level off at their own limit, which is not the SM's.
+    const double most_warps = distinct_values(table.numbers("warps"), rows).back();
+    const bool warps_may_help =
+        most_warps < std::fmin(least_overload * fewest_warps, 2 * schedulers_per_sm);
+    if (most_in_flight < least_overload * fewest || warps_may_help) {
         return {"no_knee",
                 fmt::format("{}: no knee found. {} in flight at {} cycles each give {} operations "
                             "a cycle, and more may give more.",
@@ -210,13 +216,13 @@ std::vector<Fact> facts(const Result& result) {
             conditions.emplace_back("memory", result.params.word("memory"));
         }
         const double gap = knee.number("in_flight") - knee.number("in_flight_min");
-        facts.push_back({Topic::hiding, "hiding.in_flight", conditions, knee.number("in_flight"),
-                         "warps x chains", gap});
+        // Without warps of one chain, the need for a warp on each scheduler would decide it.
+        if (std::ranges::count(result.params.integers("chains"), 1) > 0) {
+            facts.push_back({Topic::hiding, "hiding.in_flight", conditions,
+                             knee.number("in_flight"), "warps x chains", gap});
+        }
         bool is_first = true;
         for (const Values& one : knee.records("knees")) {
-            const std::string text = fmt::format(
-                "{} {} warps x {}", is_global ? result.params.word("memory") : knee.text("work"),
-                one.text("warps"), one.text("chains"));
             Fact& fact = facts.emplace_back(
                 Fact{Topic::hiding, "hiding.warps", conditions, one.number("warps"), "warps"});
             fact.conditions.emplace_back("chains", one.number("chains"));
@@ -228,7 +234,13 @@ std::vector<Fact> facts(const Result& result) {
                             : fewer;
             }
             fact.uncertainty = fact.value - fewer - 1;
-            fact.text = !is_missing(fact.value) && std::exchange(is_first, false) ? text : "";
+            if (!is_missing(fact.value) && std::exchange(is_first, false)) {
+                fact.text =
+                    fmt::format("{} {}{} warps x {}",
+                                is_global ? result.params.word("memory") : knee.text("work"),
+                                fact.uncertainty > 0 ? number_text(fewer + 1) + " to " : "",
+                                one.text("warps"), one.text("chains"));
+            }
         }
     }
     return facts;

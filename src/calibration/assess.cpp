@@ -19,8 +19,9 @@ void name_unmeasured_rows(const Table& table, Judge& judge) {
     if (first != reasons.end()) {
         const auto count = static_cast<std::size_t>(std::ranges::count_if(reasons, has_reason));
         const auto row = static_cast<std::size_t>(first - reasons.begin());
-        judge.skip("rows.unmeasured", counted(count, "row") + " could not be measured; " +
-                                          row_text(table, axis_names(table), row) + " " + *first);
+        judge.skip(unmeasured_rows_check, counted(count, "row") + " could not be measured; " +
+                                              row_text(table, axis_names(table), row) + " " +
+                                              *first);
     }
 }
 

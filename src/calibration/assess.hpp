@@ -7,6 +7,9 @@
 
 namespace gpuprobe {
 
+/// Among the skipped checks of a result with rows that this GPU or build could not measure.
+inline constexpr const char* unmeasured_rows_check = "rows.unmeasured";
+
 struct Curve;  // calibration/judge.hpp
 
 /// The check that a file has every row that its parameters call for.

@@ -52,6 +52,31 @@ void keep_one_gpu(std::vector<Contribution>& contributions, const std::string& w
     }
 }
 
+/// `entries` are of one quantity, the newest first.
+ProfileEntry merged(const std::vector<const ProfileEntry*>& entries) {
+    const auto agrees = [](const Fact& loose, const Fact& tight) {
+        return std::abs(loose.value - tight.value) <= loose.uncertainty;
+    };
+    const ProfileEntry* best = entries.front();
+    for (const ProfileEntry* older : entries) {
+        if (2 * older->fact.uncertainty < best->fact.uncertainty &&
+            agrees(best->fact, older->fact)) {
+            best = older;
+        }
+    }
+    ProfileEntry entry = *best;
+    std::set<std::string> paths;
+    for (const ProfileEntry* other : entries) {
+        paths.insert(other->path);
+        if (!agrees(other->fact, entry.fact)) {
+            entry.fact.uncertainty =
+                std::fmax(entry.fact.uncertainty, std::abs(other->fact.value - entry.fact.value));
+        }
+    }
+    entry.results = paths.size();
+    return entry;
+}
+
 }  // namespace
 
 Contribution contribution_of(Result stored, const std::string& path,
@@ -61,9 +86,10 @@ Contribution contribution_of(Result stored, const std::string& path,
     const Result result = reassess(probe, std::move(stored), baselines);
     Contribution contribution{result.environment.device.value_or(Device{}), {}, std::nullopt};
     std::set<std::string> ids;
+    std::set<std::string> lacking;
     for (Fact& fact : probe.facts != nullptr ? probe.facts(result) : std::vector<Fact>{}) {
+        (std::isfinite(fact.value) ? ids : lacking).insert(fact.id);
         if (std::isfinite(fact.value)) {
-            ids.insert(fact.id);
             contribution.entries.push_back(
                 {std::move(fact), path, probe.name, result.environment.time});
         }
@@ -78,6 +104,12 @@ Contribution contribution_of(Result stored, const std::string& path,
                                      {ids.begin(), ids.end()}};
             contribution.entries.clear();
         }
+    }
+    const std::vector<SkippedCheck>& skipped = result.calibration.skipped_checks;
+    if (const auto rows = std::ranges::find(skipped, unmeasured_rows_check, &SkippedCheck::id);
+        rows != skipped.end() && !contribution.omission && probe.facts != nullptr) {
+        contribution.omission = {
+            path, probe.name, "incomplete", rows->reason, {lacking.begin(), lacking.end()}};
     }
     return contribution;
 }
@@ -97,18 +129,13 @@ Profile profile_of(std::vector<Contribution> contributions, const std::string& w
         return std::tie(a.fact.topic, a.probe, b.time) < std::tie(b.fact.topic, b.probe, a.time);
     });
     std::map<std::pair<std::string, Record>, std::size_t> places;
-    for (ProfileEntry& entry : all) {
+    std::vector<std::vector<const ProfileEntry*>> alike;
+    for (const ProfileEntry& entry : all) {
         const auto [place, is_new] =
-            places.try_emplace({entry.fact.id, entry.fact.conditions}, profile.entries.size());
-        if (is_new) {
-            profile.entries.push_back(std::move(entry));
-        } else {
-            ProfileEntry& newest = profile.entries[place->second];
-            newest.fact.uncertainty =
-                std::fmax(newest.fact.uncertainty, std::abs(entry.fact.value - newest.fact.value));
-            ++newest.results;
-        }
+            places.try_emplace({entry.fact.id, entry.fact.conditions}, alike.size());
+        (is_new ? alike.emplace_back() : alike[place->second]).push_back(&entry);
     }
+    std::ranges::transform(alike, std::back_inserter(profile.entries), merged);
     return profile;
 }
 

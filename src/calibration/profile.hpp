@@ -13,10 +13,10 @@ struct ProfileEntry {
     std::string path;  ///< of the result that it came from
     std::string probe;
     std::string time;
-    std::size_t results = 1;  ///< that gave it; the uncertainty covers them all
+    std::size_t results = 1;  ///< that gave it
 };
 
-/// A result, or a run without one, that adds nothing.
+/// A result, or a run without one, that adds nothing or lacks rows.
 struct Omission {
     std::string path;
     std::string probe;
@@ -43,7 +43,8 @@ struct Profile {
 };
 
 /// Of the GPU whose name or UUID holds `wanted`. Throws `bad_input` unless that is exactly one.
-/// Where several results give an entry, the newest one's value stands.
+/// Where several results give an entry, the newest stands, unless an older one agrees with it and
+/// is twice as exact. The uncertainty grows to cover those that disagree.
 Profile profile_of(std::vector<Contribution> contributions, const std::string& wanted);
 
 }  // namespace gpuprobe

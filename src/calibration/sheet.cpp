@@ -28,12 +28,20 @@ std::string assignment_text(const Setting& setting) {
     return setting.name + "=" + setting_text(setting);
 }
 
-std::string text_of(const Sheet& sheet, Part part) {
-    std::string text = sheet.probe->name;
-    for (const Setting& setting : sheet.params.settings) {
-        text += part_of(*sheet.probe, setting) == part ? " " + assignment_text(setting) : "";
+Words assignments_of(const Probe& probe, const Params& params, Part part) {
+    Words texts;
+    for (const Setting& setting : params.settings) {
+        if (part_of(probe, setting) == part) {
+            texts.push_back(assignment_text(setting));
+        }
     }
-    return text;
+    return texts;
+}
+
+std::string text_of(const Sheet& sheet, Part part) {
+    Words texts = assignments_of(*sheet.probe, sheet.params, part);
+    texts.insert(texts.begin(), sheet.probe->name);
+    return join(texts, " ");
 }
 
 Table keys_of(const Probe& probe, const Table& table) {
@@ -192,6 +200,10 @@ Words row_keys(const Sheet& sheet) {
         }
     }
     return keys;
+}
+
+Words experiment_settings(const Probe& probe, const Params& params) {
+    return assignments_of(probe, params, Part::experiment);
 }
 
 std::string experiment_of(const Sheet& sheet) {

@@ -61,8 +61,10 @@ std::string doubt_about(const Calibration& recorded, const Calibration& fresh);
 /// A text for each row, which the same point has in every result of that experiment.
 Words row_keys(const Sheet& sheet);
 
-/// The probe and the parameters that are neither swept nor mere sampling. Results are joined only
-/// if they agree in it.
+/// The parameters that are neither swept nor mere sampling, each as "pad=1".
+Words experiment_settings(const Probe& probe, const Params& params);
+
+/// The probe and those parameters. Results are joined only if they agree in it.
 std::string experiment_of(const Sheet& sheet);
 
 /// The swept parameters.

@@ -9,7 +9,7 @@ namespace gpuprobe {
 
 Exit baseline_command(const Options& options) {
     const std::string out = options.out.value_or("");
-    require_fit(out, options.operands, "\"gpuprobe.baseline/", "a baseline");
+    require_fit(out, options.operands, "baseline");
     BaselineMaker maker;
     Words used;
     Words without_figures;

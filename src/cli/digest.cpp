@@ -1,12 +1,37 @@
 #include "cli/digest.hpp"
 
+#include <set>
+
 #include "cli/output.hpp"
+#include "io/json_input.hpp"
+#include "io/page/page.hpp"
 #include "runner/signals.hpp"
 
 namespace gpuprobe {
+namespace {
 
-void require_fit(const std::string& path, const Words& inputs, std::string_view signature,
-                 const std::string& kind) {
+bool is_of_kind(std::string text, const std::string& kind) {
+    if (kind == "report") {
+        return page::is_report(text);
+    }
+    try {
+        return JsonNode::parse(std::move(text))
+            .text("schema")
+            .starts_with("gpuprobe." + kind + "/");
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+fs::path real_path(const std::string& path) {
+    std::error_code error;
+    const fs::path real = fs::canonical(path, error);
+    return error ? fs::path(path) : real;
+}
+
+}  // namespace
+
+void require_fit(const std::string& path, const Words& inputs, const std::string& kind) {
     try {
         if (path == "-") {
             throw bad_input("give a file");
@@ -14,12 +39,21 @@ void require_fit(const std::string& path, const Words& inputs, std::string_view 
         require_replaceable(path, inputs);
         std::error_code error;
         if (fs::exists(path, error) && !fs::is_empty(path, error) &&
-            read_text(path).find(signature) == std::string::npos) {
-            throw bad_input("it holds something other than " + kind + ", which would be lost");
+            !is_of_kind(read_text(path), kind)) {
+            throw bad_input("it holds something other than a " + kind + ", which would be lost");
         }
     } catch (const Error& error) {
         throw error.within("--out " + path);
     }
+}
+
+Found visit_each_once(const Words& paths, const UseMeasurement& use) {
+    std::set<fs::path> used;
+    return visit_measurements(paths, false, [&](Result stored, Outcome& outcome) {
+        if (used.insert(real_path(outcome.path)).second) {
+            use(std::move(stored), outcome);
+        }
+    });
 }
 
 Exit keep_unusable(Found& found, const Words& paths) {

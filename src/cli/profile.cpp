@@ -9,15 +9,14 @@ namespace gpuprobe {
 
 Exit profile_command(const Options& options) {
     if (options.out) {
-        require_fit(*options.out, options.operands, "\"gpuprobe.profile/", "a profile");
+        require_fit(*options.out, options.operands, "profile");
     }
     const std::vector<Baseline> baselines = load_baselines(options.baseline);
     std::vector<Contribution> contributions;
-    Found found =
-        visit_measurements(options.operands, false, [&](Result stored, const Outcome& outcome) {
-            contributions.push_back(
-                contribution_of(std::move(stored), input_name(outcome.path), baselines));
-        });
+    Found found = visit_each_once(options.operands, [&](Result stored, const Outcome& outcome) {
+        contributions.push_back(
+            contribution_of(std::move(stored), input_name(outcome.path), baselines));
+    });
     report_passed_over(found);
     Exit code = keep_unusable(found, options.operands);
     Profile profile = profile_of(std::move(contributions), options.gpu);
@@ -27,9 +26,10 @@ Exit profile_command(const Options& options) {
             printable("left out: " + one.path + ": " + one.status + ", " + one.reason) + "\n");
     }
     for (const Outcome& outcome : found.outcomes) {
+        const Error error = outcome.error.value_or(bad_input(""));
+        const char* const status = error.cause() == "predicted" ? "predicted" : "error";
         profile.left_out.push_back({input_name(outcome.path), outcome.probe,
-                                    outcome.skipped ? "skipped" : "error",
-                                    outcome.error.value_or(bad_input("")).what()});
+                                    outcome.skipped ? "skipped" : status, error.what()});
     }
     if (profile.entries.empty()) {
         throw Error(worse(code, Exit::inconclusive), "no_source",

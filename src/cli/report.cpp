@@ -14,22 +14,21 @@ namespace gpuprobe {
 
 Exit report_command(const Options& options) {
     const std::string out = options.out.value_or("");
-    require_fit(out, options.operands, page::signature, "a report");
+    require_fit(out, options.operands, "report");
     const std::vector<Baseline> baselines = load_baselines(options.baseline);
     std::vector<page::Entry> entries;
     std::map<std::string, std::size_t> counts;
-    Found found =
-        visit_measurements(options.operands, false, [&](Result stored, const Outcome& outcome) {
-            const Probe& probe = probe_named(stored.probe);
-            const Verdict recorded = stored.calibration.verdict;
-            page::Entry entry{reassess(probe, std::move(stored), baselines),
-                              input_name(outcome.path), recorded};
-            entry.is_drawn = ++counts[probe.name] <= page::most_overlaid;
-            if (!entry.is_drawn) {
-                entry.result.table = {};
-            }
-            entries.push_back(std::move(entry));
-        });
+    Found found = visit_each_once(options.operands, [&](Result stored, const Outcome& outcome) {
+        const Probe& probe = probe_named(stored.probe);
+        const Verdict recorded = stored.calibration.verdict;
+        page::Entry entry{reassess(probe, std::move(stored), baselines), input_name(outcome.path),
+                          recorded};
+        entry.is_drawn = ++counts[probe.name] <= page::most_overlaid;
+        if (!entry.is_drawn) {
+            entry.result.table = {};
+        }
+        entries.push_back(std::move(entry));
+    });
     const Json passed_over = report_passed_over(found);
     const Exit code = keep_unusable(found, options.operands);
     if (entries.empty()) {

@@ -47,15 +47,23 @@ Json omission_json(const Omission& one) {
 /// As many of the texts as fit in `most` lines, none of them broken unless it is longer than one.
 Lines packed(const std::string& name, const Words& texts, std::size_t most, const Screen& screen) {
     constexpr std::size_t indent = 13;
+    const std::string more = "; ...";
+    const std::size_t columns = screen.columns - more.size();
     Lines lines;
+    bool is_whole = true;
     for (const std::string& text : texts) {
-        if (!lines.empty() && width_of(lines.back()) + 2 + width_of(text) <= screen.columns) {
+        if (!lines.empty() && width_of(lines.back()) + 2 + width_of(text) <= columns) {
             lines.back() += "; " + printable(text);
-        } else if (const Lines own = wrapped(text, screen.columns,
-                                             padded_right(lines.empty() ? name : "", indent));
+        } else if (const Lines own =
+                       wrapped(text, columns, padded_right(lines.empty() ? name : "", indent));
                    lines.empty() || lines.size() + own.size() <= most) {
             append(lines, own);
+        } else {
+            is_whole = false;
         }
+    }
+    if (!is_whole) {
+        lines.back() += more;
     }
     return lines;
 }

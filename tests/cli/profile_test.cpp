@@ -1,5 +1,6 @@
 #include <set>
 
+#include "core/rows.hpp"
 #include "tests/support/damage.hpp"
 
 namespace gpuprobe::test {
@@ -60,7 +61,7 @@ TEST_F(Profile, TheSummaryFitsOneScreenAndHasEveryTopic) {
         shell("COLUMNS=80 LINES=24 gpuprobe profile ../source/results/h100").out;
     EXPECT_LT(std::ranges::count(out, '\n'), 24);
     for (const char* part : {"21 + 2 W", "\nschedulers ", "fp32_fma 4", "dram read", "far_l2",
-                             "\nhiding ", "wgmma f16", "\nridge ", "cures", "harms"}) {
+                             "\nhiding ", "wgmma f16", "\nridge ", "cures", "harms", "; ...\n"}) {
         EXPECT_THAT(out, HasSubstr(part));
     }
 }
@@ -125,12 +126,101 @@ TEST_F(Profile, OfSeveralRunsTheNewestStandsAndTheRestWidenItsUncertainty) {
 }
 
 TEST_F(Profile, ATensorSweepWithFewWarpsGivesNoPeak) {
-    Result few = with_rows(recording(tensor_probe), {0, 1});
-    few.params = predicted(tensor_probe, {"dtype=f16", "shape=m16n8k8", "warps=1,4"}).params;
-    write("few.json", few);
+    write("few.json", narrowed(tensor_probe, {"dtype=f16", "shape=m16n8k8", "warps=1,4"}));
     const JsonNode document = profile("few.json --json").json();
     EXPECT_EQ(entries(document, "tensor.latency").size(), 1);
     EXPECT_THAT(entries(document, "tensor.peak"), IsEmpty());
+}
+
+TEST_F(Profile, ALawThatCouldNotTellGroupsApartHoldsOnlyForItsOwn) {
+    Result narrow = narrowed(stride_probe, {"stride=1..32", "width=16", "op=load"});
+    narrow.environment.time = "2099-01-01T00:00:00Z";
+    write("r/narrow.json", narrow);
+    write("r/whole.json", recording(stride_probe));
+    const auto constants = entries(profile("r --json").json(), "shared.latency.constant", "16");
+    ASSERT_EQ(constants.size(), 2);
+    EXPECT_NEAR(constants[0].number("value"), 24, 0.01);
+    EXPECT_EQ(constants[0].at("conditions").integer("groups"), 4);
+    EXPECT_NEAR(constants[1].number("value"), 20, 0.01);
+    EXPECT_FALSE(constants[1].at("conditions").find("groups"));
+    EXPECT_THAT(profile("r/narrow.json").out, HasSubstr("at G = 4"));
+}
+
+TEST_F(Profile, AFewWarpsOrLongChainsDoNotPassForTheSmsLimit) {
+    write("few.json", narrowed(hiding_probe, {"work=alu,shared", "warps=1,2"}));
+    EXPECT_EQ(profile("few.json").code, 5);
+    write("long.json", narrowed(hiding_probe, {"work=alu", "chains=8"}));
+    const JsonNode document = profile("long.json --json").json();
+    EXPECT_THAT(entries(document, "hiding.in_flight"), IsEmpty());
+    EXPECT_EQ(entries(document, "hiding.warps").at(0).number("value"), 4);
+}
+
+TEST_F(Profile, ACoarseRunGivesARangeAndDoesNotReplaceAFineOne) {
+    Result coarse = narrowed(hiding_probe, {"work=shared", "warps=1,2,4,8,16,32"});
+    coarse.environment.time = "2099-01-01T00:00:00Z";
+    write("r/coarse.json", coarse);
+    EXPECT_THAT(profile("r").out, HasSubstr("shared 17 to 32 warps"));
+    write("r/fine.json", recording(hiding_probe));
+    const JsonNode entry = entries(profile("r --json").json(), "hiding.warps", "shared").at(0);
+    EXPECT_NEAR(entry.number("value"), 21, 1);
+    EXPECT_EQ(entry.number("uncertainty"), 0);
+    EXPECT_EQ(entry.integer("results"), 2);
+}
+
+TEST_F(Profile, EachCacheHasItsOwnScatterAndAWideGapGivesNoCapacity) {
+    const JsonNode whole = profile("../source/results/h100/global_latency.json --json").json();
+    const auto share = [&](const char* level) {
+        const JsonNode entry = entries(whole, "cache.latency", level).at(0);
+        return entry.number("uncertainty") / entry.number("value");
+    };
+    EXPECT_LT(share("l1"), share("far_l2") / 4);
+
+    write("gap.json", narrowed(latency_probe, {"bytes=1KiB..16KiB:x2,1MiB..8MiB:x2"}));
+    EXPECT_THAT(entries(profile("gap.json --json").json(), "cache.capacity"), IsEmpty());
+    EXPECT_THAT(profile("gap.json").out, HasSubstr("between 16 KiB and 1 MiB"));
+}
+
+TEST_F(Profile, TheSafestPeriodIsOfThoseThatWereTried) {
+    write("some.json", narrowed(sweep_probe, {"period=31..33", "stride=30..33"}));
+    const JsonNode rule =
+        entries(profile("some.json --json").json(), "padding.safest_period").at(0);
+    EXPECT_EQ(rule.at("conditions").text("periods"), "31..33");
+    EXPECT_THAT(rule.text("text"), HasSubstr("a mean of its phases"));
+    write("one.json", narrowed(sweep_probe, {"period=32", "stride=30..33"}));
+    EXPECT_EQ(profile("one.json").code, 5);
+}
+
+TEST_F(Profile, UnmeasuredRowsAndPredictionsAreNamed) {
+    Result partial = recording(pipeline_probe);
+    for (const std::string& column : measured_names(partial.table)) {
+        if (column != reason_column) {
+            partial.table.numbers(column)[1] = missing;
+        }
+    }
+    partial.table.texts(reason_column)[1] = "needs another GPU";
+    write("r/a.json", partial);
+    const Ran ran = profile("r --json --strict");
+    EXPECT_EQ(ran.code, 1);
+    EXPECT_THAT(entries(ran.json(), "instruction.latency"), Not(IsEmpty()));
+    EXPECT_THAT(ran.err, HasSubstr("needs another GPU"));
+    write("r/b.json", predicted(pad_probe));
+    EXPECT_THAT(statuses(profile("r --json"), "left_out"), ElementsAre("incomplete", "predicted"));
+}
+
+TEST_F(Profile, AFileCountsOnceAndOnlyAProfileIsReplaced) {
+    write("r/a.json", recording(occupancy_probe));
+    const JsonNode document = profile("r ./r/a.json --json --out p.json").json();
+    ASSERT_THAT(document.items("entries"), Not(IsEmpty()));
+    for (const JsonNode& entry : document.items("entries")) {
+        EXPECT_EQ(entry.integer("results"), 1);
+    }
+    EXPECT_THAT(shell("gpuprobe report r r/a.json --out p.html").out, HasSubstr("from 1 result "));
+    EXPECT_EQ(profile("r --out p.json").code, 0);
+    for (const std::string kind : {"profile", "baseline"}) {
+        write("mine.json", read_text(source_file("configs/schemas/" + kind + ".schema.json")));
+        EXPECT_THAT(shell("gpuprobe " + kind + " r --out mine.json").err,
+                    HasSubstr("would be lost"));
+    }
 }
 
 }  // namespace

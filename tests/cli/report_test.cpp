@@ -107,6 +107,33 @@ TEST(Charts, APredictionSaysSoAndNoSpikeIsLostInALargeOne) {
                 HasSubstr("no figures"));
 }
 
+TEST_F(ReportCommand, APlotSaysWhatFailedAndWhichExperimentItIs) {
+    const Result wrong = rechecked(scaled(recording(bandwidth_probe), "gb_per_s", 2));
+    EXPECT_THAT(svg::svg_document(wrong), HasSubstr("verdict: fail"));
+    EXPECT_THAT(svg::svg_document(predicted(sweep_probe, {"period=1..4", "pad=2"})),
+                HasSubstr("pad=2"));
+
+    Result other = recording(hiding_probe);
+    write("r/a.json", other);
+    other.params = predicted(hiding_probe, {"memory=dram"}).params;
+    write("r/b.json", other);
+    write("r/c.json", wrong);
+    write("r/d.json", recording(bandwidth_probe));
+    ASSERT_EQ(shell("gpuprobe report r --out p.html").code, 0);
+    EXPECT_THAT(read_text(path("p.html")), AllOf(HasSubstr("a (memory=l2)"),
+                                                 HasSubstr("memory=dram)"), HasSubstr("c (fail)")));
+}
+
+TEST(Charts, TheSweptAxisRunsAcrossAndAnUnevenOneSaysSo) {
+    EXPECT_THAT(svg::svg_document(predicted(pad_probe, {"stride=32", "pad=0..8"})),
+                HasSubstr(">pad (elements)<"));
+    const auto map = [](const char* strides) {
+        return svg::svg_document(predicted(sweep_probe, {"period=1..8", strides}));
+    };
+    EXPECT_THAT(map("stride=1..16,999"), AllOf(HasSubstr("Not to scale"), HasSubstr(">999<")));
+    EXPECT_THAT(map("stride=2..64:2"), Not(HasSubstr("Not to scale")));
+}
+
 TEST(Charts, TicksAreRound) {
     using Kind = svg::Scale::Kind;
     EXPECT_THAT(svg::Scale({0, 34}, Kind::linear, 0, 1).ticks(), ElementsAre(0, 10, 20, 30));

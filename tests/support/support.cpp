@@ -79,6 +79,18 @@ Result predicted(const std::string& probe, const Words& sets) {
     return prediction(*job.probe, job.params);
 }
 
+Result narrowed(const std::string& probe, const Words& sets) {
+    const Result whole = recording(probe);
+    const Result wanted = predicted(probe, sets);
+    Rows rows;
+    for (const std::size_t row : all_rows(wanted.table)) {
+        rows.push_back(row_at(whole.table, row_text(wanted.table, axis_names(wanted.table), row)));
+    }
+    Result result = with_rows(whole, rows);
+    result.params = wanted.params;
+    return result;
+}
+
 std::size_t row_at(const Table& table, const std::string& axes) {
     const Words names = axis_names(table);
     for (std::size_t row = 0; row < table.rows(); ++row) {

@@ -58,6 +58,8 @@ Result on_other_architecture(Result result);
 Result with_rows(Result result, const std::vector<std::size_t>& rows);
 /// The first rows alone, under the same parameters.
 Result first_rows(Result result, std::size_t rows);
+/// The recording's rows that a run with those `sets` has, under that run's parameters.
+Result narrowed(const std::string& probe, const Words& sets);
 /// `sets` are as for --set.
 Result predicted(const std::string& probe, const Words& sets = {});
 

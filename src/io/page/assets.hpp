@@ -3,10 +3,13 @@
 /// The parts of the report's page that are the same for every result.
 namespace gpuprobe::page {
 
-inline constexpr const char* head = R"html(<!doctype html>
-<html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width,initial-scale=1">
-<meta name="generator" content="gpuprobe report">
+/// It tells a page that may be replaced from a user's own, so it never changes.
+inline constexpr const char* opening = R"html(<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="generator" content="gpuprobe report">
+)html";
+
+inline constexpr const char* head =
+    R"html(<meta name="viewport" content="width=device-width,initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none';style-src 'unsafe-inline';script-src 'unsafe-inline'">
 )html";
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "calibration/sheet.hpp"
 #include "core/build_info.hpp"
 #include "core/names.hpp"
 #include "core/params.hpp"
@@ -221,14 +222,33 @@ std::string entry_html(const Entry& entry, const std::string& label) {
            text_in("p", origin, "faint") + "\n";
 }
 
+/// A curve's label says what its file's name may not: that it did not pass, or is of another
+/// experiment than its neighbours.
+std::string curve_label(const Group& group, std::size_t own) {
+    const auto settings_of = [&](const Entry* entry) {
+        return experiment_settings(*group.probe, entry->result.params);
+    };
+    Words notes = settings_of(group.entries[own]);
+    std::erase_if(notes, [&](const std::string& setting) {
+        return std::ranges::all_of(group.entries, [&](const Entry* other) {
+            return std::ranges::count(settings_of(other), setting) > 0;
+        });
+    });
+    if (const Verdict verdict = group.entries[own]->result.calibration.verdict;
+        verdict != Verdict::pass && group.entries.size() > 1) {
+        notes.insert(notes.begin(), name_of(verdict));
+    }
+    return group.labels[own] + (notes.empty() ? "" : " (" + join(notes, ", ") + ")");
+}
+
 /// `places` keeps a label's colour the same from probe to probe.
 std::string section_html(const Group& group, Words& places) {
     std::vector<svg::Labelled> drawn;
     std::string entries;
     for (std::size_t i = 0; i < group.entries.size(); ++i) {
         if (const std::string& label = group.labels[i]; group.entries[i]->is_drawn) {
-            drawn.push_back(
-                {&group.entries[i]->result, label, label.empty() ? 0 : place_in(places, label)});
+            drawn.push_back({&group.entries[i]->result, curve_label(group, i),
+                             label.empty() ? 0 : place_in(places, label)});
         }
         entries += entry_html(*group.entries[i], group.labels[i]);
     }
@@ -266,6 +286,10 @@ std::string shell_word(const std::string& word) {
 
 }  // namespace
 
+bool is_report(std::string_view text) {
+    return text.starts_with(opening);
+}
+
 std::string repeat_command(const Result& result, const std::string& path) {
     constexpr std::size_t longest = 1000;
     const Probe& probe = probe_named(result.probe);
@@ -286,7 +310,7 @@ std::string repeat_command(const Result& result, const std::string& path) {
 
 std::string html_of(const std::vector<Entry>& entries, const Words& omissions) {
     const std::vector<Group> groups = groups_of(entries);
-    std::string html = head + heading_html(entries, omissions) + overview_html(groups);
+    std::string html = opening + (head + heading_html(entries, omissions)) + overview_html(groups);
     Words places;
     for (const Group& group : groups) {
         html += section_html(group, places);

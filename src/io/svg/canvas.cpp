@@ -158,6 +158,11 @@ Canvas::Canvas(std::string title) : title_(std::move(title)) {
     height_ += 14;
 }
 
+void Canvas::subtitle(const std::string& line) {
+    text(8, height_ + 2, clipped(line, line_letters), "faint");
+    height_ += line_height;
+}
+
 void Canvas::text(double x, double y, const std::string& text, const std::string& look) {
     add("<text x=\"" + px(x) + "\" y=\"" + px(y) + "\" class=\"" + look + "\">" + xml_text(text) +
         "</text>");

@@ -72,6 +72,8 @@ class Canvas {
   public:
     explicit Canvas(std::string title);
 
+    /// Before anything else is drawn.
+    void subtitle(const std::string& line);
     /// Markup.
     void add(const std::string& elements) { body_ += elements; }
     /// `look` is one or more of the classes mid, end, faint, bold and halo.

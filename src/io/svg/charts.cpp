@@ -5,6 +5,8 @@
 #include <deque>
 #include <tuple>
 
+#include "calibration/sheet.hpp"
+#include "core/names.hpp"
 #include "core/registry.hpp"
 #include "core/text.hpp"
 #include "io/markup.hpp"
@@ -54,7 +56,8 @@ Chart plain_chart(const Plot& plot) {
     return {.kind = plot.kind == Plot::Kind::listing ? Chart::Kind::bars : kind,
             .values = plot.values,
             .x = plot.x,
-            .y = plot.y};
+            .y = plot.y,
+            .title = join(plot.values, " and ")};
 }
 
 std::vector<Chart> charts_of(const Result& result) {
@@ -182,9 +185,17 @@ std::string svg_document(const Result& result) {
     const std::size_t across = panels.size() > 4 ? 3 : std::min<std::size_t>(panels.size(), 2);
     const std::string gpu =
         result.environment.device ? result.environment.device->name : "the host";
-    const Canvas heading(result.probe + (result.source == Source::measured
-                                             ? ", measured on " + gpu
-                                             : ", PREDICTED by the model, not measured"));
+    Canvas heading(result.probe + (result.source == Source::measured
+                                       ? ", measured on " + gpu
+                                       : ", PREDICTED by the model, not measured"));
+    const Words settings = experiment_settings(probe_named(result.probe), result.params);
+    if (const Verdict verdict = result.calibration.verdict;
+        result.source == Source::measured && verdict != Verdict::pass) {
+        heading = Canvas(heading.title() + "; verdict: " + name_of(verdict));
+    }
+    if (!settings.empty()) {
+        heading.subtitle(join(settings, " "));
+    }
     std::string body = heading.body();
     double top = 0;
     double bottom = heading.height() - 12;

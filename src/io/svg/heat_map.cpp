@@ -49,6 +49,11 @@ class Bins {
         return std::max<std::size_t>((values_.size() + each_ - 1) / each_, 1);
     }
     [[nodiscard]] bool merges() const { return each_ > 1; }
+    [[nodiscard]] bool is_even() const {
+        return std::ranges::adjacent_find(values_, [&](double a, double b) {
+                   return b - a != values_[1] - values_[0];
+               }) == values_.end();
+    }
     [[nodiscard]] std::size_t of_row(std::size_t row) const {
         return std::min<std::size_t>(
             (std::ranges::lower_bound(values_, cells_[row]) - values_.begin()) / each_,
@@ -67,14 +72,15 @@ class Bins {
         }
         return names;
     }
-    /// About eight, on round values where the axis has them.
+    /// About eight, on round values where the axis has them, and up to the last where it is uneven.
     [[nodiscard]] std::vector<std::pair<double, std::string>> ticks() const {
         std::size_t step = 1;
         while (values_.size() > 8 * step) {
             step *= 2;
         }
         std::vector<std::pair<double, std::string>> ticks;
-        for (std::size_t i = !values_.empty() && values_[0] == 1 ? step - 1 : 0; i < values_.size();
+        const std::size_t round = !values_.empty() && values_[0] == 1 ? step - 1 : 0;
+        for (std::size_t i = is_even() ? round : (values_.size() - 1) % step; i < values_.size();
              i += step) {
             ticks.emplace_back(middle(i / each_), figure_text(values_[i]));
         }
@@ -135,6 +141,9 @@ class Mapper {
             name_marks();
         }
         offer_values();
+        if (!xs_.is_even() || !ys_.is_even()) {
+            canvas_.remark("Not to scale: the values that were tried are unevenly spaced.");
+        }
         if (xs_.merges() || ys_.merges()) {
             canvas_.remark("Each cell is the largest of its neighbours.");
         }

@@ -131,6 +131,7 @@ Canvas timelines(const Panel& panel) {
         canvas.text(lanes.left - 7, bottom - high / 2 + 6, clipped(lane.name, most_letters), "end");
         canvas.line(time.from(), bottom, time.to(), bottom, "grid");
         Words tips;
+        Words shares;
         for (const auto& [layer, row] : lane.rows) {
             const Series& series = layer->table->series(chart.values.front())[row];
             const double whole = number_or_missing(*layer->table, chart.y, row);
@@ -150,12 +151,16 @@ Canvas timelines(const Panel& panel) {
             if (tips.empty()) {
                 canvas.add("<path class=\"pale" + colour_class(layer->place) + "\" d=\"" + steps +
                            "V" + px(bottom) + "z\"/>");
-                canvas.text(time.to() + 5, bottom - high / 2 + 6, kept, "faint");
             }
+            place_in(shares, kept);
             canvas.add("<path class=\"curve" + colour_class(layer->place) + "\" d=\"" + steps +
                        "\"/>");
             tips.emplace_back(trim(layer->label + " " + figure_text(series.back()) + ", " + kept +
                                    " of " + chart.y));
+        }
+        if (!shares.empty()) {
+            canvas.text(time.to() + 5, bottom - high / 2 + 6,
+                        shares.size() == 1 ? shares.front() : "varies", "faint");
         }
         canvas.line(time.from(), share.from(), time.to(), share.to(), "dashes");
         canvas.box(time.from(), bottom - high, time.to() - time.from(), high, "hot",
