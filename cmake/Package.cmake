@@ -14,6 +14,13 @@ install(TARGETS gpuprobe)
 install(DIRECTORY configs examples DESTINATION "${data}" USE_SOURCE_PERMISSIONS)
 install(FILES README.md LICENSE NOTICE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+# The manual links to these.
+file(RELATIVE_PATH from_docs "${CMAKE_INSTALL_FULL_DOCDIR}" "${CMAKE_INSTALL_FULL_DATADIR}/gpuprobe")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/links")
+foreach(folder configs examples)
+  file(CREATE_LINK "${from_docs}/${folder}" "${PROJECT_BINARY_DIR}/links/${folder}" SYMBOLIC)
+  install(FILES "${PROJECT_BINARY_DIR}/links/${folder}" DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+endforeach()
 install(FILES completions/gpuprobe.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions"
         RENAME gpuprobe)
 # zsh looks in the first under /usr/local and elsewhere, and Debian's in the second under /usr.

@@ -20,7 +20,7 @@ cd "$trial"
 try() {
     local gpuprobe=$1/bin/gpuprobe data=$1/share/gpuprobe status=0 file
     for file in "$data/configs/schemas/profile.schema.json" "$1/share/zsh/site-functions/_gpuprobe" \
-        "$1/share/bash-completion/completions/gpuprobe" "$1/share/doc/gpuprobe/docs/commands.md"; do
+        "$1/share/bash-completion/completions/gpuprobe" "$1/share/doc/gpuprobe/"{docs/commands.md,examples/sweep.sh}; do
         [ -s "$file" ] || { say "$file is missing" && return 1; }
     done
     "$gpuprobe" check . --strict | tail -n 1
