@@ -91,7 +91,8 @@ TEST(TensorShapes, AGpuThatLacksAnInstructionIsToldWhy) {
     EXPECT_EQ(runnable_on("12.0").size(), 8 + fp8);
     EXPECT_EQ(tensor_shapes()[1].obstacle(with_capability("7.5")),
               "needs compute capability 8.0, and this GPU has 7.5");
-    EXPECT_THAT(tensor_shapes().back().obstacle(with_capability("10.0")), HasSubstr("only compute capability 9.0"));
+    EXPECT_THAT(tensor_shapes().back().obstacle(with_capability("10.0")),
+                HasSubstr("only compute capability 9.0"));
 }
 
 TEST(Peaks, AreMissingForAnArchitectureThatIsNotListed) {
@@ -102,7 +103,8 @@ TEST(Peaks, AreMissingForAnArchitectureThatIsNotListed) {
 }
 
 TEST(Spans, GiveTheMedianBlockTheWholeTimeAndTheClock) {
-    const std::vector<Span> spans{{{0, 10}, {200, 110}, 0}, {{50, 20}, {260, 125}, 1}, {{0, 0}, {900, 450}, 2}};
+    const std::vector<Span> spans{
+        {{0, 10}, {200, 110}, 0}, {{50, 20}, {260, 125}, 1}, {{0, 0}, {900, 450}, 2}};
     const Reading reading = reading_of(spans);
     EXPECT_EQ(reading.cycles, 210);
     EXPECT_EQ(reading.ns, 450);
