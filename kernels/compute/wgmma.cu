@@ -64,6 +64,18 @@ __device__ __forceinline__ void wgmma(std::uint32_t (&d)[N / 2], std::uint64_t a
     // NOLINTEND(bugprone-branch-clone)
 }
 
+__device__ __forceinline__ void fence() {
+    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+}
+
+__device__ __forceinline__ void commit() {
+    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
+
+__device__ __forceinline__ void wait() {
+    asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
+}
+
 /// Lays rows out in cores of 8 rows by 16 bytes, two cores to each 8 rows, and gives the
 /// descriptor.
 __device__ __forceinline__ std::uint64_t stage(const std::uint32_t* from, int rows,
@@ -79,12 +91,12 @@ __device__ __forceinline__ std::uint64_t stage(const std::uint32_t* from, int ro
     // Through a shuffle, or ptxas would work it out again in every lap, from a slow special
     // register.
     const auto place = static_cast<unsigned>(__cvta_generic_to_shared(to) / 16 & 0x3FFFU);
-    return __shfl_sync(~0U, place, 0) | to_next_core << 16U | to_next_rows << 32U;
+    return __shfl_sync(~0U, place | to_next_core << 16U | to_next_rows << 32U, 0);
 }
 
-template <Dtype Type, int N, Body Of>
+template <Dtype Type, int N, bool Wide>
 __device__ __forceinline__ void multiply(const Tensor& tensor) {
-    constexpr int length = wgmma_shape(Of).length;
+    const int length = wgmma_shape(Wide ? Body::wide : tensor.laps.body).length;
     extern __shared__ __align__(128) std::uint32_t cores[];
     const std::uint64_t a = stage(tensor.a, most_rows_of_a, cores);
     const std::uint64_t b =
@@ -96,39 +108,48 @@ __device__ __forceinline__ void multiply(const Tensor& tensor) {
         sum = sum_bits<Type>(1);
     }
     time_laps(tensor.laps, [&] {
+        if constexpr (Wide) {
+            fence();
 #pragma unroll
-        for (int i = 0; i < length; ++i) {
-            if (Of != Body::wide || i == 0) {
-                asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+            for (int i = 0; i < length; ++i) {
+                wgmma<Type, N>(d, a, b);
             }
-            wgmma<Type, N>(d, a, b);
-            if (Of != Body::wide || i == length - 1) {
-                asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" ::
-                                 : "memory");
-            }
+            commit();
+        } else {
+            // In straight code ptxas idles for up to 17 cycles after each wait, by shape and
+            // version. This loop's branch is taken while the instruction runs, and costs nothing.
+            int left = length;
+#pragma unroll 1
+            do {
+                wait();
+                fence();
+                wgmma<Type, N>(d, a, b);
+                commit();
+            } while (--left > 0);
         }
+        wait();
     });
     hand_in_result(tensor.laps, folded_sums<Type>(0, d));
 }
 
 #else
 
-template <Dtype Type, int N, Body Of>
+template <Dtype Type, int N, bool Wide>
 __device__ __forceinline__ void multiply(const Tensor& /*tensor*/) {
     __trap();
 }
 
 #endif
 
-template <Dtype Type, int N, Body Of>
+template <Dtype Type, int N, bool Wide>
 __global__ void __launch_bounds__(32 * most_wgmma_warps(N)) compute_wgmma(Tensor tensor) {
-    multiply<Type, N, Of>(tensor);
+    multiply<Type, N, Wide>(tensor);
 }
 
 template <Dtype Type, int N>
 cudaError_t launch_shape(const Tensor& tensor) {
-    return launch_laps(tensor, compute_wgmma<Type, N, Body::shorter>,
-                       compute_wgmma<Type, N, Body::longer>, compute_wgmma<Type, N, Body::wide>);
+    const auto chain = compute_wgmma<Type, N, false>;
+    return launch_laps(tensor, chain, chain, compute_wgmma<Type, N, true>);
 }
 
 template <Dtype Type>

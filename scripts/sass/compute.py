@@ -12,7 +12,8 @@ Check = Callable[[Code], None]
 OPERATIONS = ("FFMA", "DFMA", "HFMA2", "IADD3", "IMAD", "MUFU", "SHFL", "ATOMS", "BAR")
 PIPELINE_BODIES = ((1, 32), (1, 96), (8, 64))
 MMA_BODIES = ((1, 8), (1, 24), (8, 8))
-WGMMA_LENGTHS = (2, 6, 16)
+WGMMAS_IN_WIDE_LAP = 16
+MOST_WGMMA_STALL = 10
 F16, BF16, TF32, S8, E4M3 = range(5)
 PER_WORD = (2, 2, 1, 4, 4)
 TYPE_MARKS = ("F32", "F32.BF16", "F32.TF32", "S8.S8", "F32.E4M3.E4M3")
@@ -81,14 +82,29 @@ def check_emulated_mma(code: Code) -> None:
     check_last_reading(code)
 
 
-def check_wgmma(opcode: str, length: int, code: Code) -> None:
+def check_wgmma_lap(opcode: str, lap: Code, code: Code) -> None:
     base = opcode.split(".")[0]
-    lap = loop_of(code, base, length)
     require(all(one.opcode == opcode for one in lap if one.base == base), f"not all are {opcode}")
     check_overhead(lap, base, "WARPGROUP")
     waits = sum("DEPBAR" in one.opcode for one in lap)
-    require(waits == (1 if length == WGMMA_LENGTHS[-1] else length), f"a lap waits {waits} times")
+    require(waits == 1, f"a lap waits {waits} times")
     check_last_reading(code)
+
+
+def check_wide_wgmma(opcode: str, code: Code) -> None:
+    check_wgmma_lap(opcode, loop_of(code, opcode.split(".")[0], WGMMAS_IN_WIDE_LAP), code)
+
+
+def check_wgmma_chain(opcode: str, code: Code) -> None:
+    """Whatever lies between the wait and the next instruction is added to the latency."""
+    steps = [loop for loop in innermost_loops(code) if any("GMMA" in one.base for one in loop)]
+    issues = [i for step in steps for i, one in enumerate(step) if "GMMA" in one.base]
+    require(len(issues) == 1, f"its loops hold {len(issues)} {opcode}, not 1")
+    step = steps[0]
+    check_wgmma_lap(opcode, step, code)
+    wait = next(i for i, one in enumerate(step) if "DEPBAR" in one.opcode)
+    stall = sum(one.stall for one in step[wait : issues[0]])
+    require(0 < stall <= MOST_WGMMA_STALL, f"it idles for {stall} cycles after its wait")
 
 
 def check_resident(values: int, may_spill: bool, code: Code) -> None:
@@ -109,11 +125,13 @@ def check_roof(base: str, elements: int, code: Code) -> None:
     require(rest == 15 * elements, f"{rest} FMAs follow the rounds")
 
 
-def check_staging(method: int, count: int, code: Code) -> None:
-    """It copies in one way only, once to fill the stages and once in the loop."""
-    moves = [one.base for one in code if one.base in ("LDG", "STS", "LDGSTS", "UBLKCP", "UTMALDG")]
+def check_staging(sm: int, method: int, count: int, code: Code) -> None:
+    """It copies in one way only, once to fill the stages and once in the loop. From sm_100 the
+    compiler writes out the first stage's filling apart."""
+    timed = code[next(i for i, one in enumerate(code) if one.reads_clock) :]
+    moves = [one.base for one in timed if one.base in ("LDG", "STS", "LDGSTS", "UBLKCP", "UTMALDG")]
     once = (["LDG"] * count + ["STS"] * count, ["LDGSTS"] * 8, ["UBLKCP"], ["UTMALDG"])[method]
-    require(moves == 2 * once, f"it copies by {' '.join(moves)}")
+    require(moves == (2 if sm < 100 else 3) * once, f"it copies by {' '.join(moves)}")
     require(not any(one.opcode.startswith("CALL.ABS") for one in code), "it calls the driver")
 
 
@@ -152,10 +170,8 @@ def tensor_checks(sm: int, fp8: bool) -> dict[str, Check]:
                 checks[f"{name}{body}>"] = partial(check_mma, opcode, *shape)
         for n in (16, 64, 128, 256) if sm == 90 else ():
             opcode = f"{unit}GMMA.64x{n}x{8 * PER_WORD[dtype]}.{mark}"
-            for body, length in enumerate(WGMMA_LENGTHS):
-                checks[f"compute_wgmma<{dtype}, {n}, {body}>"] = partial(
-                    check_wgmma, opcode, length
-                )
+            checks[f"compute_wgmma<{dtype}, {n}, 0>"] = partial(check_wgmma_chain, opcode)
+            checks[f"compute_wgmma<{dtype}, {n}, 1>"] = partial(check_wide_wgmma, opcode)
     return checks
 
 
@@ -176,7 +192,7 @@ def checks_for(sm: int, kernels: dict[str, Code]) -> dict[str, Check]:
     copies += [(CP_ASYNC, stages) for stages in range(1, 9) if sm >= 80]
     copies += [(method, 0) for method in (TMA_BULK, TMA_2D) if sm >= 90]
     for method, count in copies:
-        checks[f"compute_staging<{method}, {count}>"] = partial(check_staging, method, count)
+        checks[f"compute_staging<{method}, {count}>"] = partial(check_staging, sm, method, count)
     return checks | {
         "compute_roof<4>": partial(check_roof, "FFMA", 32),
         "compute_roof<8>": partial(check_roof, "DFMA", 16),

@@ -77,7 +77,7 @@ def kernel_name(symbol: str) -> str | None:
     if shared := re.search(r"\d(shared_[a-z]+)I.*?InstructionE(\d)ELi(\d+)E", symbol):
         return f"{shared[1]}<{OPS[int(shared[2])]}, {shared[3]}>"
     if memory := re.search(r"\d((?:memory|compute)_[a-z]+)I(.*?)EEv", symbol):
-        arguments = re.findall(r"(?:E|Li)(\d+)(?:E|$)", memory[2])
+        arguments = re.findall(r"(?:E|Li|Lb)(\d+)(?:E|$)", memory[2])
         return f"{memory[1]}<{', '.join(arguments)}>"
     if "cutlass" in symbol:
         return symbol

@@ -42,6 +42,21 @@ TEST(TensorCores, TheH100ReachesItsDataSheetOnlyByWgmmaAndAtALowerClock) {
     EXPECT_THAT(finding(result, "emulated").text, HasSubstr("no FP8 mma"));
 }
 
+TEST(TensorCores, AWgmmaTakesHalfACycleMoreForEachColumnWhateverItsType) {
+    const Table table = recording(tensor_probe).table;
+    for (const auto& [dtype, k] : {std::pair{"f16", "k16"}, {"tf32", "k8"}, {"s8", "k32"}}) {
+        const auto latency = [&](int n) {
+            return number_at(table,
+                             std::string("instruction=wgmma dtype=") + dtype + " shape=m64n" +
+                                 std::to_string(n) + k + " warps=4",
+                             "latency_cycles");
+        };
+        for (const int n : {64, 128, 256}) {
+            EXPECT_NEAR(latency(n) - latency(16), (n - 16) / 2.0, 1) << dtype << n;
+        }
+    }
+}
+
 TEST(TensorCores, PlansOnlyInstructionsThatExist) {
     EXPECT_EQ(rows_of(tensor_probe, {"dtype=tf32", "warps=2"}), 2);
     EXPECT_EQ(rows_of(tensor_probe, {"instruction=wgmma", "dtype=f16", "warps=1..32"}),

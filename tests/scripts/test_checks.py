@@ -111,12 +111,19 @@ class SassTest(unittest.TestCase):
         if self.arch == "sm_90a":
             cases += [
                 ("compute_mma<4, 8, 2>", "HMMA", "holds 127 HMMA", {"opcode": "NOP"}),
-                ("compute_wgmma<0, 256, 2>", "WARPGROUP", "waits 0 times", {"opcode": "NOP"}),
+                ("compute_wgmma<0, 256, 1>", "WARPGROUP", "waits 0 times", {"opcode": "NOP"}),
                 ("compute_staging<3, 0>", "UTMALDG", "it copies by", {"opcode": "UBLKCP"}),
             ]
         for name, base, text, change in cases:
             last = [one for one in self.kernels[name] if one.base == base][-1]
             self.assertIn(text, self.problems_at(name, [last], **change))
+
+    def test_idling_between_dependent_wgmmas(self) -> None:
+        if self.arch != "sm_90a":
+            self.skipTest("only sm_90a has wgmma")
+        name = "compute_wgmma<0, 256, 0>"
+        fences = [one for one in self.kernels[name] if one.opcode == "WARPGROUP.ARRIVE"]
+        self.assertIn("it idles for", self.problems_at(name, fences, stall=15))
 
     def test_damaged_cutlass_kernels(self) -> None:
         names = [name for name in self.kernels if "cutlass" in name]
