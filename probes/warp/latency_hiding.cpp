@@ -207,6 +207,17 @@ std::vector<Chart> charts(const Params& /*params*/) {
              .expected = {"little_ops_per_cycle"}}};
 }
 
+/// Or zero.
+double most_below(const Integers& tried, double limit) {
+    double most = 0;
+    for (const std::int64_t one : tried) {
+        if (const auto value = static_cast<double>(one); value < limit) {
+            most = std::max(most, value);
+        }
+    }
+    return most;
+}
+
 std::vector<Fact> facts(const Result& result) {
     std::vector<Fact> facts;
     for (const Values& knee : findings_called(result, "knee")) {
@@ -226,13 +237,7 @@ std::vector<Fact> facts(const Result& result) {
             Fact& fact = facts.emplace_back(
                 Fact{Topic::hiding, "hiding.warps", conditions, one.number("warps"), "warps"});
             fact.conditions.emplace_back("chains", one.number("chains"));
-            // As far as the next fewer that were tried.
-            double fewer = 0;
-            for (const std::int64_t warps : result.params.integers("warps")) {
-                fewer = static_cast<double>(warps) < fact.value
-                            ? std::max(fewer, static_cast<double>(warps))
-                            : fewer;
-            }
+            const double fewer = most_below(result.params.integers("warps"), fact.value);
             fact.uncertainty = fact.value - fewer - 1;
             if (!is_missing(fact.value) && std::exchange(is_first, false)) {
                 fact.text =
