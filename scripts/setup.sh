@@ -43,7 +43,7 @@ fetch_micromamba() {
 }
 
 conda_install() {
-    local manager action=create
+    local manager said action=create
     for manager in micromamba mamba conda ""; do
         if have "$manager"; then break; fi
     done
@@ -53,7 +53,12 @@ conda_install() {
     fi
     [ ! -d "$tools/env/conda-meta" ] || action=install
     say "Installing from conda-forge into ${tools#"$PWD"/}/env: $*"
-    "$manager" "$action" -q -y -p "$tools/env" --override-channels -c conda-forge "$@" >&2
+    # With --quiet, micromamba would keep its errors to itself too.
+    if ! said=$("$manager" "$action" -y -p "$tools/env" --override-channels -c conda-forge "$@" 2>&1); then
+        tail -n 30 <<<"$said" >&2
+        say "$manager could not install them."
+        return 1
+    fi
     hash -r
 }
 
