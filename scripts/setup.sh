@@ -121,7 +121,7 @@ get_build_tools() {
     for library in "${libraries[@]}"; do
         have_header "${library%%=*}" || packages+=("${library##*=}")
     done
-    have_compiler || packages+=(gxx=12)
+    have_compiler || packages+=(gxx=12 binutils)
     have_cmake || packages+=(cmake)
     have_builder || packages+=(ninja)
     find_nvcc >/dev/null ||
