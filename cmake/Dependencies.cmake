@@ -1,7 +1,12 @@
 # Installed packages are used where they are found. The rest are fetched at pinned versions.
 include(FetchContent)
 find_package(Threads REQUIRED)
+# For a project that asks for 3.25, Debian 12's CMake deprecates the library nvToolsExt, and stops
+# if the toolkit has none. CUDA 13 has none, nor has a compiler fetched on its own.
+set(least_cmake ${CMAKE_MINIMUM_REQUIRED_VERSION})
+set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
 find_package(CUDAToolkit 12.0 REQUIRED)
+set(CMAKE_MINIMUM_REQUIRED_VERSION ${least_cmake})
 
 set(INSTALL_GTEST OFF)
 set(FMT_INSTALL OFF)
