@@ -58,6 +58,8 @@ def configure(folder: Path) -> None:
         "PartitionName=gpus Nodes=ALL Default=YES State=UP",
     ]
     (folder / "slurm.conf").write_text("\n".join(settings) + "\n")
+    # Nothing here uses cgroups, but left to detect their version, slurmd stops where it finds none.
+    (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
     # Slurm wants a device file for each GPU, and never opens it.
     (folder / "gres.conf").write_text(
         "".join(f"Name=gpu Type=stand_in File=/dev/{name}\n" for name in ("null", "zero"))
