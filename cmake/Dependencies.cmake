@@ -7,6 +7,8 @@ set(least_cmake ${CMAKE_MINIMUM_REQUIRED_VERSION})
 set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
 find_package(CUDAToolkit 12.0 REQUIRED)
 set(CMAKE_MINIMUM_REQUIRED_VERSION ${least_cmake})
+# For the scripts that compile with clang. In a conda environment it is not the folder above nvcc's.
+set(GPUPROBE_CUDA_ROOT "${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}" CACHE INTERNAL "The toolkit's folder")
 
 set(INSTALL_GTEST OFF)
 set(FMT_INSTALL OFF)

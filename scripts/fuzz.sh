@@ -5,12 +5,12 @@
 #     scripts/fuzz.sh SECONDS    that long for each target, from a new seed; the corpus is kept
 set -euo pipefail
 cd "$(dirname "$0")/.."
+source scripts/setup.sh
 work=build/fuzz
 mkdir -p "$work/objects"
 
 flags=(-std=c++20 -O1 -gline-tables-only -I. -Isrc -Iinclude -D_GLIBCXX_ASSERTIONS
     "-fsanitize=address,undefined,fuzzer-no-link" -fno-sanitize-recover=all)
-cuda=$(dirname "$(realpath "$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' build/CMakeCache.txt)")")/..
 parsers=(src/core/{lanes,params,text,values}.cpp probes/warp/roles.cpp
     src/model/{expression,expression_parser,layout/tile}.cpp src/io/{baseline,spec,tile}_file.cpp
     src/io/{encoding,host_list,json_input,json_text,result_reader,row_reader}.cpp)
@@ -18,13 +18,13 @@ parsers=(src/core/{lanes,params,text,values}.cpp probes/warp/roles.cpp
 objects=()
 for source in "${parsers[@]}" tests/fuzz/entry.cpp; do objects+=("$work/objects/${source//\//_}.o"); done
 for source in "${parsers[@]}" tests/fuzz/*.cpp; do echo "-c $source -o $work/objects/${source//\//_}.o"; done |
-    xargs -L 1 -P "$(nproc)" clang++-19 "${flags[@]}" -isystem "$cuda/include"
+    xargs -L 1 -P "$(nproc)" clang++-19 "${flags[@]}" -isystem "$(cached GPUPROBE_CUDA_ROOT)/include"
 
 # The rest, which declares the probes and their parameters, is linked as the build made it.
 mapfile -t rest < <(find build/CMakeFiles/gpuprobe_probes.dir -name '*.o' ! -name roles.cpp.o)
 mapfile -t cutlass < <(find build -maxdepth 1 -name 'libgpuprobe_cutlass_*.a')
 rest+=(build/libgpuprobe_{io,calibration,model,cuda,core,kernels}.a "${cutlass[@]}"
-    "$(find "$cuda/" -name libcudart_static.a -print -quit)")
+    "$(cached CUDA_cudart_static_LIBRARY)")
 
 fuzz() {
     local target=$1 corpus=$work/$1.corpus limit=(-seed=1 "-runs=$2")

@@ -43,7 +43,7 @@ fetch_micromamba() {
 }
 
 conda_install() {
-    local manager said action=create
+    local manager said nvcc action=create
     for manager in micromamba mamba conda ""; do
         if have "$manager"; then break; fi
     done
@@ -52,6 +52,10 @@ conda_install() {
         manager=micromamba
     fi
     [ ! -d "$tools/env/conda-meta" ] || action=install
+    # That compiler was chosen to suit the driver, and a later package would bring the newest one.
+    if nvcc=$(compgen -G "$tools/env/conda-meta/cuda-nvcc-impl-*.json"); then
+        set -- "$@" "cuda-version=$(grep -oP 'cuda-nvcc-impl-\K[0-9]+\.[0-9]+' <<<"$nvcc")"
+    fi
     say "Installing from conda-forge into ${tools#"$PWD"/}/env: $*"
     # With --quiet, micromamba would keep its errors to itself too.
     if ! said=$("$manager" "$action" -y -p "$tools/env" --override-channels -c conda-forge "$@" 2>&1); then
@@ -132,6 +136,9 @@ get_build_tools() {
     export CUDACXX CXX=${CXX:-g++}
     if have ninja; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
 }
+
+# cached VARIABLE: its value in build/.
+cached() { sed -n "s/^$1:[A-Z]*=//p" build/CMakeCache.txt; }
 
 # build [CMAKE OPTION]...: what build/ was configured with before is kept.
 build() {

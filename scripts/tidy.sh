@@ -6,6 +6,7 @@
 #     scripts/tidy.sh --since COMMIT    what has changed; all, if the checks have or it is unknown
 set -euo pipefail
 cd "$(dirname "$0")/.."
+source scripts/setup.sh
 
 listed() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
@@ -47,8 +48,7 @@ case ${1:-} in
 esac
 
 # Clang cannot take nvcc's command lines, and it includes a header that CUDA 13 no longer has.
-cached() { sed -n "s/^$1:[A-Z]*=//p" build/CMakeCache.txt; }
-cuda=$(dirname "$(realpath "$(cached CMAKE_CUDA_COMPILER)")")/..
+cuda=$(cached GPUPROBE_CUDA_ROOT)
 mkdir -p build/tidy
 touch build/tidy/texture_fetch_functions.h
 cuda_flags=(-std=c++20 -I. -isystem build/tests -xcuda --cuda-host-only -nocudalib "--cuda-path=$cuda"
