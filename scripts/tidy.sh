@@ -47,10 +47,11 @@ case ${1:-} in
 *) sources=$(printf '%s\n' "$@") ;;
 esac
 
-# Clang cannot take nvcc's command lines, and it includes a header that CUDA 13 no longer has.
+# Clang cannot take nvcc's command lines, and it includes two headers that a toolkit may lack:
+# one is gone from CUDA 13, and the other is cuRAND's.
 cuda=$(cached GPUPROBE_CUDA_ROOT)
 mkdir -p build/tidy
-touch build/tidy/texture_fetch_functions.h
+touch build/tidy/{texture_fetch_functions,curand_mtgp32_kernel}.h
 cuda_flags=(-std=c++20 -I. -isystem build/tests -xcuda --cuda-host-only -nocudalib "--cuda-path=$cuda"
     -isystem "$cuda/include/cccl" -isystem "$(cached GPUPROBE_CUTLASS_INCLUDE)" -idirafter build/tidy
     -DCUTLASS_SM90_COLLECTIVE_BUILDER_SUPPORTED) # which it otherwise grants to nvcc alone
