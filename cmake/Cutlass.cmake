@@ -7,9 +7,9 @@ endif()
 
 set(cutlass_include "${GPUPROBE_CUTLASS_INCLUDE}")
 if(NOT cutlass_include)
-  message(STATUS "CUTLASS is not installed; fetching v4.3.0. Or set GPUPROBE_CUTLASS_INCLUDE.")
+  message(STATUS "CUTLASS is not installed; fetching v4.3.5. Or set GPUPROBE_CUTLASS_INCLUDE.")
   # A folder with no CMakeLists.txt keeps its own build out of ours.
-  FetchContent_Declare(cutlass GIT_REPOSITORY https://github.com/NVIDIA/cutlass.git GIT_TAG v4.3.0
+  FetchContent_Declare(cutlass GIT_REPOSITORY https://github.com/NVIDIA/cutlass.git GIT_TAG v4.3.5
                        GIT_SHALLOW ON SOURCE_SUBDIR include)
   FetchContent_MakeAvailable(cutlass)
   set(cutlass_include "${cutlass_SOURCE_DIR}/include")
