@@ -23,6 +23,8 @@ if(CMAKE_VERSION VERSION_LESS 3.25.2) # Debian 12's does not know nvcc's flag fo
 endif()
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of a file's time goes into the standard headers, which a unity build reads once.
+option(GPUPROBE_UNITY "Compile the C++ files of each folder as one" ON)
 
 find_program(GPUPROBE_CCACHE ccache)
 if(GPUPROBE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -36,20 +38,27 @@ include(cmake/Generated.cmake)
 
 # scripts/check_layers.py holds the includes to the same order.
 gpuprobe_layer(kernels STATIC kernels CUDA::cudart_static)
-gpuprobe_layer(core STATIC src/core Threads::Threads)
+gpuprobe_layer(core STATIC src/core gpuprobe_fmt Threads::Threads)
 gpuprobe_layer(model STATIC src/model gpuprobe_core)
-gpuprobe_layer(calibration STATIC src/calibration gpuprobe_model)
-gpuprobe_layer(cuda STATIC src/cuda gpuprobe_core gpuprobe_kernels fmt::fmt-header-only ${CMAKE_DL_LIBS})
-gpuprobe_layer(io STATIC src/io gpuprobe_calibration fmt::fmt-header-only nlohmann_json::nlohmann_json)
-gpuprobe_layer(runner STATIC src/runner gpuprobe_io gpuprobe_cuda)
-gpuprobe_layer(cli OBJECT src/cli gpuprobe_runner CLI11::CLI11)
+gpuprobe_layer(checks STATIC src/checks gpuprobe_model)
+gpuprobe_layer(cuda STATIC src/cuda gpuprobe_core gpuprobe_kernels ${CMAKE_DL_LIBS})
+gpuprobe_layer(formats STATIC src/formats gpuprobe_checks nlohmann_json::nlohmann_json)
+gpuprobe_layer(render STATIC src/render gpuprobe_formats)
+gpuprobe_layer(compare STATIC src/compare gpuprobe_render)
+gpuprobe_layer(profile STATIC src/profile gpuprobe_render)
+gpuprobe_layer(runner STATIC src/runner gpuprobe_compare gpuprobe_cuda)
+gpuprobe_layer(advise STATIC src/advise gpuprobe_runner)
+gpuprobe_layer(cli OBJECT src/cli gpuprobe_advise gpuprobe_profile CLI11::CLI11)
 # Nothing refers to a probe, so a static library would lose them all.
-gpuprobe_layer(probes OBJECT probes gpuprobe_calibration gpuprobe_cuda)
+gpuprobe_layer(probes OBJECT probes gpuprobe_checks gpuprobe_cuda)
+set_target_properties(gpuprobe_probes PROPERTIES UNITY_BUILD OFF)
+# The tests link another in its place.
+set_property(SOURCE src/cuda/devices.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 include(cmake/Cutlass.cmake)
 
 gpuprobe_add_build_info(gpuprobe_core)
-gpuprobe_embed_configs(gpuprobe_io)
+gpuprobe_embed_configs(gpuprobe_formats)
 
 add_executable(gpuprobe)
 target_link_libraries(gpuprobe PRIVATE gpuprobe_cli gpuprobe_probes)

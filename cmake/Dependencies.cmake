@@ -25,6 +25,14 @@ endmacro()
 gpuprobe_dependency(CLI11 2.1 https://github.com/CLIUtils/CLI11.git v2.4.2)
 gpuprobe_dependency(nlohmann_json 3.10 https://github.com/nlohmann/json.git v3.11.3)
 gpuprobe_dependency(fmt 8 https://github.com/fmtlib/fmt.git 10.2.1)
+# Distributions ship fmt as a shared library, which a package could not count on, and as headers
+# alone it is compiled again in every file. So what fmt::format calls is compiled once, here.
+file(CONFIGURE OUTPUT generated/fmt.cpp CONTENT "#include <fmt/format.h>
+std::string (*gpuprobe_vformat)(fmt::string_view, fmt::format_args) = fmt::vformat;\n")
+add_library(gpuprobe_fmt STATIC "${PROJECT_BINARY_DIR}/generated/fmt.cpp")
+target_link_libraries(gpuprobe_fmt PRIVATE fmt::fmt-header-only)
+target_include_directories(gpuprobe_fmt SYSTEM INTERFACE
+                           "$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>")
 if(GPUPROBE_TESTS)
   gpuprobe_dependency(GTest 1.11 https://github.com/google/googletest.git v1.14.0)
 endif()

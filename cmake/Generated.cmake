@@ -15,7 +15,7 @@ endfunction()
 
 # embedded_baselines() and embedded_suites(), from the folders of those names in configs/.
 function(gpuprobe_embed_configs target)
-  set(code "#include \"io/embedded.hpp\"\n")
+  set(code "#include \"formats/embedded.hpp\"\n")
   foreach(kind baselines suites)
     file(GLOB files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/configs/${kind}/*.json")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})

@@ -18,13 +18,26 @@ if(GPUPROBE_WERROR)
                                                     "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
 endif()
 
+# So names in the unnamed namespaces of one folder must differ.
+function(gpuprobe_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${GPUPROBE_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    if(source MATCHES "([^/]+)/[^/]+\\.cpp$")
+      set_property(SOURCE "${source}" PROPERTY UNITY_GROUP ${CMAKE_MATCH_1})
+    endif()
+  endforeach()
+endfunction()
+
 # The library gpuprobe_NAME, of every source below FOLDER. Further arguments are what it uses.
 function(gpuprobe_layer name kind folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp" "${folder}/*.cu")
   list(FILTER sources EXCLUDE REGEX "/kernels/cutlass/[^/]*$") # see Cutlass.cmake
   add_library(gpuprobe_${name} ${kind} ${sources})
   target_link_libraries(gpuprobe_${name} PUBLIC gpuprobe_options ${ARGN})
+  gpuprobe_unite(gpuprobe_${name})
   # These spend their time waiting for the GPU or a file, and so compile a third faster.
-  list(FILTER sources INCLUDE REGEX "/(probes/(common|compute|memory|warp)|src/(cli|cuda|io/page|io/svg|runner))/[^/]*$")
-  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS "$<$<CONFIG:Release>:-O1>")
+  if(name MATCHES "^(cli|cuda|measure|profile|render|runner)$")
+    target_compile_options(gpuprobe_${name} PRIVATE "$<$<CONFIG:Release>:-O1>")
+  endif()
 endfunction()

@@ -6,20 +6,27 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-BELOW_RUNNER = {"gpuprobe", "core", "model", "calibration", "cuda", "io"}
+CHECKS = {"gpuprobe", "core", "model", "checks"}
+RENDER = CHECKS | {"formats", "render", "fmt"}
+RUNNER = RENDER | {"compare", "cuda", "measure", "runner"}
 
 # What each folder may include besides itself and the standard and system headers.
 MAY_USE = {
+    "include/gpuprobe/cuda": {"gpuprobe", "CUDA"},
     "include/gpuprobe": set[str](),
     "src/core": {"gpuprobe"},
     "src/model": {"gpuprobe", "core"},
-    "src/calibration": {"gpuprobe", "core", "model"},
+    "src/checks": CHECKS,
     "src/cuda": {"gpuprobe", "core", "kernels/health", "CUDA", "fmt"},
-    "src/io": {"gpuprobe", "core", "calibration", "fmt", "nlohmann"},
-    "src/runner": BELOW_RUNNER | {"fmt"},
-    "src/cli": BELOW_RUNNER | {"runner", "fmt", "CLI"},
+    "src/formats": CHECKS | {"fmt", "nlohmann"},
+    "src/render": RENDER,
+    "src/compare": RENDER,
+    "src/profile": RENDER,
+    "src/runner": RUNNER,
+    "src/advise": RUNNER | {"nlohmann"},
+    "src/cli": RUNNER | {"advise", "profile", "CLI"},
     "kernels": {"CUDA"},
-    "probes": {"gpuprobe", "core", "model", "calibration", "cuda", "kernels", "CUDA", "fmt"},
+    "probes": CHECKS | {"cuda", "kernels", "CUDA", "fmt"},
 }
 PACKAGES = {"fmt", "nlohmann", "CLI", "gtest", "gmock"}
 

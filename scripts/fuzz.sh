@@ -9,22 +9,23 @@ source scripts/setup.sh
 work=build/fuzz
 mkdir -p "$work/objects"
 
-flags=(-std=c++20 -O1 -gline-tables-only -I. -Isrc -Iinclude -D_GLIBCXX_ASSERTIONS
+flags=(-std=c++20 -O1 -gline-tables-only -I. -Isrc -Iinclude -D_GLIBCXX_ASSERTIONS -w
     "-fsanitize=address,undefined,fuzzer-no-link" -fno-sanitize-recover=all)
-parsers=(src/core/{lanes,params,text,values}.cpp probes/warp/roles.cpp
-    src/model/{expression,expression_parser,layout/tile}.cpp src/io/{baseline,spec,tile}_file.cpp
-    src/io/{encoding,host_list,json_input,json_text,result_reader,row_reader}.cpp)
+# The parsers, in two unity builds.
+printf '#include "%s"\n' src/core/{lanes,params,text,values}.cpp probes/warp/roles.cpp \
+    src/model/{expression,expression_parser}.cpp src/advise/tile.cpp src/compare/host_list.cpp \
+    tests/fuzz/entry.cpp >"$work/texts.cpp"
+printf '#include "%s"\n' src/formats/{baseline,spec}_file.cpp src/advise/tile_file.cpp \
+    src/formats/{encoding,json_input,json_text,result_reader,row_reader}.cpp >"$work/files.cpp"
+for source in "$work"/{files,texts}.cpp tests/fuzz/{values,expressions,tiles,specs,results}.cpp; do
+    echo "-c $source -o $work/objects/$(basename "$source" .cpp).o"
+done | xargs -L 1 -P "$(nproc)" clang++-19 "${flags[@]}" -isystem "$(cached GPUPROBE_CUDA_ROOT)/include"
 
-objects=()
-for source in "${parsers[@]}" tests/fuzz/entry.cpp; do objects+=("$work/objects/${source//\//_}.o"); done
-for source in "${parsers[@]}" tests/fuzz/*.cpp; do echo "-c $source -o $work/objects/${source//\//_}.o"; done |
-    xargs -L 1 -P "$(nproc)" clang++-19 "${flags[@]}" -isystem "$(cached GPUPROBE_CUDA_ROOT)/include"
-
-# The rest, which declares the probes and their parameters, is linked as the build made it.
-mapfile -t rest < <(find build/CMakeFiles/gpuprobe_probes.dir -name '*.o' ! -name roles.cpp.o)
-mapfile -t cutlass < <(find build -maxdepth 1 -name 'libgpuprobe_cutlass_*.a')
-rest+=(build/libgpuprobe_{io,calibration,model,cuda,core,kernels}.a "${cutlass[@]}"
-    "$(cached CUDA_cudart_static_LIBRARY)")
+# The rest, which declares the probes and their parameters, is linked as the build made it. It holds
+# the parsers once more, and the linker takes the first of each function.
+mapfile -t probes < <(find build/CMakeFiles/gpuprobe_probes.dir -name '*.o')
+objects=("$work"/objects/{files,texts}.o "${probes[@]}" "-Wl,--allow-multiple-definition,--start-group"
+    build/libgpuprobe_*.a "-Wl,--end-group" "$(cached CUDA_cudart_static_LIBRARY)")
 
 fuzz() {
     local target=$1 corpus=$work/$1.corpus limit=(-seed=1 "-runs=$2")
@@ -32,8 +33,7 @@ fuzz() {
     if [ -n "$seconds" ]; then limit=("-max_total_time=$seconds"); else rm -rf "$corpus"; fi
     mkdir -p "$corpus"
     cp "$@" "$corpus"
-    clang++-19 "${flags[@]}" -fsanitize=fuzzer "$work/objects/tests_fuzz_$target.cpp.o" "${objects[@]}" \
-        "${rest[@]}" -o "$work/$target"
+    clang++-19 "${flags[@]}" -fsanitize=fuzzer "$work/objects/$target.o" "${objects[@]}" -o "$work/$target"
     "$work/$target" "${limit[@]}" -dict=tests/fuzz/words.dict -timeout=20 "-artifact_prefix=$work/" \
         "$corpus" 2>"$work/$target.log" || {
         tail -n 60 "$work/$target.log"

@@ -63,5 +63,8 @@ tidy() {
 }
 code=0
 tidy cu -- "${cuda_flags[@]}" || code=1
-tidy cpp -p build || code=1
+# A unity build has no command for any one file.
+cmake -S . -B build/tidy/each_file --log-level=WARNING -DGPUPROBE_UNITY=OFF -DGPUPROBE_ARCHITECTURES=90 \
+    "-DCMAKE_CUDA_COMPILER=$(cached CMAKE_CUDA_COMPILER)" "-DCMAKE_CXX_COMPILER=$(cached CMAKE_CXX_COMPILER)" >/dev/null
+tidy cpp -p build/tidy/each_file || code=1
 exit $code

@@ -2,7 +2,7 @@ include(GoogleTest)
 
 # One more probe, which measures on the host: it lets the runner be tested without a GPU.
 add_library(gpuprobe_host_probe OBJECT support/host_probe.cpp)
-target_link_libraries(gpuprobe_host_probe PUBLIC gpuprobe_calibration gpuprobe_cuda)
+target_link_libraries(gpuprobe_host_probe PUBLIC gpuprobe_checks gpuprobe_cuda)
 # That program is also one without CUTLASS, whatever the build.
 add_executable(gpuprobe_with_host_probe support/stand_in_gpus.cpp ../probes/compute/gemm_variants.cpp
                "$<FILTER:$<TARGET_OBJECTS:gpuprobe_probes>,EXCLUDE,gemm_variants>")
@@ -30,7 +30,7 @@ target_include_directories(gpuprobe_transpose PRIVATE "${CMAKE_CURRENT_BINARY_DI
 target_link_libraries(gpuprobe_transpose PRIVATE gpuprobe_options)
 
 add_library(gpuprobe_test_support STATIC support/support.cpp)
-target_link_libraries(gpuprobe_test_support PUBLIC gpuprobe_runner GTest::gmock GTest::gtest_main)
+target_link_libraries(gpuprobe_test_support PUBLIC gpuprobe_advise gpuprobe_profile GTest::gmock GTest::gtest_main)
 target_compile_definitions(
   gpuprobe_test_support
   PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" PROGRAM="$<TARGET_FILE:gpuprobe>"
@@ -50,7 +50,8 @@ list(REMOVE_ITEM host_tests ${gpu_tests})
 
 add_executable(gpuprobe_tests ${host_tests})
 target_link_libraries(gpuprobe_tests PRIVATE gpuprobe_test_support gpuprobe_probes gpuprobe_host_probe)
-set_source_files_properties(model/brute_force_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
+gpuprobe_unite(gpuprobe_tests)
+set_source_files_properties(advise/brute_force_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
 # With CUTLASS's headers, the CuTe types that advise prints are compiled too.
 find_path(GPUPROBE_CCCL_INCLUDE cuda/std/utility HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl)
 if(GPUPROBE_CUTLASS_INCLUDE)
@@ -64,11 +65,13 @@ gtest_discover_tests(gpuprobe_tests DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 
 add_executable(gpuprobe_gpu_tests ${gpu_tests} gpu/tma_copy.cu)
 target_link_libraries(gpuprobe_gpu_tests PRIVATE gpuprobe_test_support gpuprobe_probes)
+gpuprobe_unite(gpuprobe_gpu_tests)
 gtest_discover_tests(gpuprobe_gpu_tests DISCOVERY_TIMEOUT 60
                      PROPERTIES LABELS gpu RESOURCE_LOCK gpu TIMEOUT 300)
 
-# scripts/fuzz.sh builds these with clang. This keeps them compiling, and known to clang-tidy.
+# scripts/fuzz.sh builds these with clang. This makes them known to clang-tidy.
 file(GLOB fuzz_targets CONFIGURE_DEPENDS "fuzz/*.cpp")
 add_library(gpuprobe_fuzz_targets OBJECT ${fuzz_targets})
-target_link_libraries(gpuprobe_fuzz_targets PRIVATE gpuprobe_runner)
+target_link_libraries(gpuprobe_fuzz_targets PRIVATE gpuprobe_advise)
 target_compile_options(gpuprobe_fuzz_targets PRIVATE -O0)
+set_target_properties(gpuprobe_fuzz_targets PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -1,6 +1,6 @@
 #include "examples/probe/divide.hpp"
 
-#include "kernels/compute/laps.cuh"
+#include "kernels/common/timed_loop.cuh"
 
 namespace gpuprobe::kernels {
 namespace {
@@ -8,19 +8,19 @@ namespace {
 template <class Word, Body Of>
 __global__ void example_divide(Divide divide) {
     Word x = threadIdx.x;
-    time_laps(divide.laps, [&] {
+    time_loop(divide.loop, [&] {
 #pragma unroll
         for (int i = 0; i < divisions(Of); ++i) {
             x = divided(x, static_cast<Word>(divide.dividend));
         }
     });
-    hand_in_result(divide.laps, x);
+    store_result(divide.loop, x);
 }
 
 template <class Word>
 cudaError_t launch_of(const Divide& divide) {
     const auto longer = example_divide<Word, Body::longer>;
-    return launch_laps(divide, example_divide<Word, Body::shorter>, longer, longer);
+    return launch_body(divide, example_divide<Word, Body::shorter>, longer, longer);
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "kernels/compute/laps.hpp"
+#include "kernels/common/timed_loop.hpp"
 
 namespace gpuprobe::kernels {
 
-/// Divisions in a lap.
+/// Divisions in a iteration.
 __host__ __device__ constexpr int divisions(Body body) {
     return body == Body::shorter ? 4 : 12;
 }
@@ -16,7 +16,7 @@ __host__ __device__ constexpr Word divided(Word x, Word dividend) {
 }
 
 struct Divide {
-    Laps laps;
+    TimedLoop loop;
     int bits = 32;
     std::uint64_t dividend = 0;  ///< an argument, so that the compiler cannot work with its value
 };

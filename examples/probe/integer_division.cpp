@@ -1,5 +1,5 @@
-#include "core/text.hpp"
 #include "examples/probe/divide.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/common/figures.hpp"
 #include "probes/compute/span_timing.hpp"
 
@@ -12,9 +12,9 @@ using kernels::divisions;
 constexpr std::uint64_t dividend = 0xF123'4567'89AB'CDEF;
 
 template <class Word>
-Word on_host(Word x, const kernels::Laps& laps) {
-    // One lap more than is timed loads the code.
-    for (int i = 0; i < (laps.count + 1) * divisions(laps.body); ++i) {
+Word on_host(Word x, const kernels::TimedLoop& loop) {
+    // One iteration more than is timed loads the code.
+    for (int i = 0; i < (loop.count + 1) * divisions(loop.body); ++i) {
         x = kernels::divided(x, static_cast<Word>(dividend));
     }
     return x;
@@ -24,24 +24,24 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
     LapTimer timer(gpu.use());
     for (const std::size_t row : measuring_order(table, params)) {
         const auto bits = static_cast<int>(integer_at(table, "bits", row));
-        const auto launcher = [bits](const kernels::Laps& laps) {
-            return kernels::launch_divide({laps, bits, dividend});
+        const auto launcher = [bits](const kernels::TimedLoop& loop) {
+            return kernels::launch_divide({loop, bits, dividend});
         };
-        kernels::Laps laps = timer.laps_for(launcher, Body::longer, warp_lanes);
+        kernels::TimedLoop loop = timer.laps_for(launcher, Body::longer, warp_lanes);
         std::vector<std::function<Reading()>> launches;
         for (const Body body : {Body::shorter, Body::longer}) {
-            laps.body = body;
+            loop.body = body;
             const std::uint64_t expected = bits == 32
-                                               ? on_host<std::uint32_t>(warp_lanes - 1, laps)
-                                               : on_host<std::uint64_t>(warp_lanes - 1, laps);
-            if (timer.results(launcher, laps).back() != expected) {
+                                               ? on_host<std::uint32_t>(warp_lanes - 1, loop)
+                                               : on_host<std::uint64_t>(warp_lanes - 1, loop);
+            if (timer.results(launcher, loop).back() != expected) {
                 throw wrong_checksum();
             }
-            launches.emplace_back([&, laps] { return timer.read(launcher, laps); });
+            launches.emplace_back([&, loop] { return timer.read(launcher, loop); });
         }
         const std::vector<Readings> seen = take_readings(gpu, launches, params.integer("seed"));
         store_slope(table, row, "latency", seen[0], seen[1],
-                    laps.count * (divisions(Body::longer) - divisions(Body::shorter)));
+                    loop.count * (divisions(Body::longer) - divisions(Body::shorter)));
     }
 }
 

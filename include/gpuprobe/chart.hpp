@@ -17,16 +17,16 @@ struct Chart {
         timelines,  ///< the series in the first of `values`, row by row, as a share of `y`
     };
     Kind kind = Kind::curves;
-    Words values;
+    Strings values;
     std::string x{};
     std::string y{};
     /// The axis that `x` follows, if it is none itself.
     std::string along{};
     /// Axes whose values each get a panel.
-    Words panels{};
+    Strings panels{};
     /// For each of `values`, what the model expects; or else the value's distance from that.
-    Words expected{};
-    Words residuals{};
+    Strings expected{};
+    Strings residuals{};
     /// Text that names rows: the levels of a curve, the ridges of a map, or a bar.
     std::string marks{};
     bool log_x = false;

@@ -16,7 +16,7 @@ inline constexpr std::int32_t idle_lane = -1;
 using Lanes = std::array<std::int32_t, warp_lanes>;
 
 using Integers = std::vector<std::int64_t>;
-using Words = std::vector<std::string>;
+using Strings = std::vector<std::string>;
 using Patterns = std::vector<Lanes>;
 
 enum class Arity : std::uint8_t { one, list };
@@ -25,7 +25,7 @@ enum class Arity : std::uint8_t { one, list };
 struct Setting {
     std::string name;
     Arity arity = Arity::one;
-    std::variant<Integers, Words, Patterns> values;
+    std::variant<Integers, Strings, Patterns> values;
 
     [[nodiscard]] std::size_t size() const {
         return std::visit([](const auto& all) { return all.size(); }, values);
@@ -39,7 +39,7 @@ struct Params {
 
     [[nodiscard]] const Setting* find(std::string_view name) const;
     [[nodiscard]] const Integers& integers(std::string_view name) const;
-    [[nodiscard]] const Words& words(std::string_view name) const;
+    [[nodiscard]] const Strings& words(std::string_view name) const;
     [[nodiscard]] const Patterns& patterns(std::string_view name) const;
     [[nodiscard]] std::int64_t integer(std::string_view name) const {
         return integers(name).front();
@@ -57,9 +57,9 @@ struct IntegerDomain {
     Integers only{};  ///< if not empty, the only values allowed
 };
 struct WordDomain {
-    Words choices;
+    Strings choices;
 };
-/// Words in a syntax of the probe's own, which has no commas.
+/// Strings in a syntax of the probe's own, which has no commas.
 struct SyntaxDomain {
     std::string description;
     /// The one spelling that is stored. Throws `bad_input`.

@@ -14,13 +14,13 @@
 namespace gpuprobe {
 
 class Gpu;    // cuda/gpu.hpp
-class Judge;  // calibration/judge.hpp
+class Judge;  // checks/judge.hpp
 
 /// Labels stacked over numbered slots, such as lanes over banks.
 struct Stacks {
     struct Layer {
         std::string name;
-        std::vector<Words> slots;  ///< each from the bottom up
+        std::vector<Strings> slots;  ///< each from the bottom up
     };
     std::string caption;
     std::string slot_name;
@@ -36,10 +36,10 @@ struct Plot {
         listing,   ///< a line per row, with a bar for the first of `values`
     };
     Kind kind = Kind::listing;
-    Words values;
+    Strings values;
     std::string x{};
     std::string y{};
-    Words listed{};    ///< the columns of a listing, which any result of a few rows gets
+    Strings listed{};  ///< the columns of a listing, which any result of a few rows gets
     int decimals = 2;  ///< of the listed numbers
     /// For a listed series: the column that says what height fills its line.
     std::string full_height{};
@@ -52,7 +52,7 @@ struct Plot {
 /// How the rows of two results are held against each other.
 struct Joining {
     /// What identifies a row, if not its axes. Rows that are alike in these pair up by rank.
-    Words columns{};
+    Strings columns{};
     /// The share by which a row's figures differ between two sound cards of one model.
     double (*between_cards)(const Table&, std::size_t row) = nullptr;
     /// Likewise between two sound runs on one card, where that is more than the tolerance.

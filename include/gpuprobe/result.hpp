@@ -84,7 +84,7 @@ struct Health {
     double watched_ms = missing;
     double lost_ms = missing;  ///< of `watched_ms`
     double retakes = 0;
-    std::optional<Words> throttle_reasons;
+    std::optional<Strings> throttle_reasons;
     double power_limit_w = missing;
 };
 

@@ -1,6 +1,6 @@
 #include <array>
 
-#include "kernels/compute/laps.cuh"
+#include "kernels/common/timed_loop.cuh"
 #include "kernels/compute/sums.cuh"
 
 namespace gpuprobe::kernels {
@@ -60,7 +60,7 @@ __global__ void __launch_bounds__(1024) compute_mma(Tensor tensor) {
     for (int i = 0; i < 4 * chains; ++i) {
         d[i / 4][i % 4] = sum_bits<Type>(i / 4 + 1);
     }
-    time_laps(tensor.laps, [&] {
+    time_loop(tensor.loop, [&] {
 #pragma unroll
         for (int i = 0; i < length * chains; ++i) {
             if constexpr (Type == Dtype::e4m3 && emulates_fp8_mma(architecture / 10)) {
@@ -74,12 +74,12 @@ __global__ void __launch_bounds__(1024) compute_mma(Tensor tensor) {
     for (const auto& sums : d) {
         result = folded_sums<Type>(result, sums);
     }
-    hand_in_result(tensor.laps, result);
+    store_result(tensor.loop, result);
 }
 
 template <Dtype Type, int Words>
 cudaError_t launch_shape(const Tensor& tensor) {
-    return launch_laps(tensor, compute_mma<Type, Words, Body::shorter>,
+    return launch_body(tensor, compute_mma<Type, Words, Body::shorter>,
                        compute_mma<Type, Words, Body::longer>,
                        compute_mma<Type, Words, Body::wide>);
 }

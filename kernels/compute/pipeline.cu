@@ -3,7 +3,7 @@
 #include <array>
 #include <type_traits>
 
-#include "kernels/compute/laps.cuh"
+#include "kernels/common/timed_loop.cuh"
 
 namespace gpuprobe::kernels {
 namespace {
@@ -58,7 +58,7 @@ __global__ void __launch_bounds__(1024) compute_pipeline(Pipeline pipeline) {
             other[chain] = static_cast<std::uint32_t>(__cvta_generic_to_shared(word));
         }
     }
-    time_laps(pipeline.laps, [&] {
+    time_loop(pipeline.loop, [&] {
 #pragma unroll
         for (int i = 0; i < length * chains; ++i) {
             step<Op>(x[i % chains], other[i % chains], static_cast<Bits>(pipeline.operand));
@@ -71,12 +71,12 @@ __global__ void __launch_bounds__(1024) compute_pipeline(Pipeline pipeline) {
         // The host cannot fold an approximation bit for bit, so it gets the largest.
         result = Op == Operation::exp2 ? max(result, std::uint64_t{value}) : folded(result, value);
     }
-    hand_in_result(pipeline.laps, result);
+    store_result(pipeline.loop, result);
 }
 
 template <Operation Op>
 cudaError_t launch_of(const Pipeline& pipeline) {
-    return launch_laps(pipeline, compute_pipeline<Op, Body::shorter>,
+    return launch_body(pipeline, compute_pipeline<Op, Body::shorter>,
                        compute_pipeline<Op, Body::longer>, compute_pipeline<Op, Body::wide>);
 }
 

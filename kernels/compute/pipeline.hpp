@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/compute/laps.hpp"
+#include "kernels/common/timed_loop.hpp"
 
 /// Chains of one instruction, in which each takes the result of the one before.
 namespace gpuprobe::kernels {
@@ -14,13 +14,13 @@ enum class Operation : std::uint8_t {
     exp2,           ///< 2 to the power of -x
     shuffle,        ///< the x of `shuffled_from(lane)`
     shared_atomic,  ///< adds x to a word of the chain's own, and takes what that held
-    barrier,        ///< x counts the laps
+    barrier,        ///< x counts the iterations
 };
 
 /// What `int_add` and `shared_atomic` take to have come before a chain's start.
 inline constexpr std::uint32_t before_start = 1;
 
-/// A cycle of 31 lanes, so that whole laps do not bring the values back.
+/// A cycle of 31 lanes, so that whole iterations do not bring the values back.
 __host__ __device__ constexpr unsigned shuffled_from(unsigned lane) {
     return lane == 31 ? lane : (lane + 1) % 31;
 }
@@ -34,7 +34,7 @@ __host__ __device__ constexpr BodyShape pipeline_shape(Body body) {
 
 struct Pipeline {
     Operation operation = Operation::fp32_fma;
-    Laps laps;
+    TimedLoop loop;
     const std::uint64_t* starts = nullptr;  ///< the bits of x for each lane, chain by chain
     std::uint64_t operand = 0;
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/compute/laps.cuh"
+#include "kernels/common/timed_loop.cuh"
 
 #if CUDART_VERSION >= 12040
 #define AT_MOST(registers) __maxnreg__(registers)
@@ -16,10 +16,10 @@ namespace {
 
 template <int Registers, int Values>
 __global__ void AT_MOST(Registers) compute_resident(Resident resident) {
-    const Laps& laps = resident.laps;
+    const TimedLoop& loop = resident.loop;
     // Stored at once, so that it takes no register from the work.
     if (threadIdx.x == 0) {
-        laps.spans[blockIdx.x].start = read_stamp();
+        loop.spans[blockIdx.x].start = read_stamp();
     }
     std::uint32_t values[Values];
 #pragma unroll
@@ -27,7 +27,7 @@ __global__ void AT_MOST(Registers) compute_resident(Resident resident) {
         values[i] = threadIdx.x + i;
     }
     std::uint32_t link = first_link(blockIdx.x, threadIdx.x);
-    int left = laps.count;
+    int left = loop.count;
 #pragma unroll 1
     do {
 #pragma unroll
@@ -45,10 +45,10 @@ __global__ void AT_MOST(Registers) compute_resident(Resident resident) {
     for (const std::uint32_t one : values) {
         result = mixed(result, one);
     }
-    hand_in_result(laps, result);
+    store_result(loop, result);
     if (is_first_after_all()) {
-        laps.spans[blockIdx.x].end = read_stamp();
-        laps.spans[blockIdx.x].sm = read_smid();
+        loop.spans[blockIdx.x].end = read_stamp();
+        loop.spans[blockIdx.x].sm = read_smid();
     }
 }
 
@@ -73,20 +73,20 @@ Kernel kernel_of(const Resident& resident) {
 
 cudaError_t describe_resident(const Resident& resident, ResidentFacts& facts) {
     const Kernel kernel = kernel_of(resident);
-    const Laps& laps = resident.laps;
+    const TimedLoop& loop = resident.loop;
     cudaFuncAttributes attributes{};
     cudaFuncGetAttributes(&attributes, kernel);
     facts = {attributes.numRegs, static_cast<int>(attributes.localSizeBytes),
              attributes.maxThreadsPerBlock};
-    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, laps.shared_bytes);
-    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&facts.blocks_per_sm, kernel, laps.threads,
-                                                  laps.shared_bytes);
+    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, loop.shared_bytes);
+    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&facts.blocks_per_sm, kernel, loop.threads,
+                                                  loop.shared_bytes);
     return cudaGetLastError();
 }
 
 cudaError_t launch_resident(const Resident& resident) {
-    const Laps& laps = resident.laps;
-    return launch_blocks(kernel_of(resident), laps.blocks, laps.threads, laps.shared_bytes,
+    const TimedLoop& loop = resident.loop;
+    return launch_blocks(kernel_of(resident), loop.blocks, loop.threads, loop.shared_bytes,
                          resident);
 }
 

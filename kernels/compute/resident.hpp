@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "kernels/compute/laps.hpp"
+#include "kernels/common/timed_loop.hpp"
 
 /// A kernel that waits for L2 most of the time, so that its speed follows its resident warps. At
 /// each step a warp loads the next link of a ring, and mixes it into 8 of each thread's values.
@@ -34,8 +34,9 @@ __host__ __device__ constexpr std::uint32_t mixed(std::uint32_t value, std::uint
 struct Resident {
     int registers = 0;  ///< one of `register_limits`
     bool squeezed = false;
-    Laps laps;  ///< a lap goes over all the values, and none is untimed; value i starts at thread +
-                ///< i
+    TimedLoop loop;  ///< an iteration goes over all the values, and none is untimed; value i starts
+                     ///< at thread +
+                     ///< i
     const std::uint32_t* ring = nullptr;  ///< each line's first word is the index of the next's
 };
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <bit>
 
-#include "kernels/compute/laps.cuh"
+#include "kernels/common/timed_loop.cuh"
 #include "kernels/memory/checksum.cuh"
 
 // For sm_120 ptxas makes a slow call of the older spelling.

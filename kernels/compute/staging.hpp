@@ -2,7 +2,7 @@
 
 #include <cuda.h>
 
-#include "kernels/compute/laps.hpp"
+#include "kernels/common/timed_loop.hpp"
 
 /// Blocks that bring tile after tile from global into shared memory, as a GEMM's main loop does:
 /// wait for the oldest stage, meet at a barrier, and ask for its next tile.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/compute/laps.hpp"
+#include "kernels/common/timed_loop.hpp"
 
 /// Chains of D += A B on the tensor cores. Sums are FP32, or INT32 for `s8`.
 namespace gpuprobe::kernels {
@@ -28,7 +28,7 @@ __host__ __device__ constexpr BodyShape mma_shape(Body body) {
     return {1, body == Body::shorter ? 8 : 24};
 }
 
-/// A wide lap waits once, and a chain after each instruction.
+/// A wide iteration waits once, and a chain after each instruction.
 __host__ __device__ constexpr BodyShape wgmma_shape(Body body) {
     if (body == Body::wide) {
         return {1, 16};
@@ -48,7 +48,7 @@ struct Tensor {
     Dtype dtype = Dtype::f16;
     int n = 8;                    ///< for wgmma: 16, 64, 128 or 256
     int k_words = operand_words;  ///< for mma also half of that, but for FP8
-    Laps laps;
+    TimedLoop loop;
     const std::uint32_t* a = nullptr;
     const std::uint32_t* b = nullptr;
     /// An emulated instruction adds it to B, or ptxas would make the product once for all of them.

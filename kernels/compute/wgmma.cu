@@ -1,6 +1,6 @@
 #include <array>
 
-#include "kernels/compute/laps.cuh"
+#include "kernels/common/timed_loop.cuh"
 #include "kernels/compute/sums.cuh"
 
 namespace gpuprobe::kernels {
@@ -88,7 +88,7 @@ __device__ __forceinline__ std::uint64_t stage(const std::uint32_t* from, int ro
     }
     constexpr std::uint64_t to_next_core = 128 / 16;
     constexpr std::uint64_t to_next_rows = 256 / 16;
-    // Through a shuffle, or ptxas would work it out again in every lap, from a slow special
+    // Through a shuffle, or ptxas would work it out again in every iteration, from a slow special
     // register.
     const auto place = static_cast<unsigned>(__cvta_generic_to_shared(to) / 16 & 0x3FFFU);
     return __shfl_sync(~0U, place | to_next_core << 16U | to_next_rows << 32U, 0);
@@ -96,7 +96,7 @@ __device__ __forceinline__ std::uint64_t stage(const std::uint32_t* from, int ro
 
 template <Dtype Type, int N, bool Wide>
 __device__ __forceinline__ void multiply(const Tensor& tensor) {
-    const int length = wgmma_shape(Wide ? Body::wide : tensor.laps.body).length;
+    const int length = wgmma_shape(Wide ? Body::wide : tensor.loop.body).length;
     extern __shared__ __align__(128) std::uint32_t cores[];
     const std::uint64_t a = stage(tensor.a, most_rows_of_a, cores);
     const std::uint64_t b =
@@ -107,7 +107,7 @@ __device__ __forceinline__ void multiply(const Tensor& tensor) {
     for (std::uint32_t& sum : d) {
         sum = sum_bits<Type>(1);
     }
-    time_laps(tensor.laps, [&] {
+    time_loop(tensor.loop, [&] {
         if constexpr (Wide) {
             fence();
 #pragma unroll
@@ -129,7 +129,7 @@ __device__ __forceinline__ void multiply(const Tensor& tensor) {
         }
         wait();
     });
-    hand_in_result(tensor.laps, folded_sums<Type>(0, d));
+    store_result(tensor.loop, folded_sums<Type>(0, d));
 }
 
 #else
@@ -149,7 +149,7 @@ __global__ void __launch_bounds__(32 * most_wgmma_warps(N)) compute_wgmma(Tensor
 template <Dtype Type, int N>
 cudaError_t launch_shape(const Tensor& tensor) {
     const auto chain = compute_wgmma<Type, N, false>;
-    return launch_laps(tensor, chain, chain, compute_wgmma<Type, N, true>);
+    return launch_body(tensor, chain, chain, compute_wgmma<Type, N, true>);
 }
 
 template <Dtype Type>

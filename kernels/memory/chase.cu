@@ -1,7 +1,7 @@
 #include "kernels/memory/chase.hpp"
 
+#include "kernels/common/placement.cuh"
 #include "kernels/common/timers.cuh"
-#include "kernels/memory/placement.cuh"
 
 namespace gpuprobe::kernels {
 namespace {
@@ -40,7 +40,7 @@ struct GapWatch {
     }
 };
 
-/// A lap in the chain's own order leaves the caches as a lap of the chase would, in a thousandth
+/// A pass in the chain's own order leaves the caches as a pass of the chase would, in a thousandth
 /// of the time.
 template <CacheOperator Cache>
 __device__ __forceinline__ std::uint32_t warm(const Chase& chase, GapWatch& watch) {
@@ -49,7 +49,7 @@ __device__ __forceinline__ std::uint32_t warm(const Chase& chase, GapWatch& watc
     if (chase.primes_l2 && threadIdx.x < nodes) {
         sum = static_cast<std::uint32_t>(load<CacheOperator::cg>(chase.chain.address(threadIdx.x)));
     }
-    for (int lap = 0; lap < chase.warm_laps; ++lap) {
+    for (int pass = 0; pass < chase.warm_passes; ++pass) {
         for (std::uint32_t first = 0; first < nodes; first += chase_threads * warm_loads) {
             std::uint64_t words[warm_loads] = {};
 #pragma unroll

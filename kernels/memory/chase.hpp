@@ -16,8 +16,8 @@ struct Chase {
     CacheOperator cache = CacheOperator::ca;
     int carveout_percent = 0;
     std::uint32_t smid = 0;
-    std::uint32_t start = 0;  ///< the position where each warming lap, and then the chase, begins
-    int warm_laps = 2;
+    std::uint32_t start = 0;  ///< the position where each warming pass, and then the chase, begins
+    int warm_passes = 2;
     /// Warming reads this far before each node, and not the node itself.
     std::uint32_t warm_before_bytes = 0;
     /// First brings the nodes, of which there are 1,024 at most, to L2 and no nearer.

@@ -84,7 +84,7 @@ __global__ void __launch_bounds__(1024) memory_stream(Stream stream) {
     if constexpr (is_shared && Op == StreamOp::read) {
         store_all();
     }
-    int lap = 0;
+    int iteration = 0;
 #pragma unroll 1
     do {
         if constexpr (Op != StreamOp::write) {
@@ -94,7 +94,7 @@ __global__ void __launch_bounds__(1024) memory_stream(Stream stream) {
         if constexpr (Op != StreamOp::read) {
             store_all();
         }
-    } while (++lap < stream.laps);
+    } while (++iteration < stream.iterations);
     if constexpr (is_shared && Op == StreamOp::write) {
         load_all();
     }

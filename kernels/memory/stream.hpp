@@ -3,7 +3,7 @@
 #include "kernels/memory/words.hpp"
 
 /// Coalesced accesses of 16 bytes a lane. Each block has a tile of its own, and goes over it
-/// `laps` times.
+/// `iterations` times.
 namespace gpuprobe::kernels {
 
 /// `global` passes L1 by.
@@ -22,7 +22,7 @@ struct Stream {
     StreamOp op = StreamOp::read;  ///< shared has no copy, and l1 only reads
     StreamShape shape;
     unsigned blocks = 0;
-    int laps = 1;
+    int iterations = 1;
     int passes = 1;  ///< of all the blocks, one after another in the same launch
     const void* from = nullptr;
     void* to = nullptr;
@@ -30,7 +30,7 @@ struct Stream {
     /// Adds to `total` all that is read, as 8-byte words; after writes to shared memory, the tile.
     bool verifying = false;
     unsigned long long* total = nullptr;
-    /// Each lap's loads move on by this, or ptxas would make them once for all laps.
+    /// Each iteration's loads move on by this, or ptxas would make them once for all iterations.
     unsigned zero = 0;
 };
 

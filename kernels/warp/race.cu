@@ -50,7 +50,7 @@ __device__ __forceinline__ void meet() {
     asm volatile("barrier.sync 0;" ::: "memory");
 }
 
-struct Track {
+struct Context {
     std::uint32_t budget_cycles;
     bool curve;
     volatile std::uint64_t* start;
@@ -67,11 +67,11 @@ struct Track {
     }
 };
 
-/// The first heat has no budget. Its one step brings the loop into the instruction cache.
-constexpr std::uint32_t heats = 2;
+/// The first pass has no budget. Its one step brings the loop into the instruction cache.
+constexpr std::uint32_t passes = 2;
 
 template <int Chains, class MakeChain>
-__device__ __forceinline__ void run(const Track& track, MakeChain make_chain) {
+__device__ __forceinline__ void run(const Context& context, MakeChain make_chain) {
     decltype(make_chain(0)) chains[Chains];
 #pragma unroll
     for (int i = 0; i < Chains; ++i) {
@@ -81,11 +81,11 @@ __device__ __forceinline__ void run(const Track& track, MakeChain make_chain) {
     std::uint32_t begun = 0;
     std::uint32_t last_cycles = 0;
 #pragma unroll 1
-    for (std::uint32_t heat = 0; heat < heats; ++heat) {
-        const std::uint32_t budget = heat * track.budget_cycles;
+    for (std::uint32_t pass = 0; pass < passes; ++pass) {
+        const std::uint32_t budget = pass * context.budget_cycles;
         // Each lane counts to a deadline of its own, so counting is all that the curve needs.
-        const std::uint32_t deadline = track.curve ? budget * (lane + 1) / 32 : budget;
-        const std::uint64_t start = track.start_together();
+        const std::uint32_t deadline = context.curve ? budget * (lane + 1) / 32 : budget;
+        const std::uint64_t start = context.start_together();
         Ticks cycles = 0;
 #pragma unroll 1
         do {
@@ -106,23 +106,23 @@ __device__ __forceinline__ void run(const Track& track, MakeChain make_chain) {
     for (int i = 0; i < Chains; ++i) {
         checksum += chains[i].end();
     }
-    atomicAdd(&track.report->checksum, checksum * (2 * lane + 1));
-    track.report->begun[lane] = begun;
+    atomicAdd(&context.report->checksum, checksum * (2 * lane + 1));
+    context.report->begun[lane] = begun;
     if (lane == 31) {
-        track.report->last_cycles = last_cycles;
+        context.report->last_cycles = last_cycles;
     }
 }
 
 template <class MakeChain>
-__device__ __forceinline__ void run(int chains, const Track& track, MakeChain make_chain) {
+__device__ __forceinline__ void run(int chains, const Context& context, MakeChain make_chain) {
     if (chains == 1) {
-        run<1>(track, make_chain);
+        run<1>(context, make_chain);
     } else if (chains == 2) {
-        run<2>(track, make_chain);
+        run<2>(context, make_chain);
     } else if (chains == 4) {
-        run<4>(track, make_chain);
+        run<4>(context, make_chain);
     } else {
-        run<most_chains>(track, make_chain);
+        run<most_chains>(context, make_chain);
     }
 }
 
@@ -179,27 +179,27 @@ __global__ void __launch_bounds__(32 * most_warps, 1)
     const std::uint32_t warp = __shfl_sync(~0U, threadIdx.x / 32, 0);
     const std::uint32_t lane = threadIdx.x % 32;
     const Task task = race.tasks[warp];
-    const Track track{race.budget_cycles, race.curve, &scratch->start, &report->warps[warp]};
-    asm volatile("mov.u32 %0, %%warpid;" : "=r"(track.report->slot));
+    const Context context{race.budget_cycles, race.curve, &scratch->start, &report->warps[warp]};
+    asm volatile("mov.u32 %0, %%warpid;" : "=r"(context.report->slot));
 
     if (task.work == Work::fma) {
-        run(task.chains, track,
+        run(task.chains, context,
             [&](std::uint32_t chain) { return FmaChain{static_cast<float>(lane + chain), one}; });
     } else if (task.work == Work::global) {
         const auto first = static_cast<std::uint64_t>(__cvta_generic_to_global(ring.words));
-        run(task.chains, track, [&](std::uint32_t chain) {
+        run(task.chains, context, [&](std::uint32_t chain) {
             const std::uint32_t place = first_place(warp, chain, ring.lines);
             return GlobalChain{first + ring_offset(place, lane, ring.lines), first};
         });
     } else if (task.work != Work::none) {
-        run(task.chains, track, [&](std::uint32_t chain) {
+        run(task.chains, context, [&](std::uint32_t chain) {
             return SharedChain{base + first_offset(task.work, chain, lane), base};
         });
     } else {
         // Unrolled, the second start would wait some 1,000 cycles for its code, on the clock.
 #pragma unroll 1
-        for (std::uint32_t heat = 0; heat < heats; ++heat) {
-            static_cast<void>(track.start_together());
+        for (std::uint32_t pass = 0; pass < passes; ++pass) {
+            static_cast<void>(context.start_together());
         }
     }
     meet();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 
@@ -38,7 +38,7 @@ std::vector<Values> Values::records(std::string_view name) const {
                               : std::vector<Values>(records->begin(), records->end());
 }
 
-Record Values::chosen(const Words& names) const {
+Record Values::chosen(const Strings& names) const {
     Record record;
     for (const std::string& name : names) {
         if (const double value = number(name); is_missing(value)) {
@@ -66,7 +66,7 @@ double spread_share(const Table& table, const std::string& column, std::size_t r
 }
 
 Fact fact_at(Topic topic, std::string id, const Table& table, const std::string& column,
-             std::size_t row, const Words& axes, std::string text) {
+             std::size_t row, const Strings& axes, std::string text) {
     const Column& own = table.column(column);
     return {topic,
             std::move(id),

@@ -17,7 +17,7 @@ class Values {
     [[nodiscard]] std::string text(std::string_view name, int decimals = 1) const;
     [[nodiscard]] std::vector<Values> records(std::string_view name) const;
     /// Those values, as conditions.
-    [[nodiscard]] Record chosen(const Words& names) const;
+    [[nodiscard]] Record chosen(const Strings& names) const;
 
   private:
     [[nodiscard]] Datum find(std::string_view name) const;
@@ -33,6 +33,6 @@ double spread_share(const Table& table, const std::string& column, std::size_t r
 
 /// A row's figure, with its column's unit and spread, on condition of those `axes`.
 Fact fact_at(Topic topic, std::string id, const Table& table, const std::string& column,
-             std::size_t row, const Words& axes, std::string text = "");
+             std::size_t row, const Strings& axes, std::string text = "");
 
 }  // namespace gpuprobe

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/statistics.hpp"
+#include "gpuprobe/statistics.hpp"
 
 namespace gpuprobe {
 
@@ -113,7 +113,7 @@ void hold_inferred(Judge& judge, const Standard& standard, std::size_t row, doub
 }
 
 void require_figures(Judge& judge, const std::string& family, const Table& table,
-                     const Words& columns, const Rows& rows) {
+                     const Strings& columns, const Rows& rows) {
     const auto lacks = [&](std::size_t row) {
         return table.texts(reason_column)[row].empty() &&
                !std::ranges::all_of(
@@ -124,7 +124,7 @@ void require_figures(Judge& judge, const std::string& family, const Table& table
 }
 
 void require_uninterrupted(Judge& judge, const std::string& family, const Table& table,
-                           const Words& columns, Rows rows) {
+                           const Strings& columns, Rows rows) {
     const Rows whole = rows_with(table, columns);
     const std::size_t interrupted = std::erase_if(rows, [&](std::size_t row) {
         return table.texts(reason_column)[row].empty() && !std::ranges::binary_search(whole, row);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "calibration/judge.hpp"
+#include "checks/judge.hpp"
 #include "core/rows.hpp"
 #include "gpuprobe/probe.hpp"
 
@@ -50,10 +50,10 @@ void hold_inferred(Judge& judge, const Standard& standard, std::size_t row, doub
 /// Makes the result inconclusive if one of `rows` has no reason, and lacks a figure above 0 in one
 /// of those columns.
 void require_figures(Judge& judge, const std::string& family, const Table& table,
-                     const Words& columns, const Rows& rows);
+                     const Strings& columns, const Rows& rows);
 /// The same where a row is left null if it never ran without an interruption.
 void require_uninterrupted(Judge& judge, const std::string& family, const Table& table,
-                           const Words& columns, Rows rows);
+                           const Strings& columns, Rows rows);
 
 /// What `explain` gives for a probe whose findings come from `calibrate`, which knows the GPU.
 std::vector<Finding> no_model(const Params& params, Table& table, Source source);

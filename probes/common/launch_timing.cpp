@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "core/statistics.hpp"
 #include "cuda/timeline.hpp"
+#include "gpuprobe/statistics.hpp"
 
 namespace gpuprobe {
 namespace {

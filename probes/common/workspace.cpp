@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "core/text.hpp"
-#include "model/coalescing.hpp"
+#include "gpuprobe/model/coalescing.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 namespace {

@@ -39,7 +39,7 @@ class Workspace {
     std::int64_t bytes_ = 0;
 };
 
-/// One lap over the whole tiles in `bytes`.
+/// One iteration over the whole tiles in `bytes`.
 kernels::Stream stream_over(kernels::StreamOp op, const void* from, void* to, std::int64_t bytes,
                             kernels::StreamShape shape = {512, 4});
 
@@ -72,7 +72,7 @@ class Checksum {
     DeviceBuffer<unsigned long long> total_;
 };
 
-/// What a stream adds up in one lap over filled memory.
+/// What a stream adds up in one iteration over filled memory.
 std::uint64_t stream_sum(std::int64_t bytes, std::uint32_t salt);
 
 /// Empties L2 by reading three times as much.

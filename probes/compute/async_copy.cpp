@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 #include "kernels/compute/staging.hpp"
 #include "probes/common/facts.hpp"
 #include "probes/compute/compute_rows.hpp"

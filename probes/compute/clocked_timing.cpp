@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "core/statistics.hpp"
-#include "kernels/compute/laps.hpp"
+#include "gpuprobe/statistics.hpp"
+#include "kernels/common/timed_loop.hpp"
 
 namespace gpuprobe {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
-#include "model/peaks.hpp"
+#include "gpuprobe/model/peaks.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 

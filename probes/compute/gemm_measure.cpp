@@ -1,7 +1,7 @@
 #include "probes/compute/gemm_measure.hpp"
 
 #include "cuda/timeline.hpp"
-#include "model/peaks.hpp"
+#include "gpuprobe/model/peaks.hpp"
 #include "probes/compute/clocked_timing.hpp"
 #include "probes/compute/compute_rows.hpp"
 #include "probes/compute/gemm_problem.hpp"

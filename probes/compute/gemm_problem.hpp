@@ -1,9 +1,9 @@
 #pragma once
 
-#include "cuda/cublas.hpp"
 #include "cuda/gpu.hpp"
+#include "gpuprobe/cuda/cublas.hpp"
+#include "gpuprobe/model/small_float.hpp"
 #include "kernels/compute/gemm.hpp"
-#include "model/small_float.hpp"
 #include "probes/common/workspace.hpp"
 
 namespace gpuprobe {

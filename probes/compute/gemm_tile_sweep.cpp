@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "core/text.hpp"
-#include "model/peaks.hpp"
+#include "gpuprobe/model/peaks.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/common/facts.hpp"
 #include "probes/compute/compute_rows.hpp"
 #include "probes/compute/gemm_measure.hpp"
@@ -16,7 +16,7 @@ constexpr int usual_side = 4096;
 /// 16 bytes of FP16, which every kernel here loads at once.
 constexpr int alignment = 8;
 
-Words sides() {
+Strings sides() {
     return {"m", "n", "k"};
 }
 
@@ -193,7 +193,7 @@ std::vector<Fact> facts(const Result& result) {
 }
 
 Probe make_probe() {
-    Words names;
+    Strings names;
     std::ranges::transform(gemm_variants(), std::back_inserter(names), &GemmVariant::name);
     const auto side = [](const char* name, const char* help) {
         return Parameter{name, Arity::list, IntegerDomain{alignment, 32768},

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "core/text.hpp"
-#include "model/peaks.hpp"
+#include "gpuprobe/model/peaks.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/common/facts.hpp"
 #include "probes/compute/compute_rows.hpp"
 #include "probes/compute/pipeline_arithmetic.hpp"
@@ -20,7 +20,7 @@ constexpr double rate_tolerance = 0.02;
 constexpr int wide_threads = 1024;
 
 /// In the order of `Operation`.
-Words instruction_names() {
+Strings instruction_names() {
     return {"fp32_fma", "fp64_fma", "fp16x2_fma",    "int_add", "int_mul",
             "exp2",     "shuffle",  "shared_atomic", "barrier"};
 }
@@ -28,19 +28,20 @@ Words instruction_names() {
 void measure(const Params& params, Gpu& gpu, Table& table) {
     LapTimer timer(gpu.use());
     gpu.warm_up();
-    const Words names = instruction_names();
+    const Strings names = instruction_names();
     std::vector<DeviceBuffer<std::uint64_t>> starts(table.rows());
-    std::vector<kernels::Laps> all_laps;
+    std::vector<kernels::TimedLoop> all_laps;
     std::vector<std::function<Reading()>> launches;
     for (const std::size_t row : all_rows(table)) {
         const auto operation = static_cast<Operation>(
             std::ranges::find(names, table.texts("instruction")[row]) - names.begin());
         starts[row].upload(pipeline_starts(operation));
-        const auto launcher = [operation, data = starts[row].data()](const kernels::Laps& laps) {
+        const auto launcher = [operation,
+                               data = starts[row].data()](const kernels::TimedLoop& laps) {
             return kernels::launch_pipeline({operation, laps, data, pipeline_operand(operation)});
         };
-        const kernels::Laps longer = timer.laps_for(launcher, Body::longer, warp_lanes);
-        kernels::Laps shorter = longer;
+        const kernels::TimedLoop longer = timer.laps_for(launcher, Body::longer, warp_lanes);
+        kernels::TimedLoop shorter = longer;
         shorter.body = Body::shorter;
         for (const auto& laps :
              {shorter, longer, timer.laps_for(launcher, Body::wide, wide_threads)}) {
@@ -155,7 +156,7 @@ std::vector<Fact> facts(const Result& result) {
     const Table& table = result.table;
     std::vector<Fact> facts;
     for (const std::size_t row : all_rows(table)) {
-        const Words axes{"instruction"};
+        const Strings axes{"instruction"};
         const double chains = table.numbers("chains_to_fill")[row];
         const std::string text = table.texts("instruction")[row] + " " +
                                  cell_text(table, "latency_cycles", row, 1) +

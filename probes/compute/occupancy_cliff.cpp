@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 #include "kernels/compute/resident.hpp"
 #include "probes/common/facts.hpp"
 #include "probes/compute/compute_rows.hpp"
@@ -14,7 +14,7 @@ constexpr double rate_tolerance = 0.05;
 /// So few do not wait for each other.
 constexpr double light_warps = 16;
 
-Words axes() {
+Strings axes() {
     return {"registers", "shared_bytes", "threads"};
 }
 
@@ -24,7 +24,7 @@ std::string axis_of(const std::string& sweep) {
 
 /// Those of the first axis that was given several values; failing that, of the axes not given.
 std::string default_sweeps(const Params& params) {
-    Words sweeps;
+    Strings sweeps;
     for (const std::string& axis : axes()) {
         const Setting* given = params.find(axis);
         if (given != nullptr && given->size() > 1) {
@@ -80,7 +80,7 @@ Integers values_of(const Device& device, const Params& params, const std::string
 Table plan_for(const Device& device, const Params& params, const std::vector<Column>& columns) {
     std::vector<Record> rows;
     for (const std::string& sweep : params.words("sweep")) {
-        Params own{{{"sweep", Arity::list, Words{sweep}}}};
+        Params own{{{"sweep", Arity::list, Strings{sweep}}}};
         for (const std::string& axis : axes()) {
             own.settings.push_back({axis, Arity::list, values_of(device, params, sweep, axis)});
         }
@@ -201,7 +201,7 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
     }
     for (const std::string& sweep : params.words("sweep")) {
         const std::string axis = axis_of(sweep);
-        Words others = axes();
+        Strings others = axes();
         std::erase(others, axis);
         std::vector<Rows> curves = group_rows(table, {"sweep", others[0], others[1]});
         std::erase_if(
@@ -259,7 +259,7 @@ std::vector<Chart> charts(const Params& params) {
         const bool spills = sweep == "spills";
         charts.push_back({.values = {spills ? "spill_bytes" : "resident_blocks"},
                           .x = axis_of(sweep),
-                          .expected = spills ? Words{} : Words{"api_blocks"},
+                          .expected = spills ? Strings{} : Strings{"api_blocks"},
                           .only = only,
                           .title = (spills ? "Spills, " : "Resident blocks, ") + only});
     }

@@ -3,8 +3,8 @@
 #include <map>
 #include <numeric>
 
-#include "core/statistics.hpp"
-#include "core/text.hpp"
+#include "gpuprobe/statistics.hpp"
+#include "gpuprobe/text.hpp"
 #include "kernels/compute/resident.hpp"
 #include "probes/common/workspace.hpp"
 #include "probes/compute/compute_rows.hpp"
@@ -34,7 +34,7 @@ std::vector<std::uint32_t> ring_words() {
 void verify(const Resident& resident, std::span<const std::uint32_t> ring,
             std::span<const std::uint64_t> results) {
     constexpr std::size_t samples = 61;
-    const auto threads = static_cast<std::size_t>(resident.laps.threads);
+    const auto threads = static_cast<std::size_t>(resident.loop.threads);
     for (std::size_t sample = 0; sample <= samples; ++sample) {
         const std::size_t place = (results.size() - 1) * sample / samples;
         const auto thread = static_cast<std::uint32_t>(place % threads);
@@ -43,7 +43,7 @@ void verify(const Resident& resident, std::span<const std::uint32_t> ring,
         std::iota(values.begin(), values.end(), thread);
         std::uint32_t link =
             kernels::first_link(static_cast<std::uint32_t>(place / threads), thread);
-        for (std::size_t i = 0; i < resident.laps.count * values.size(); ++i) {
+        for (std::size_t i = 0; i < resident.loop.count * values.size(); ++i) {
             link = i % kernels::values_per_step == 0 ? ring[link] : link;
             values[i % values.size()] = kernels::mixed(values[i % values.size()], link);
         }
@@ -54,7 +54,7 @@ void verify(const Resident& resident, std::span<const std::uint32_t> ring,
 }
 
 /// The resources that have no room for one block more.
-std::string limits_of(const Device& device, const kernels::Laps& laps,
+std::string limits_of(const Device& device, const kernels::TimedLoop& laps,
                       const kernels::ResidentFacts& facts) {
     const auto has = [&](cudaDeviceAttr attribute) { return device_attribute(device, attribute); };
     const auto rounded = [](int amount, int unit) { return (amount + unit - 1) / unit * unit; };
@@ -62,7 +62,7 @@ std::string limits_of(const Device& device, const kernels::Laps& laps,
     const int warps = more * rounded(laps.threads, warp_lanes) / warp_lanes;
     const int shared = rounded(laps.shared_bytes + has(cudaDevAttrReservedSharedMemoryPerBlock),
                                device.compute_capability.starts_with('7') ? 256 : 128);
-    Words names;
+    Strings names;
     for (const auto& [name, need, room] :
          // Each of four schedulers has a quarter of the registers, and hands them out by 8.
          {std::tuple("registers", rounded(warps, 4) * warp_lanes * rounded(facts.registers, 8),
@@ -85,7 +85,7 @@ std::optional<Resident> launch_for(const Device& device, Table& table, std::size
     Resident resident{axis("registers"),
                       table.texts("sweep")[row] == "spills",
                       {.threads = axis("threads"), .shared_bytes = axis("shared_bytes")}};
-    kernels::Laps& laps = resident.laps;
+    kernels::TimedLoop& laps = resident.loop;
     std::string& reason = table.texts(reason_column)[row];
     reason = needs_shared(device, laps.shared_bytes);
     if (!reason.empty()) {
@@ -175,14 +175,14 @@ void measure_occupancy(const Params& params, Gpu& gpu, Table& table) {
             continue;
         }
         Resident resident = *planned;
-        const kernels::Laps laps = resident.laps;
+        const kernels::TimedLoop laps = resident.loop;
         const std::size_t threads = static_cast<std::size_t>(laps.blocks) * laps.threads;
         resident.ring = ring.data();
-        resident.laps.spans = spans.data();
-        resident.laps.results = results.zeroed(threads);
+        resident.loop.spans = spans.data();
+        resident.loop.results = results.zeroed(threads);
         launches.emplace_back([&spans, resident, &blocks = counts[row]] {
             cuda_check(kernels::launch_resident(resident), "the launch of resident blocks");
-            const std::vector<Span> seen = spans.download(resident.laps.blocks);
+            const std::vector<Span> seen = spans.download(resident.loop.blocks);
             const Residence residence = residence_of(seen);
             blocks.push_back(residence.blocks);
             Reading reading = reading_of(seen);

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "gpuprobe/probe.hpp"
-#include "kernels/compute/laps.hpp"
+#include "kernels/common/timed_loop.hpp"
 
 namespace gpuprobe {
 

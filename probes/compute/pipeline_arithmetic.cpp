@@ -5,9 +5,9 @@
 #include <cmath>
 #include <utility>
 
+#include "gpuprobe/model/small_float.hpp"
 #include "gpuprobe/params.hpp"
 #include "kernels/memory/words.hpp"
-#include "model/small_float.hpp"
 
 namespace gpuprobe {
 namespace {

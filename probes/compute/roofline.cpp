@@ -3,8 +3,8 @@
 #include <bit>
 #include <cstring>
 
+#include "gpuprobe/model/peaks.hpp"
 #include "kernels/compute/roof.hpp"
-#include "model/peaks.hpp"
 #include "probes/common/facts.hpp"
 #include "probes/common/workspace.hpp"
 #include "probes/compute/clocked_timing.hpp"

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "core/statistics.hpp"
+#include "gpuprobe/statistics.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -71,8 +71,8 @@ LapTimer::LapTimer(const Device& device)
     plain_.results = results_.zeroed(static_cast<std::size_t>(device.sms) * most_threads);
 }
 
-kernels::Laps LapTimer::laps_for(const Launcher& launcher, kernels::Body body, int threads) {
-    kernels::Laps laps = plain_;
+kernels::TimedLoop LapTimer::laps_for(const Launcher& launcher, kernels::Body body, int threads) {
+    kernels::TimedLoop laps = plain_;
     laps.body = body;
     laps.threads = threads;
     laps.count = 4;
@@ -82,7 +82,7 @@ kernels::Laps LapTimer::laps_for(const Launcher& launcher, kernels::Body body, i
     return laps;
 }
 
-Reading LapTimer::read(const Launcher& launcher, const kernels::Laps& laps, double heat_ms) {
+Reading LapTimer::read(const Launcher& launcher, const kernels::TimedLoop& laps, double heat_ms) {
     const auto launch = [&](int times) {
         for (int i = 0; i < times; ++i) {
             cuda_check(launcher(laps), "the launch of a timed loop");
@@ -94,7 +94,8 @@ Reading LapTimer::read(const Launcher& launcher, const kernels::Laps& laps, doub
                        : first;
 }
 
-std::vector<std::uint64_t> LapTimer::results(const Launcher& launcher, const kernels::Laps& laps) {
+std::vector<std::uint64_t> LapTimer::results(const Launcher& launcher,
+                                             const kernels::TimedLoop& laps) {
     const std::size_t threads = static_cast<std::size_t>(laps.blocks) * laps.threads;
     results_.zeroed(threads);
     cuda_check(launcher(laps), "the launch of a timed loop");

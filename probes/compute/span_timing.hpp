@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "cuda/gpu.hpp"
-#include "kernels/compute/laps.hpp"
+#include "kernels/common/timed_loop.hpp"
 
 /// Launches that time themselves. They are short, so that another process leaves most of them
 /// alone.
@@ -35,24 +35,25 @@ struct Readings {
 std::vector<Readings> take_readings(Gpu& gpu, std::span<const std::function<Reading()>> launches,
                                     std::int64_t seed, double steady_share = 0.002);
 
-/// Runs kernels of `time_laps` with a block alone on every SM.
+/// Runs kernels of `time_loop` with a block alone on every SM.
 class LapTimer {
   public:
-    using Launcher = std::function<cudaError_t(const kernels::Laps&)>;
+    using Launcher = std::function<cudaError_t(const kernels::TimedLoop&)>;
 
     explicit LapTimer(const Device& device);
 
     /// With as many laps, a power of two, as take about a tenth of a millisecond.
-    [[nodiscard]] kernels::Laps laps_for(const Launcher& launcher, kernels::Body body, int threads);
+    [[nodiscard]] kernels::TimedLoop laps_for(const Launcher& launcher, kernels::Body body,
+                                              int threads);
 
     /// After `heat_ms` of the same launch, without a pause.
-    Reading read(const Launcher& launcher, const kernels::Laps& laps, double heat_ms = 0);
+    Reading read(const Launcher& launcher, const kernels::TimedLoop& laps, double heat_ms = 0);
 
     /// Launches it, and gives every thread's result.
-    std::vector<std::uint64_t> results(const Launcher& launcher, const kernels::Laps& laps);
+    std::vector<std::uint64_t> results(const Launcher& launcher, const kernels::TimedLoop& laps);
 
   private:
-    kernels::Laps plain_;
+    kernels::TimedLoop plain_;
     DeviceBuffer<kernels::Span> spans_;
     DeviceBuffer<std::uint64_t> results_;
 };

@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "cuda/library.hpp"
+#include "gpuprobe/cuda/library.hpp"
 #include "kernels/compute/staging.hpp"
 #include "probes/common/workspace.hpp"
 #include "probes/compute/clocked_timing.hpp"
@@ -61,7 +61,7 @@ class Stager {
 
     /// With a block alone on each SM; or else stores a reason.
     std::optional<Staging> staging_for(Table& table, std::size_t row) const {
-        const Words names = method_names();
+        const Strings names = method_names();
         const auto place = std::ranges::find(names, table.texts("method")[row]) - names.begin();
         const Method method = std::min(static_cast<Method>(place), Method::tma_2d);
         const std::int64_t tile = integer_at(table, "tile_bytes", row);
@@ -164,7 +164,7 @@ void measure_latencies(const Params& params, Gpu& gpu, Stager& stager, Table& ta
 
 }  // namespace
 
-Words method_names() {
+Strings method_names() {
     return {"plain", "cp_async", "tma_bulk", "tma_2d", "tma_2d_swizzled"};
 }
 

@@ -5,7 +5,7 @@
 namespace gpuprobe {
 
 /// In the order of `kernels::Method`, whose last comes with two kinds of box.
-Words method_names();
+Strings method_names();
 
 void measure_staging(const Params& params, Gpu& gpu, Table& table);
 

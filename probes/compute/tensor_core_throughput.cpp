@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "core/text.hpp"
-#include "model/peaks.hpp"
+#include "gpuprobe/model/peaks.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/common/facts.hpp"
 #include "probes/compute/compute_rows.hpp"
 #include "probes/compute/tensor_measure.hpp"
@@ -14,8 +14,8 @@ constexpr double rate_tolerance = 0.03;
 /// With two warps on each scheduler, the widest shape is at its peak.
 constexpr double enough_warps = 8;
 
-Words shape_names() {
-    Words names;
+Strings shape_names() {
+    Strings names;
     for (const TensorShape& shape : tensor_shapes()) {
         place_in(names, shape.name());
     }
@@ -27,7 +27,7 @@ Table plan(const Params& params, const std::vector<Column>& columns) {
         return std::ranges::count(params.words(axis), word) > 0;
     };
     std::vector<Record> rows;
-    Words offered;
+    Strings offered;
     bool exists = false;
     for (const TensorShape& shape : tensor_shapes()) {
         if (!wanted("instruction", shape.instruction()) || !wanted("dtype", shape.dtype_name())) {
@@ -135,7 +135,7 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
     const std::vector<Rows> groups = group_rows(table, {"instruction", "dtype"});
     for (const Rows& of_instruction : group_rows(table, {"instruction"})) {
         const std::string& instruction = table.texts("instruction")[of_instruction.front()];
-        Words texts;
+        Strings texts;
         std::vector<Record> peaks;
         for (const Rows& rows : groups) {
             const auto best = fastest_of(table, rows);
@@ -187,7 +187,7 @@ std::vector<Fact> facts(const Result& result) {
     const auto heat_ms = static_cast<double>(result.params.integer("heat_ms"));
     std::vector<Fact> facts;
     for (const Rows& rows : group_rows(table, {"instruction", "dtype", "shape"})) {
-        const Words shape{"instruction", "dtype", "shape"};
+        const Strings shape{"instruction", "dtype", "shape"};
         facts.push_back(
             fact_at(Topic::tensor, "tensor.latency", table, "latency_cycles", rows.front(), shape));
         // With too few warps the best row would pass for the peak.

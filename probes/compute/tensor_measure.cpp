@@ -9,7 +9,7 @@ namespace gpuprobe {
 namespace {
 
 using kernels::Body;
-using kernels::Laps;
+using kernels::TimedLoop;
 
 /// A and B on the GPU.
 class Operands {
@@ -23,7 +23,7 @@ class Operands {
     }
 
     [[nodiscard]] LapTimer::Launcher launcher() const {
-        return [this](const Laps& laps) {
+        return [this](const TimedLoop& laps) {
             const kernels::Tensor tensor{shape_.dtype, shape_.n,        shape_.k_words,
                                          laps,         a_words_.data(), b_words_.data()};
             return shape_.is_wgmma ? kernels::launch_wgmma(tensor) : kernels::launch_mma(tensor);
@@ -31,7 +31,7 @@ class Operands {
     }
 
     /// The same launch, so short that the sums stay exact.
-    void verify(LapTimer& timer, Laps laps) const {
+    void verify(LapTimer& timer, TimedLoop laps) const {
         laps.count = 2;
         const auto expected = tensor_results(shape_, a_, b_, laps.body, laps.count);
         const auto results = timer.results(launcher(), laps);
@@ -112,7 +112,7 @@ void measure_tensor_cores(const Params& params, Gpu& gpu, Table& table) {
         }
         const Operands exact(shape, true);
         const LapTimer::Launcher launcher = operands.emplace_back(shape, false).launcher();
-        const auto add = [&](const Laps& laps, double heat_ms) {
+        const auto add = [&](const TimedLoop& laps, double heat_ms) {
             exact.verify(timer, laps);
             launches.emplace_back([=, &timer] { return timer.read(launcher, laps, heat_ms); });
             const auto [chains, length] = shape.body(laps.body);
@@ -120,8 +120,9 @@ void measure_tensor_cores(const Params& params, Gpu& gpu, Table& table) {
         };
         std::vector<Timed> chains;
         if (!shape.is_emulated_on(device)) {
-            const Laps longer = timer.laps_for(launcher, Body::longer, shape.warps() * warp_lanes);
-            Laps shorter = longer;
+            const TimedLoop longer =
+                timer.laps_for(launcher, Body::longer, shape.warps() * warp_lanes);
+            TimedLoop shorter = longer;
             shorter.body = Body::shorter;
             chains = {add(shorter, 0), add(longer, 0)};
         }

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "model/peaks.hpp"
-#include "model/small_float.hpp"
+#include "gpuprobe/model/peaks.hpp"
+#include "gpuprobe/model/small_float.hpp"
 #include "probes/compute/compute_rows.hpp"
 
 namespace gpuprobe {
@@ -36,7 +36,7 @@ std::uint32_t bits_of(Dtype dtype, double value) {
 
 }  // namespace
 
-Words dtype_names() {
+Strings dtype_names() {
     return {"f16", "bf16", "tf32", "s8", "e4m3"};
 }
 

@@ -10,7 +10,7 @@
 namespace gpuprobe {
 
 /// In the order of `kernels::Dtype`.
-Words dtype_names();
+Strings dtype_names();
 
 struct TensorShape {
     bool is_wgmma = false;

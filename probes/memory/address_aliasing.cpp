@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "core/statistics.hpp"
-#include "core/text.hpp"
-#include "model/coalescing.hpp"
+#include "gpuprobe/model/coalescing.hpp"
+#include "gpuprobe/statistics.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/memory/chaser.hpp"
 #include "probes/memory/memory_rows.hpp"
 

@@ -26,7 +26,7 @@ std::int64_t bytes_of(const Stream& stream) {
 
 /// Both directions of a copy count.
 double traffic_of(const Stream& stream) {
-    return static_cast<double>(bytes_of(stream)) * stream.laps * stream.passes *
+    return static_cast<double>(bytes_of(stream)) * stream.iterations * stream.passes *
            (stream.op == StreamOp::copy ? 2 : 1);
 }
 
@@ -53,7 +53,7 @@ struct Entrant {
 Stream resident(Stream stream, StreamShape shape, int blocks_per_sm, int bytes_per_sm, int sms) {
     stream.shape = shape;
     stream.blocks = static_cast<unsigned>(blocks_per_sm * sms);
-    stream.laps = bytes_per_sm / blocks_per_sm / static_cast<int>(shape.tile_bytes());
+    stream.iterations = bytes_per_sm / blocks_per_sm / static_cast<int>(shape.tile_bytes());
     return stream;
 }
 
@@ -103,7 +103,7 @@ void verify(const Stream& stream, Checksum& checksum) {
     const std::int64_t bytes = bytes_of(stream);
     if (stream.op == StreamOp::read || stream.space == Space::shared) {
         const auto laps = static_cast<std::uint64_t>(
-            stream.op == StreamOp::read ? stream.laps * stream.passes : 1);
+            stream.op == StreamOp::read ? stream.iterations * stream.passes : 1);
         checksum.require(stream, launch, laps * stream_sum(bytes, 0));
         return;
     }

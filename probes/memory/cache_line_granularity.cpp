@@ -1,4 +1,4 @@
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/common/facts.hpp"
 #include "probes/memory/chaser.hpp"
 #include "probes/memory/memory_rows.hpp"
@@ -21,11 +21,11 @@ class Cache {
           plain_{.chain = {space.address(), is_l1 ? 128U : 1024U, slot_bytes},
                  .cache = is_l1 ? kernels::CacheOperator::ca : kernels::CacheOperator::cg,
                  .smid = smid,
-                 .warm_laps = 1,
+                 .warm_passes = 1,
                  .lead_rounds = 1,
                  .timed_rounds = is_l1 ? 3 : 31} {}
 
-    /// One lap over words that lie `distance` after words just loaded, with the cache otherwise
+    /// One pass over words that lie `distance` after words just loaded, with the cache otherwise
     /// cold.
     [[nodiscard]] double after_load(std::uint32_t distance) const {
         kernels::Chase chase = plain_;
@@ -37,11 +37,11 @@ class Cache {
         return is_l1_ ? chaser_->cycles(chase) : chaser_->cycles(chase, [&] { evictor_->evict(); });
     }
 
-    /// One lap over blocks of `bytes` that were just stored to a cold L2. A whole sector needs
+    /// One pass over blocks of `bytes` that were just stored to a cold L2. A whole sector needs
     /// nothing from DRAM.
     [[nodiscard]] double after_store(std::uint32_t bytes) const {
         kernels::Chase chase = plain_;
-        chase.warm_laps = 0;
+        chase.warm_passes = 0;
         // Another process that comes between the two launches goes unseen, and can only add time.
         double least = missing;
         for (int attempt = 0; attempt < 3; ++attempt) {
@@ -69,7 +69,7 @@ class Cache {
             kernels::Chase chase = plain_;
             chase.chain = {space_->address(), static_cast<std::uint32_t>(nodes), spacing, true};
             chase.start = repeat % chase.chain.nodes;
-            chase.warm_laps = 2;
+            chase.warm_passes = 2;
             chase.timed_rounds = 32;
             const double cycles = chaser_->linked_cycles(chase);
             if (is_missing(cycles + most_cycles)) {
@@ -172,7 +172,7 @@ void calibrate_cache(const Rows& group, const Table& table, Judge& judge) {
                   std::array{Comparison{group.front(), line, fetch}}, Bound::at_most);
 
     Finding finding{"granularity", "", {{"level", level}}};
-    Words texts;
+    Strings texts;
     for (const auto& [name, bytes] :
          {std::pair("line", line), {"sector", sector}, {"fetch", fetch}}) {
         hold_inferred(judge, {id + "." + name + "_bytes", {}}, group.front(), bytes);

@@ -3,8 +3,8 @@
 #include <bit>
 #include <set>
 
-#include "core/statistics.hpp"
-#include "kernels/memory/placement.hpp"
+#include "gpuprobe/statistics.hpp"
+#include "kernels/common/placement.hpp"
 
 namespace gpuprobe {
 namespace {

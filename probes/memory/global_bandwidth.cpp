@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/common/facts.hpp"
 #include "probes/memory/bandwidth_measure.hpp"
 #include "probes/memory/memory_rows.hpp"
@@ -16,8 +16,8 @@ bool applies(const std::string& level, const std::string& op) {
 }
 
 Table plan(const Params& params, const std::vector<Column>& columns) {
-    Words levels;
-    Words ops;
+    Strings levels;
+    Strings ops;
     for (const std::string& level : params.words("level")) {
         for (const std::string& op : params.words("op")) {
             if (applies(level, op)) {
@@ -116,7 +116,7 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
     }
     for (const Rows& rows : group_rows(table, {"level"})) {
         Finding finding{"bandwidth", "", {{"level", table.texts("level")[rows.front()]}}};
-        Words texts;
+        Strings texts;
         for (const std::size_t row : rows) {
             const std::string& op = table.texts("op")[row];
             const double rate = table.numbers("gb_per_s")[row];

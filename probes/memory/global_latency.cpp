@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "core/names.hpp"
-#include "core/text.hpp"
-#include "model/coalescing.hpp"
+#include "gpuprobe/model/coalescing.hpp"
+#include "gpuprobe/names.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/common/facts.hpp"
 #include "probes/memory/chaser.hpp"
 #include "probes/memory/latency_levels.hpp"
@@ -50,8 +50,8 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
                          .value_or(kernels::CacheOperator::ca),
             .carveout_percent = static_cast<int>(table.numbers("carveout")[row]),
             .smid = smid,
-            // Near a cache's size the first lap still shows what was there before.
-            .warm_laps = bytes <= 2 * gpu.use().l2_bytes ? 2 : 1,
+            // Near a cache's size the first pass still shows what was there before.
+            .warm_passes = bytes <= 2 * gpu.use().l2_bytes ? 2 : 1,
             .lead_rounds = 8};
         // Writing the chain leaves the caches in a state that one chase may not undo.
         chaser.linked_cycles(chase);

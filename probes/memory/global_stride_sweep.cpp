@@ -2,10 +2,10 @@
 
 #include <bit>
 
-#include "core/statistics.hpp"
-#include "core/text.hpp"
+#include "gpuprobe/model/coalescing.hpp"
+#include "gpuprobe/statistics.hpp"
+#include "gpuprobe/text.hpp"
 #include "kernels/memory/strided.hpp"
-#include "model/coalescing.hpp"
 #include "probes/common/facts.hpp"
 #include "probes/common/launch_timing.hpp"
 #include "probes/common/workspace.hpp"

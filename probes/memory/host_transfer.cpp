@@ -3,8 +3,8 @@
 #include <chrono>
 #include <cstring>
 
-#include "core/text.hpp"
-#include "kernels/memory/placement.hpp"
+#include "gpuprobe/text.hpp"
+#include "kernels/common/placement.hpp"
 #include "probes/common/launch_timing.hpp"
 #include "probes/common/workspace.hpp"
 #include "probes/memory/memory_rows.hpp"

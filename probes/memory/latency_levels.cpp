@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -112,7 +112,7 @@ class LatencyCurve {
     }
 
     [[nodiscard]] Finding finding(bool one_of_many) const {
-        Words texts;
+        Strings texts;
         std::vector<Record> records;
         for (const Level& level : found_.levels) {
             const std::string& name = names_[texts.size()];
@@ -167,7 +167,7 @@ class LatencyCurve {
     double l2_bytes_;
     Levels found_;
     std::map<std::string, Rows> zones_;
-    Words names_;
+    Strings names_;
 };
 
 void hold_to_baselines(const std::vector<LatencyCurve>& curves, const Params& params,

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/coalescing.hpp"
+#include "gpuprobe/model/coalescing.hpp"
 
 namespace gpuprobe {
 
@@ -45,7 +45,7 @@ Standard latency_standard(const std::string& level) {
     return {"memory." + level + ".latency_cycles", latency_tolerance, Timer::cycles, level != "l1"};
 }
 
-void require_chased(Judge& judge, const Table& table, const Words& columns,
+void require_chased(Judge& judge, const Table& table, const Strings& columns,
                     const std::optional<Rows>& rows) {
     require_uninterrupted(judge, "memory", table, columns, rows.value_or(all_rows(table)));
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/levels.hpp"
+#include "gpuprobe/model/levels.hpp"
 #include "probes/common/figures.hpp"
 
 /// Parameters, columns and checks that the memory probes share.
@@ -18,7 +18,7 @@ Levels levels_of(const Table& table, const Rows& rows, double least_step);
 Standard latency_standard(const std::string& level);
 
 /// `require_uninterrupted`, by default of every row.
-void require_chased(Judge& judge, const Table& table, const Words& columns,
+void require_chased(Judge& judge, const Table& table, const Strings& columns,
                     const std::optional<Rows>& rows = std::nullopt);
 
 /// Latencies beyond L1 differ with the SM and with which parts of the chip are enabled.

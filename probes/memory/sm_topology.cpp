@@ -3,8 +3,8 @@
 #include <map>
 #include <numeric>
 
-#include "core/statistics.hpp"
-#include "core/text.hpp"
+#include "gpuprobe/statistics.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/memory/chaser.hpp"
 #include "probes/memory/memory_rows.hpp"
 
@@ -79,7 +79,7 @@ void calibrate_groups(const Table& table, Judge& judge) {
     std::vector<Record> groups;
     std::vector<Comparison> shares;
     std::vector<double> unplaced;
-    Words sizes;
+    Strings sizes;
     for (const Rows& rows : group_rows(table, {"gpc"})) {
         const double gpc = table.numbers("gpc")[rows.front()];
         if (is_missing(gpc)) {

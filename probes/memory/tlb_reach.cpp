@@ -3,9 +3,9 @@
 #include <bit>
 #include <utility>
 
-#include "core/statistics.hpp"
-#include "core/text.hpp"
-#include "model/coalescing.hpp"
+#include "gpuprobe/model/coalescing.hpp"
+#include "gpuprobe/statistics.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/memory/chaser.hpp"
 #include "probes/memory/memory_rows.hpp"
 
@@ -78,7 +78,7 @@ Finding effect_finding(const Table& table, const Rows& rows) {
                 finding.values};
     }
     std::vector<Record> steps;
-    Words texts;
+    Strings texts;
     for (const Level& level : found.levels) {
         if (level.edge) {
             const double next =

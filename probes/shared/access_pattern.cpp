@@ -5,8 +5,8 @@
 #include <numeric>
 #include <tuple>
 
-#include "core/lanes.hpp"
-#include "core/text.hpp"
+#include "gpuprobe/lanes.hpp"
+#include "gpuprobe/text.hpp"
 #include "model/bank_picture.hpp"
 #include "probes/shared/given_patterns.hpp"
 #include "probes/shared/laws.hpp"
@@ -75,7 +75,8 @@ Stacks picture_of(const Table& table) {
 }
 
 Plot plot(const Params& params, Source source) {
-    Words listed{"op", "width", "pattern", "wavefronts", "latency_cycles", "issue_cycles", "lanes"};
+    Strings listed{"op",           "width", "pattern", "wavefronts", "latency_cycles",
+                   "issue_cycles", "lanes"};
     if (params.find("index") != nullptr) {
         listed.insert(listed.erase(listed.begin() + 2), {"index", "step"});
     }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text.hpp"
-#include "model/padding.hpp"
+#include "gpuprobe/model/padding.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/common/facts.hpp"
 #include "probes/shared/laws.hpp"
 #include "probes/shared/pattern_rows.hpp"
@@ -71,7 +71,7 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
     const std::vector<double> costs = costs_of(table, source);
     std::vector<Finding> findings;
     for (const bool costliest : {true, false}) {
-        Words parts;
+        Strings parts;
         std::vector<Record> records;
         for (const Rows& rows : group_rows(table, {"op", "width"})) {
             const auto extreme = extreme_of(table, rows, costs, costliest);

@@ -4,9 +4,9 @@
 #include <array>
 #include <cmath>
 
-#include "calibration/judge.hpp"
-#include "core/statistics.hpp"
+#include "checks/judge.hpp"
 #include "cuda/timeline.hpp"
+#include "gpuprobe/statistics.hpp"
 
 namespace gpuprobe {
 namespace {

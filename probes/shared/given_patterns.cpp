@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "core/lanes.hpp"
-#include "core/text.hpp"
-#include "core/values.hpp"
-#include "model/steps.hpp"
+#include "gpuprobe/lanes.hpp"
+#include "gpuprobe/model/steps.hpp"
+#include "gpuprobe/text.hpp"
+#include "gpuprobe/values.hpp"
 #include "probes/shared/pattern_rows.hpp"
 
 namespace gpuprobe {
@@ -32,12 +32,12 @@ std::string example_lanes(const Params& params) {
     const auto strided = [&](std::int64_t stride, std::int64_t lanes) {
         return fmt::format("0..{}:{}", (lanes - 1) * stride * width, stride * width);
     };
-    Words pairs;
+    Strings pairs;
     for (std::int64_t pair = 0; pair < warp_lanes / 2; ++pair) {
         pairs.push_back(fmt::format("{}*2", pair * width));
     }
-    Words patterns{strided(1, 32), "0*32",          strided(2, 32),  strided(4, 32),
-                   strided(8, 32), strided(32, 32), strided(33, 32), join(pairs, ",")};
+    Strings patterns{strided(1, 32), "0*32",          strided(2, 32),  strided(4, 32),
+                     strided(8, 32), strided(32, 32), strided(33, 32), join(pairs, ",")};
     if (!uses_matrices(params)) {
         patterns.push_back(strided(32, 16) + ",null*16");
     }

@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
+#include "gpuprobe/model/banks.hpp"
+#include "gpuprobe/model/expression.hpp"
 #include "gpuprobe/params.hpp"
-#include "model/banks.hpp"
-#include "model/expression.hpp"
 
 namespace gpuprobe {
 

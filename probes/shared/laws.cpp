@@ -7,7 +7,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 
@@ -103,8 +103,8 @@ std::optional<Law> BankLaws::hold(Access access, const std::vector<Observation>&
     const Standard standard{access_id(access) + "." + value_column(quantity_),
                             tolerance_of(quantity_), timer};
     Curve curve{standard, quantity_ == Quantity::latency
-                              ? Words{"constant", "bank_passes", "groups"}
-                              : Words{"constant", "wavefronts"}};
+                              ? Strings{"constant", "bank_passes", "groups"}
+                              : Strings{"constant", "wavefronts"}};
     std::vector<Comparison> floors;
     std::vector<Observation> set_aside;
     for (const Observation& seen : observations) {
@@ -181,9 +181,9 @@ void BankLaws::remember(Access access, const Curve& curve, const Law& law) {
 
     const std::string formula = formula_text(quantity_, law.fit);
     auto same =
-        std::ranges::find(accesses_by_formula_, formula, &std::pair<std::string, Words>::first);
+        std::ranges::find(accesses_by_formula_, formula, &std::pair<std::string, Strings>::first);
     if (same == accesses_by_formula_.end()) {
-        same = accesses_by_formula_.emplace(same, formula, Words{});
+        same = accesses_by_formula_.emplace(same, formula, Strings{});
     }
     same->second.push_back(access_text(access));
 }
@@ -192,7 +192,7 @@ void BankLaws::report() {
     if (records_.empty()) {
         return;
     }
-    Words parts;
+    Strings parts;
     for (const auto& [formula, accesses] : accesses_by_formula_) {
         parts.push_back(accesses_by_formula_.size() == 1
                             ? formula

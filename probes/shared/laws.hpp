@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "calibration/judge.hpp"
-#include "model/banks.hpp"
+#include "checks/judge.hpp"
+#include "gpuprobe/model/banks.hpp"
 
 /// The laws that every shared-memory probe holds its rows to.
 namespace gpuprobe {
@@ -65,7 +65,7 @@ class BankLaws {
     Judge* judge_;
     Quantity quantity_;
     std::vector<Record> records_;
-    std::vector<std::pair<std::string, Words>> accesses_by_formula_;
+    std::vector<std::pair<std::string, Strings>> accesses_by_formula_;
     double largest_residual_ = 0;
 };
 

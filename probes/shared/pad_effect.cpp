@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "core/text.hpp"
-#include "model/padding.hpp"
+#include "gpuprobe/model/padding.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/common/facts.hpp"
 #include "probes/shared/laws.hpp"
 #include "probes/shared/pattern_rows.hpp"
@@ -129,13 +129,13 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
 
 /// The one with the most values.
 std::string swept_axis(const Params& params) {
-    return std::ranges::max(Words{"stride", "pad", "period"}, {},
+    return std::ranges::max(Strings{"stride", "pad", "period"}, {},
                             [&](const std::string& axis) { return params.integers(axis).size(); });
 }
 
 std::vector<Chart> charts(const Params& params) {
     const std::string x = swept_axis(params);
-    Words panels{"op", "width", "period", "pad", "stride"};
+    Strings panels{"op", "width", "period", "pad", "stride"};
     std::erase(panels, x);
     return {{.values = {"issue_cycles_plain", "issue_cycles_padded"},
              .x = x,
@@ -217,7 +217,7 @@ Probe make_probe() {
         .explain = explain,
         .plot =
             [](const Params& params, Source source) {
-                const Words costs{cost_column(source, plain), cost_column(source, padded)};
+                const Strings costs{cost_column(source, plain), cost_column(source, padded)};
                 return Plot{.kind = Plot::Kind::curves,
                             .values = costs,
                             .x = swept_axis(params),

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <ranges>
 
-#include "core/parallel.hpp"
 #include "core/rows.hpp"
-#include "core/text.hpp"
+#include "gpuprobe/parallel.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/common/facts.hpp"
 #include "probes/shared/pattern_rows.hpp"
 #include "probes/shared/phase_sweep.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/statistics.hpp"
-#include "core/text.hpp"
+#include "gpuprobe/statistics.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 

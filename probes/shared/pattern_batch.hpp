@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "cuda/buffer.hpp"
 #include "cuda/gpu.hpp"
+#include "gpuprobe/cuda/buffer.hpp"
 #include "gpuprobe/error.hpp"
+#include "gpuprobe/model/banks.hpp"
 #include "kernels/shared/launch.hpp"
-#include "model/banks.hpp"
 
 namespace gpuprobe {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/statistics.hpp"
-#include "core/text.hpp"
+#include "gpuprobe/statistics.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/shared/event_timing.hpp"
 #include "probes/shared/laws.hpp"
 
@@ -80,7 +80,7 @@ void measure_rows(Table& table, const Rows& rows, const RowPattern& pattern, Pat
 
 /// Suffix by suffix, and within one in the order of `rows`.
 std::vector<Observation> observations_of(const Table& table, const Rows& rows, Quantity quantity,
-                                         const Words& suffixes) {
+                                         const Strings& suffixes) {
     std::vector<Observation> observations;
     for (const std::string& suffix : suffixes) {
         const auto passes = table.numbers("bank_passes" + suffix);
@@ -95,7 +95,7 @@ std::vector<Observation> observations_of(const Table& table, const Rows& rows, Q
     return observations;
 }
 
-void store_residuals(Table& table, const Rows& rows, Quantity quantity, const Words& suffixes,
+void store_residuals(Table& table, const Rows& rows, Quantity quantity, const Strings& suffixes,
                      const Fit& fit) {
     for (const std::string& suffix : suffixes) {
         const auto residuals = table.numbers(residual_column(quantity, suffix));
@@ -107,7 +107,7 @@ void store_residuals(Table& table, const Rows& rows, Quantity quantity, const Wo
 
 }  // namespace
 
-Parameter op_parameter(const Words& choices, const std::string& default_text) {
+Parameter op_parameter(const Strings& choices, const std::string& default_text) {
     return {"op", Arity::list, WordDomain{choices}, default_text, "the instruction"};
 }
 
@@ -124,7 +124,7 @@ Column stride_column() {
     return {"stride", "elements", Role::axis, "from one lane to the next"};
 }
 
-std::vector<Column> pattern_columns(const std::vector<Column>& own, const Words& suffixes) {
+std::vector<Column> pattern_columns(const std::vector<Column>& own, const Strings& suffixes) {
     std::vector<Column> columns{{"op", "", Role::axis, "the instruction", CellType::text},
                                 {"width", "bytes", Role::axis, "a lane"}};
     const auto add = [&](const std::vector<Column>& more) {
@@ -185,7 +185,7 @@ void measure_patterns(Table& table, const std::vector<RowPattern>& patterns, Gpu
     }
 }
 
-void calibrate_patterns(Table& table, const Words& suffixes, Judge& judge) {
+void calibrate_patterns(Table& table, const Strings& suffixes, Judge& judge) {
     const std::vector<Rows> groups = rows_by_access(table);
     for (const Quantity quantity : {Quantity::latency, Quantity::issue, Quantity::event}) {
         if (table.find(value_column(quantity, suffixes.front())) == nullptr) {

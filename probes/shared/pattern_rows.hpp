@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "core/rows.hpp"
+#include "gpuprobe/model/banks.hpp"
 #include "gpuprobe/probe.hpp"
-#include "model/banks.hpp"
 
 /// The steps of a probe that has the axes `op` and `width`, and a fixed few patterns to a row.
 namespace gpuprobe {
@@ -17,14 +17,14 @@ struct RowPattern {
     std::function<Lanes(std::size_t row, Access)> lanes;
 };
 
-Parameter op_parameter(const Words& choices, const std::string& default_text);
+Parameter op_parameter(const Strings& choices, const std::string& default_text);
 Parameter width_parameter(const std::string& default_text);
 Parameter stride_parameter(const std::string& default_text);
 
 Column stride_column();
 
 /// `op` and `width`, then `own`, then the predictions, timings and residuals of each suffix.
-std::vector<Column> pattern_columns(const std::vector<Column>& own, const Words& suffixes);
+std::vector<Column> pattern_columns(const std::vector<Column>& own, const Strings& suffixes);
 
 /// Throws `bad_input` for an instruction that does not exist.
 Access access_at(const Table& table, std::size_t row);
@@ -35,7 +35,7 @@ void predict_patterns(Table& table, const std::vector<RowPattern>& patterns);
 void measure_patterns(Table& table, const std::vector<RowPattern>& patterns, Gpu& gpu,
                       std::int64_t seed);
 
-void calibrate_patterns(Table& table, const Words& suffixes, Judge& judge);
+void calibrate_patterns(Table& table, const Strings& suffixes, Judge& judge);
 
 /// What a row costs for a finding: the measured issue cycles, or else the model's wavefronts.
 std::string cost_column(Source source, const std::string& suffix = "");

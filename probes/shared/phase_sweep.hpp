@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "gpuprobe/model/banks.hpp"
+#include "gpuprobe/model/padding.hpp"
 #include "gpuprobe/probe.hpp"
-#include "model/banks.hpp"
-#include "model/padding.hpp"
 #include "probes/shared/laws.hpp"
 
 /// The parts of shared_padding_phase_sweep.

@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "core/rows.hpp"
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/shared/phase_sweep.hpp"
 
 namespace gpuprobe::phase_sweep {
@@ -136,7 +136,7 @@ Finding spike_at_period_minus_1(const Sweep& sweep) {
 
 Finding ridge_families(const Sweep& sweep) {
     const auto ridges = sweep.table->texts("ridge");
-    Words parts;
+    Strings parts;
     std::vector<Record> records;
     for (const Family& family :
          {period_minus_1, period_multiple, near_32, near_16, near_third, near_8, other}) {
@@ -186,7 +186,7 @@ Finding safest_periods(const Sweep& sweep, std::size_t strides) {
         return std::tuple(std::round(ranked.worst * 10), std::round(ranked.mean * 100));
     });
     ranking.resize(std::min<std::size_t>(ranking.size(), 5));
-    Words parts;
+    Strings parts;
     std::vector<double> periods;
     std::vector<Record> records;
     for (const Ranked& ranked : ranking) {
@@ -218,7 +218,7 @@ Finding unexplained_cells(const Sweep& sweep, Quantity quantity) {
         return std::abs(residuals[row]) <= tolerance_of(quantity).at(cycles[row] - residuals[row]);
     });
     std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return -std::abs(residuals[row]); });
-    Words parts;
+    Strings parts;
     std::vector<Record> records;
     for (const std::size_t row : std::span(rows).first(std::min(rows.size(), most_listed_cells))) {
         records.push_back(record_of(*sweep.table, {"period", "stride", "residual_cycles"}, row));

@@ -5,9 +5,9 @@
 #include <future>
 #include <numeric>
 
-#include "core/parallel.hpp"
 #include "core/rows.hpp"
-#include "core/statistics.hpp"
+#include "gpuprobe/parallel.hpp"
+#include "gpuprobe/statistics.hpp"
 #include "probes/shared/event_timing.hpp"
 #include "probes/shared/phase_sweep.hpp"
 

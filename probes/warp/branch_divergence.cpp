@@ -4,11 +4,11 @@
 #include <cmath>
 #include <set>
 
-#include "calibration/judge.hpp"
+#include "checks/judge.hpp"
 #include "core/rows.hpp"
-#include "core/statistics.hpp"
-#include "core/text.hpp"
 #include "cuda/gpu.hpp"
+#include "gpuprobe/statistics.hpp"
+#include "gpuprobe/text.hpp"
 #include "kernels/warp/branch.hpp"
 #include "probes/warp/rates.hpp"
 

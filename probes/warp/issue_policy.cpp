@@ -6,7 +6,7 @@
 #include <numeric>
 #include <set>
 
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/warp/warp_rows.hpp"
 
 namespace gpuprobe {
@@ -92,11 +92,11 @@ std::string favoured_roles(const Table& table, const Fairness& fairness) {
     for (const std::size_t row : fairness.favoured) {
         roles.insert(table.texts("role")[row]);
     }
-    return roles.empty() ? "none" : join(Words(roles.begin(), roles.end()), ", ");
+    return roles.empty() ? "none" : join(Strings(roles.begin(), roles.end()), ", ");
 }
 
 Finding mode_finding(const Table& table, const std::vector<Fairness>& races) {
-    Words indices;
+    Strings indices;
     std::vector<Record> records;
     for (const Fairness& race : races) {
         indices.push_back(

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/common/facts.hpp"
 #include "probes/warp/races.hpp"
 #include "probes/warp/rates.hpp"
@@ -140,7 +140,7 @@ Finding knee_finding(const Table& table, const Rows& rows) {
     const double little = knee_share * peak * latency;
     double fewest = missing;
     double fewest_warps = missing;
-    Words parts;
+    Strings parts;
     std::vector<Record> records;
     for (const auto& [chains, warps] : knees) {
         fewest = std::fmin(fewest, warps * chains);

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "core/text.hpp"
-#include "core/values.hpp"
+#include "gpuprobe/text.hpp"
+#include "gpuprobe/values.hpp"
 #include "probes/warp/warp_rows.hpp"
 
 namespace gpuprobe {
@@ -34,7 +34,7 @@ Mix mix_at(const Table& table, std::size_t row) {
 
 /// Rotation by rotation, so that the first rows show every mix as it was written.
 Table plan(const Params& params, const std::vector<Column>& columns) {
-    const Words& mixes = params.words("roles");
+    const Strings& mixes = params.words("roles");
     std::vector<std::size_t> sizes;
     std::size_t rows = 0;
     for (const std::string& text : mixes) {
@@ -61,7 +61,7 @@ Table plan(const Params& params, const std::vector<Column>& columns) {
 
 void predict(const Params& params, Table& table) {
     predict_warps(mix_at, table);
-    const Words& mixes = params.words("roles");
+    const Strings& mixes = params.words("roles");
     for (const Rows& rows : group_rows(table, {"roles"})) {
         const auto place = std::ranges::find(mixes, table.texts("roles")[rows.front()]);
         for (const std::size_t row : rows) {
@@ -208,9 +208,9 @@ Probe make_probe() {
                 return Plot{.kind = Plot::Kind::listing,
                             .values = {"alone_progress"},
                             .listed = source == Source::measured
-                                          ? Words{"mix", "rotation", "warp", "role",
-                                                  "progress_curve", "ops_per_cycle", "slowdown"}
-                                          : Words{"mix", "rotation", "warp", "role", "sharers"},
+                                          ? Strings{"mix", "rotation", "warp", "role",
+                                                    "progress_curve", "ops_per_cycle", "slowdown"}
+                                          : Strings{"mix", "rotation", "warp", "role", "sharers"},
                             .decimals = 4,
                             .full_height = "alone_progress"};
             },

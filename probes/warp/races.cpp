@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/statistics.hpp"
-#include "core/text.hpp"
 #include "cuda/gpu.hpp"
+#include "gpuprobe/statistics.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/common/workspace.hpp"
 
 namespace gpuprobe {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "calibration/judge.hpp"
+#include "checks/judge.hpp"
 #include "core/rows.hpp"
 #include "gpuprobe/probe.hpp"
 #include "probes/warp/outcomes.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "core/statistics.hpp"
-#include "core/text.hpp"
+#include "gpuprobe/statistics.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/warp/warp_rows.hpp"
 
 namespace gpuprobe {
@@ -20,7 +20,7 @@ Finding alone_finding(const Table& table, const std::vector<Rows>& races) {
             rates.try_emplace(role_at(table, row), table.numbers("alone_ops_per_cycle")[row]);
         }
     }
-    Words parts;
+    Strings parts;
     std::vector<Record> records;
     for (const auto& [role, rate] : rates) {
         parts.push_back(role_name(role) + " " + rate_text(1 / rate));
@@ -98,7 +98,7 @@ Finding sharing_finding(std::vector<Company> companies) {
     std::ranges::stable_sort(companies, {}, [](const Company& company) {
         return std::pair{std::max<std::size_t>(company.others.size(), 1), -company.loss()};
     });
-    Words parts;
+    Strings parts;
     std::vector<Record> records;
     for (const Company& company : companies) {
         const auto [least, most] = std::ranges::minmax(company.rates);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/text.hpp"
-#include "core/values.hpp"
 #include "gpuprobe/error.hpp"
+#include "gpuprobe/text.hpp"
+#include "gpuprobe/values.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -36,7 +36,7 @@ kernels::Task task_of(WarpRole role) {
 }
 
 WarpRole role_named(std::string_view name) {
-    Words known;
+    Strings known;
     for (const Entry& entry : entries) {
         if (entry.name == canonical(name)) {
             return static_cast<WarpRole>(known.size());
@@ -71,7 +71,7 @@ Mix parse_mix(std::string_view text) {
 }
 
 std::string mix_text(const Mix& mix) {
-    Words items;
+    Strings items;
     for (auto first = mix.begin(); first != mix.end();) {
         const auto end = std::find_if(first, mix.end(), [&](WarpRole r) { return r != *first; });
         items.push_back(role_name(*first) +

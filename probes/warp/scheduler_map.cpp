@@ -4,8 +4,8 @@
 #include <map>
 #include <numeric>
 
-#include "core/statistics.hpp"
-#include "core/text.hpp"
+#include "gpuprobe/statistics.hpp"
+#include "gpuprobe/text.hpp"
 #include "probes/common/facts.hpp"
 #include "probes/warp/races.hpp"
 #include "probes/warp/rates.hpp"
@@ -223,7 +223,7 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
         return {{"no_effect", fmt::format("No effect found: no two of these {} slow each other.",
                                           counted(groups.size(), "warp"))}};
     }
-    Words parts;
+    Strings parts;
     std::vector<Record> records;
     for (const auto& members : groups) {
         parts.push_back(ranges_text(members, 4));

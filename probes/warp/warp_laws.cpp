@@ -37,7 +37,7 @@ class Field {
     }
 
     /// Warps that have a scheduler each and use nothing else progress alike, wherever they are.
-    void check_equal_progress(const Words& mix_axes) const {
+    void check_equal_progress(const Strings& mix_axes) const {
         std::map<std::string, Rows> peers;
         for (const std::size_t row : unhindered_) {
             peers[row_text(*table_, mix_axes, row) + table_->texts("role")[row]].push_back(row);
@@ -168,7 +168,7 @@ class Field {
 
 }  // namespace
 
-void calibrate_warps(const Params& params, Table& table, const Words& mix_axes, Judge& judge) {
+void calibrate_warps(const Params& params, Table& table, const Strings& mix_axes, Judge& judge) {
     Rows measured = rows_with(table, {"slot", "progress", "ops_per_cycle"});
     std::erase_if(measured, [&](std::size_t row) {
         return role_at(table, row) != WarpRole::idle &&

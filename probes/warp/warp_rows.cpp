@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <map>
 
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 namespace {
 
 std::vector<Rows> races_of(const Table& table) {
-    Words axes = axis_names(table);
+    Strings axes = axis_names(table);
     std::erase(axes, "warp");
     return group_rows(table, axes);
 }
@@ -67,7 +67,7 @@ std::vector<Column> warp_columns(const std::vector<Column>& axes) {
                    sample_columns()});
 }
 
-Joining joining_by_role(Words race_axes) {
+Joining joining_by_role(Strings race_axes) {
     race_axes.emplace_back("role");
     return {race_axes, [](const Table& table, std::size_t row) {
                 return role_at(table, row) == WarpRole::global_load ? global_load_variation : 0;

@@ -14,7 +14,7 @@ namespace gpuprobe {
 std::vector<Column> warp_columns(const std::vector<Column>& axes);
 
 /// Slots rotate from launch to launch, so two results' warps pair up by race and role.
-Joining joining_by_role(Words race_axes);
+Joining joining_by_role(Strings race_axes);
 
 /// The roles in the race of a row.
 using MixAt = Mix (*)(const Table& table, std::size_t row);
@@ -35,7 +35,7 @@ WarpRole role_at(const Table& table, std::size_t row);
 
 /// Fills `slowdown` and `relative_progress`, and holds the rows to the laws of a race. Races that
 /// agree in the axis `mix_axes` have the same roles, in any order.
-void calibrate_warps(const Params& params, Table& table, const Words& mix_axes, Judge& judge);
+void calibrate_warps(const Params& params, Table& table, const Strings& mix_axes, Judge& judge);
 
 /// What each role does alone, and how much each loses beside others on its scheduler.
 std::vector<Finding> role_findings(const Table& table, const std::vector<Rows>& races);

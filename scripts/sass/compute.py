@@ -12,14 +12,14 @@ Check = Callable[[Code], None]
 OPERATIONS = ("FFMA", "DFMA", "HFMA2", "IADD3", "IMAD", "MUFU", "SHFL", "ATOMS", "BAR")
 PIPELINE_BODIES = ((1, 32), (1, 96), (8, 64))
 MMA_BODIES = ((1, 8), (1, 24), (8, 8))
-WGMMAS_IN_WIDE_LAP = 16
+WGMMAS_IN_WIDE_ITERATION = 16
 MOST_WGMMA_STALL = 10
 F16, BF16, TF32, S8, E4M3 = range(5)
 PER_WORD = (2, 2, 1, 4, 4)
 TYPE_MARKS = ("F32", "F32.BF16", "F32.TF32", "S8.S8", "F32.E4M3.E4M3")
 PLAIN, CP_ASYNC, TMA_BULK, TMA_2D = range(4)
 REGISTER_LIMITS = (32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 128, 136, 168, 176, 248)
-MOST_LAP_OVERHEAD = 6
+MOST_ITERATION_OVERHEAD = 6
 
 
 def loop_of(code: Code, base: str, count: int) -> Code:
@@ -29,21 +29,21 @@ def loop_of(code: Code, base: str, count: int) -> Code:
     require(len(loops) == 1, f"{len(loops)} loops of {base}, not 1")
     work = [one for one in loops[0] if one.base == base]
     counters = 1 if base in ("IADD3", "IMAD") else 0
-    require(0 <= len(work) - count <= counters, f"a lap holds {len(work)} {base}, not {count}")
-    require(not any(one.predicated for one in work), "a lap may skip an instruction")
+    require(0 <= len(work) - count <= counters, f"an iteration holds {len(work)} {base}, not {count}")
+    require(not any(one.predicated for one in work), "an iteration may skip an instruction")
     return loops[0]
 
 
-def check_overhead(lap: Code, *work: str) -> None:
+def check_overhead(iteration: Code, *work: str) -> None:
     """Waits are spelled NOP, or before sm_90 as an UIADD3 that never runs."""
-    others = [one for one in lap if one.base not in (*work, "NOP", "UIADD3")]
-    require(len(others) <= MOST_LAP_OVERHEAD, f"a lap has {len(others)} other instructions")
-    require(not any(one.touches_memory for one in others), "a lap also touches memory")
+    others = [one for one in iteration if one.base not in (*work, "NOP", "UIADD3")]
+    require(len(others) <= MOST_ITERATION_OVERHEAD, f"an iteration has {len(others)} other instructions")
+    require(not any(one.touches_memory for one in others), "an iteration also touches memory")
 
 
-def chain_length(lap: Code, base: str) -> int:
+def chain_length(iteration: Code, base: str) -> int:
     depths: dict[str, int] = {}
-    for one in lap:
+    for one in iteration:
         if one.base == base and one.registers:
             result, *sources = one.registers
             depths[result] = 1 + max((depths.get(source, 0) for source in sources), default=0)
@@ -58,20 +58,20 @@ def check_last_reading(code: Code) -> None:
 
 
 def check_pipeline(base: str, chains: int, length: int, code: Code) -> None:
-    lap = loop_of(code, base, chains * length)
-    check_overhead(lap, base)
+    iteration = loop_of(code, base, chains * length)
+    check_overhead(iteration, base)
     if base != "BAR":
-        found = chain_length(lap, base)
+        found = chain_length(iteration, base)
         require(found == length, f"its chains are {found} long, not {length}")
     check_last_reading(code)
 
 
 def check_mma(opcode: str, chains: int, length: int, code: Code) -> None:
     base = opcode.split(".")[0]
-    lap = loop_of(code, base, chains * length)
-    require(all(one.opcode == opcode for one in lap if one.base == base), f"not all are {opcode}")
-    check_overhead(lap, base)
-    found = chain_length(lap, base)
+    iteration = loop_of(code, base, chains * length)
+    require(all(one.opcode == opcode for one in iteration if one.base == base), f"not all are {opcode}")
+    check_overhead(iteration, base)
+    found = chain_length(iteration, base)
     require(found == length, f"its chains are {found} long, not {length}")
     check_last_reading(code)
 
@@ -82,17 +82,17 @@ def check_emulated_mma(code: Code) -> None:
     check_last_reading(code)
 
 
-def check_wgmma_lap(opcode: str, lap: Code, code: Code) -> None:
+def check_wgmma_iteration(opcode: str, iteration: Code, code: Code) -> None:
     base = opcode.split(".")[0]
-    require(all(one.opcode == opcode for one in lap if one.base == base), f"not all are {opcode}")
-    check_overhead(lap, base, "WARPGROUP")
-    waits = sum("DEPBAR" in one.opcode for one in lap)
-    require(waits == 1, f"a lap waits {waits} times")
+    require(all(one.opcode == opcode for one in iteration if one.base == base), f"not all are {opcode}")
+    check_overhead(iteration, base, "WARPGROUP")
+    waits = sum("DEPBAR" in one.opcode for one in iteration)
+    require(waits == 1, f"an iteration waits {waits} times")
     check_last_reading(code)
 
 
 def check_wide_wgmma(opcode: str, code: Code) -> None:
-    check_wgmma_lap(opcode, loop_of(code, opcode.split(".")[0], WGMMAS_IN_WIDE_LAP), code)
+    check_wgmma_iteration(opcode, loop_of(code, opcode.split(".")[0], WGMMAS_IN_WIDE_ITERATION), code)
 
 
 def check_wgmma_chain(opcode: str, code: Code) -> None:
@@ -101,17 +101,17 @@ def check_wgmma_chain(opcode: str, code: Code) -> None:
     issues = [i for step in steps for i, one in enumerate(step) if "GMMA" in one.base]
     require(len(issues) == 1, f"its loops hold {len(issues)} {opcode}, not 1")
     step = steps[0]
-    check_wgmma_lap(opcode, step, code)
+    check_wgmma_iteration(opcode, step, code)
     wait = next(i for i, one in enumerate(step) if "DEPBAR" in one.opcode)
     stall = sum(one.stall for one in step[wait : issues[0]])
     require(0 < stall <= MOST_WGMMA_STALL, f"it idles for {stall} cycles after its wait")
 
 
 def check_resident(values: int, may_spill: bool, code: Code) -> None:
-    lap = loop_of(code, "LDG", values // 8)
-    mixes = sum(one.opcode == "IMAD" for one in lap)
-    require(mixes >= values, f"a lap mixes {mixes} values, not {values}")
-    require(may_spill or not any(one.base in ("LDL", "STL") for one in lap), "it spills")
+    iteration = loop_of(code, "LDG", values // 8)
+    mixes = sum(one.opcode == "IMAD" for one in iteration)
+    require(mixes >= values, f"an iteration mixes {mixes} values, not {values}")
+    require(may_spill or not any(one.base in ("LDL", "STL") for one in iteration), "it spills")
     check_last_reading(code)
 
 

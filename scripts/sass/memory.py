@@ -36,17 +36,17 @@ def check_chase(mark: str, code: Code) -> None:
 
 
 def check_stream(space: int, op: int, vectors: int, code: Code) -> None:
-    """Every lap makes all of its 16-byte accesses, and those to global memory pass L1 by."""
-    laps = memory_loops(code)
-    require(len(laps) == 1, f"{len(laps)} loops of accesses, not 1")
-    accesses = [one for one in laps[0] if one.touches_memory]
+    """Every iteration makes all of its 16-byte accesses, and those to global memory pass L1 by."""
+    iterations = memory_loops(code)
+    require(len(iterations) == 1, f"{len(iterations)} loops of accesses, not 1")
+    accesses = [one for one in iterations[0] if one.touches_memory]
     load, store = ("LDS", "STS") if space == SHARED else ("LDG", "STG")
     kinds = {READ: [load], WRITE: [store], COPY: [load, store]}[op]
     counts = Counter(one.base for one in accesses)
-    require(counts == dict.fromkeys(kinds, vectors), f"a lap holds {dict(counts)}")
+    require(counts == dict.fromkeys(kinds, vectors), f"an iteration holds {dict(counts)}")
     for one in accesses:
         right = ".128" in one.opcode and ("STRONG.GPU" in one.opcode) == (space == GLOBAL)
-        require(right and not one.predicated, f"a lap holds {one.opcode}")
+        require(right and not one.predicated, f"an iteration holds {one.opcode}")
 
 
 def check_strided(words: int, code: Code) -> None:

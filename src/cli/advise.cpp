@@ -1,9 +1,9 @@
-#include "cli/advice_output.hpp"
+#include "advise/advice_output.hpp"
+#include "advise/tile_file.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "core/text.hpp"
-#include "io/files.hpp"
-#include "io/tile_file.hpp"
+#include "formats/files.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -66,17 +66,19 @@ Exit advise_command(const Options& options) {
         print(header_lines(advice));
         return Exit::ok;
     }
-    const Proof proof = options.no_gpu ? Proof{} : prove(advice, options.device, options.timeout_s);
-    Exit code = proof.code;
+    const Verification verification =
+        options.no_gpu ? Verification{} : verify_on_gpu(advice, options.device, options.timeout_s);
+    Exit code = verification.code;
     // Having no GPU is no failure, unless one was asked for.
-    if (proof.error && (proof.error->code() != Exit::no_gpu || options.device_named)) {
-        report_error(*proof.error);
-        code = worse(code, proof.error->code());
+    if (verification.error &&
+        (verification.error->code() != Exit::no_gpu || options.device_named)) {
+        report_error(*verification.error);
+        code = worse(code, verification.error->code());
     }
     if (options.json) {
-        print(advice_document(advice, proof, code));
+        print(advice_document(advice, verification, code));
     } else {
-        print(advice_lines(advice, proof, Screen::of_standard_output()));
+        print(advice_lines(advice, verification, Screen::of_standard_output()));
     }
     return code;
 }

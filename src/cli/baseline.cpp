@@ -1,9 +1,9 @@
-#include "calibration/baseline_maker.hpp"
+#include "checks/baseline_maker.hpp"
 #include "cli/digest.hpp"
 #include "cli/output.hpp"
 #include "cli/summary.hpp"
-#include "core/text.hpp"
-#include "io/baseline_file.hpp"
+#include "formats/baseline_file.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 
@@ -11,8 +11,8 @@ Exit baseline_command(const Options& options) {
     const std::string out = options.out.value_or("");
     require_fit(out, options.operands, "baseline");
     BaselineMaker maker;
-    Words used;
-    Words without_figures;
+    Strings used;
+    Strings without_figures;
     Found found =
         visit_measurements(options.operands, false, [&](Result stored, const Outcome& outcome) {
             (maker.add(std::move(stored), outcome.path) ? used : without_figures)

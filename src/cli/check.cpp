@@ -1,10 +1,10 @@
-#include "calibration/assess.hpp"
+#include "checks/assess.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/summary.hpp"
 #include "core/registry.hpp"
-#include "io/baseline_file.hpp"
-#include "io/result_writer.hpp"
+#include "formats/baseline_file.hpp"
+#include "formats/result_writer.hpp"
 
 namespace gpuprobe {
 

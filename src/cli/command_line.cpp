@@ -6,8 +6,8 @@
 #include "cli/option_values.hpp"
 #include "cli/output.hpp"
 #include "core/build_info.hpp"
-#include "core/text.hpp"
-#include "core/values.hpp"
+#include "gpuprobe/text.hpp"
+#include "gpuprobe/values.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -169,20 +169,20 @@ std::vector<CommandWords> words_of(const CLI::App& app) {
 }
 
 /// CLI11 would only say that it did not expect these.
-void refuse_unknown(const std::vector<CommandWords>& commands, const Words& arguments) {
+void refuse_unknown(const std::vector<CommandWords>& commands, const Strings& arguments) {
     const auto word =
         std::ranges::find_if(arguments, [](const std::string& a) { return !a.starts_with('-'); });
     const auto command =
         word == arguments.end()
             ? commands.begin()
             : std::ranges::find(commands.begin() + 1, commands.end(), *word, &CommandWords::name);
-    Words known;
+    Strings known;
     if (command == commands.end()) {
         std::ranges::transform(commands.begin() + 1, commands.end(), std::back_inserter(known),
                                &CommandWords::name);
         throw bad_input(unknown_name("command", *word, known));
     }
-    for (const Words* names : {&command->flags, &command->options}) {
+    for (const Strings* names : {&command->flags, &command->options}) {
         std::ranges::transform(*names, std::back_inserter(known),
                                [](const std::string& name) { return name.substr(2); });
     }
@@ -215,7 +215,7 @@ void print_version(const Options& options) {
 
 }  // namespace
 
-Command parse_command_line(const Words& arguments, Options& options) {
+Command parse_command_line(const Strings& arguments, Options& options) {
     CLI::App app("Learns how an NVIDIA GPU behaves by probing it.", "gpuprobe");
     app.footer(footer)->require_subcommand(0, 1);
     const std::string json_help = "Print one JSON document and nothing else";
@@ -283,7 +283,7 @@ Command parse_command_line(const Words& arguments, Options& options) {
     add_operands(show, options, "RESULT", "A result file (- for stdin)", Arity::one);
     add_text(show, "--format", "FORMAT", "table, csv or markdown for every row; svg for the plot",
              [&](const std::string& text) {
-                 const Words formats = parse_words(text, {{"table", "csv", "markdown", "svg"}});
+                 const Strings formats = parse_words(text, {{"table", "csv", "markdown", "svg"}});
                  if (formats.size() != 1) {
                      throw bad_input("give one format");
                  }
@@ -295,7 +295,7 @@ Command parse_command_line(const Words& arguments, Options& options) {
         return nullptr;
     }
     try {
-        Words reversed(arguments.rbegin(), arguments.rend());
+        Strings reversed(arguments.rbegin(), arguments.rend());
         app.parse(reversed);
     } catch (const CLI::CallForHelp&) {
         print(options.json ? Json::document({{"schema", "gpuprobe.help/1"}, {"help", app.help()}})

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/tile_text.hpp"
+#include "advise/tile_text.hpp"
 #include "gpuprobe/error.hpp"
 #include "gpuprobe/params.hpp"
 #include "runner/jobs.hpp"
@@ -15,8 +15,8 @@ namespace gpuprobe {
 struct Options {
     std::string command;
     bool json = false;
-    Words operands;
-    Words sets;
+    Strings operands;
+    Strings sets;
     std::optional<std::string> out;
     std::string name;
     std::string baseline;
@@ -25,8 +25,8 @@ struct Options {
     std::string junit;
     std::string markdown;
     std::string expected_hosts;
-    std::map<std::string, Field> tile_fields;
-    Words accesses;
+    std::map<std::string, TileField> tile_fields;
+    Strings accesses;
     int device = 0;
     bool device_named = false;
     bool all_devices = false;
@@ -61,6 +61,6 @@ Exit profile_command(const Options& options);
 
 /// Fills `options`. Returns null after printing help, the version or completions. Throws
 /// `bad_input`.
-Command parse_command_line(const Words& arguments, Options& options);
+Command parse_command_line(const Strings& arguments, Options& options);
 
 }  // namespace gpuprobe

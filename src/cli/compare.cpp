@@ -4,9 +4,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/summary.hpp"
-#include "core/parallel.hpp"
-#include "core/text.hpp"
-#include "io/comparison_output.hpp"
+#include "compare/comparison_output.hpp"
+#include "gpuprobe/parallel.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -20,25 +20,26 @@ void require_sound_usage(const Options& options) {
                         counted(options.operands.size(), "path") +
                         "; a folder stands for all its results, and --fleet takes any number");
     }
-    if (options.operands == Words{"-", "-"}) {
+    if (options.operands == Strings{"-", "-"}) {
         throw bad_input("only one of OLD and NEW can be standard input");
     }
 }
 
 /// Where one side's folder lies inside the other's, its results are not the outer side's too.
-void keep_apart(const fs::path& outer, const fs::path& inner, std::vector<Sheet>& outer_sheets,
-                const std::vector<Sheet>& inner_sheets) {
+void keep_apart(const fs::path& outer, const fs::path& inner,
+                std::vector<Measurement>& outer_results,
+                const std::vector<Measurement>& inner_results) {
     std::error_code error;
     const fs::path way = fs::relative(inner, outer, error);
     if (!fs::is_directory(inner, error) || way.empty() || way == "." || *way.begin() == "..") {
         return;
     }
     std::set<fs::path> taken;
-    for (const Sheet& sheet : inner_sheets) {
-        taken.insert(fs::weakly_canonical(sheet.path, error));
+    for (const Measurement& measurement : inner_results) {
+        taken.insert(fs::weakly_canonical(measurement.path, error));
     }
-    std::erase_if(outer_sheets, [&](const Sheet& sheet) {
-        return taken.contains(fs::weakly_canonical(sheet.path, error));
+    std::erase_if(outer_results, [&](const Measurement& measurement) {
+        return taken.contains(fs::weakly_canonical(measurement.path, error));
     });
 }
 
@@ -49,15 +50,16 @@ Exit compare_command(const Options& options) {
         return fleet_command(options);
     }
     require_sound_usage(options);
-    std::array<FoundSheets, 2> sides;
+    std::array<FoundMeasurements, 2> sides;
     parallel_for(sides.size(), 1,
-                 [&](std::size_t i) { sides.at(i) = load_sheets({options.operands[i]}); });
+                 [&](std::size_t i) { sides.at(i) = load_measurements({options.operands[i]}); });
     auto& [before, after] = sides;
 
-    keep_apart(options.operands[0], options.operands[1], before.sheets, after.sheets);
-    keep_apart(options.operands[1], options.operands[0], after.sheets, before.sheets);
-    const std::vector<ComparedPair> pairs = compare_sheets(
-        before.sheets, after.sheets, options.shape ? Judging::by_shape : Judging::by_figure);
+    keep_apart(options.operands[0], options.operands[1], before.measurements, after.measurements);
+    keep_apart(options.operands[1], options.operands[0], after.measurements, before.measurements);
+    const std::vector<ComparedPair> pairs =
+        compare_measurements(before.measurements, after.measurements,
+                             options.shape ? Judging::by_shape : Judging::by_figure);
 
     Report report{.title = "", .notes = environment_notes(pairs)};
     std::ranges::transform(pairs, std::back_inserter(report.sections), pair_section);
@@ -65,16 +67,15 @@ Exit compare_command(const Options& options) {
                              [](const ComparedPair& one) { return one.difference.has_value(); })) {
         report.code = Exit::inconclusive;
         report.notes.push_back("Nothing matched: OLD has " +
-                               counted(before.sheets.size(), "measurement") + " and NEW has " +
-                               count_text(after.sheets.size()) + ".");
+                               counted(before.measurements.size(), "measurement") +
+                               " and NEW has " + count_text(after.measurements.size()) + ".");
     }
     Found& unused = before.rest;
     std::ranges::move(after.rest.outcomes, std::back_inserter(unused.outcomes));
     std::ranges::move(after.rest.passed_over, std::back_inserter(unused.passed_over));
-    return conclude_comparison(
-        std::move(report), unused, options, "gpuprobe.comparison/1",
-        {{"by", options.shape ? "shape" : "figure"},
-         {"results", Json::array_of(pairs, pair_json, Json::Layout::line_each)}});
+    return conclude_comparison(std::move(report), unused, options, "gpuprobe.comparison/1",
+                               {{"by", options.shape ? "shape" : "figure"},
+                                {"results", Json::array_of(pairs, pair_json, line_each)}});
 }
 
 }  // namespace gpuprobe

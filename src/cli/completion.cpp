@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/registry.hpp"
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 #include "runner/jobs.hpp"
 
 namespace gpuprobe {
@@ -12,13 +12,13 @@ namespace {
 constexpr const char* any_file = "/";
 
 /// Of the probes that the line names, or else of all.
-Words assignments(const Words& words, const std::string& begun) {
+Strings assignments(const Strings& words, const std::string& begun) {
     const auto is_named = [&](const Probe& probe) {
         return std::ranges::count(words, probe.name) + std::ranges::count(words, probe.family) > 0;
     };
     const bool any_named = std::ranges::any_of(all_probes(), is_named);
     const std::size_t equals = begun.find('=');
-    Words found;
+    Strings found;
     for (const Probe& probe : all_probes()) {
         for (const Parameter& parameter :
              any_named && !is_named(probe) ? std::span<const Parameter>() : probe.parameters) {
@@ -35,19 +35,19 @@ Words assignments(const Words& words, const std::string& begun) {
     return found;
 }
 
-Words values_of(const std::string& option, const Words& words, const std::string& begun) {
+Strings values_of(const std::string& option, const Strings& words, const std::string& begun) {
     if (option == "--set") {
         return assignments(words, begun);
     }
     if (option == "--format") {
         return {"table", "csv", "markdown", "svg"};
     }
-    const Words of_files{"--out", "--baseline", "--junit", "--markdown", "--expect-hosts"};
-    return std::ranges::count(of_files, option) > 0 ? Words{any_file} : Words{};
+    const Strings of_files{"--out", "--baseline", "--junit", "--markdown", "--expect-hosts"};
+    return std::ranges::count(of_files, option) > 0 ? Strings{any_file} : Strings{};
 }
 
-Words candidates(const std::vector<CommandWords>& commands, const Words& words,
-                 const std::string& begun) {
+Strings candidates(const std::vector<CommandWords>& commands, const Strings& words,
+                   const std::string& begun) {
     const auto first =
         std::ranges::find_if(words, [](const std::string& word) { return !word.starts_with('-'); });
     const auto command =
@@ -58,7 +58,7 @@ Words candidates(const std::vector<CommandWords>& commands, const Words& words,
     if (!words.empty() && std::ranges::count(command->options, words.back()) > 0) {
         return values_of(words.back(), words, begun);
     }
-    Words found;
+    Strings found;
     if (begun.starts_with('-')) {
         found = command->flags;
         found.insert(found.end(), command->options.begin(), command->options.end());
@@ -78,16 +78,16 @@ Words candidates(const std::vector<CommandWords>& commands, const Words& words,
 
 }  // namespace
 
-Words completions(const std::vector<CommandWords>& commands, const std::string& line) {
+Strings completions(const std::vector<CommandWords>& commands, const std::string& line) {
     const std::vector<std::string_view> parts = split(line, ' ');
     const std::string begun(parts.size() > 1 ? parts.back() : "");
-    Words words;
+    Strings words;
     for (std::size_t i = 1; i + 1 < parts.size(); ++i) {
         if (!parts[i].empty()) {
             words.emplace_back(parts[i]);
         }
     }
-    Words found = candidates(commands, words, begun);
+    Strings found = candidates(commands, words, begun);
     std::erase_if(found, [&](const std::string& word) {
         return word.empty() || (word != any_file && !word.starts_with(begun));
     });

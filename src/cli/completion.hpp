@@ -13,12 +13,12 @@ inline constexpr const char* completion_argument = "--complete";
 /// A command's name, or none for the program's own options.
 struct CommandWords {
     std::string name;
-    Words flags{};
-    Words options{};  ///< that take a value
+    Strings flags{};
+    Strings options{};  ///< that take a value
     std::string operand{};
 };
 
 /// The words that could stand in place of the line's last, and "/" if a file's name could too.
-Words completions(const std::vector<CommandWords>& commands, const std::string& line);
+Strings completions(const std::vector<CommandWords>& commands, const std::string& line);
 
 }  // namespace gpuprobe

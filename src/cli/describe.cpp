@@ -2,10 +2,10 @@
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "core/names.hpp"
 #include "core/params.hpp"
 #include "core/registry.hpp"
-#include "io/result_writer.hpp"
+#include "formats/result_writer.hpp"
+#include "gpuprobe/names.hpp"
 #include "runner/jobs.hpp"
 
 namespace gpuprobe {
@@ -19,7 +19,6 @@ std::string probe_document(const Probe& probe) {
                              {"accepts", accepted_text(parameter)},
                              {"help", parameter.help}});
     };
-    constexpr Json::Layout line_each = Json::Layout::line_each;
     return Json::document(
         {{"schema", "gpuprobe.probe/1"},
          {"name", probe.name},
@@ -49,7 +48,7 @@ Lines section(const std::string& title, const std::vector<Item>& items, const Sc
 
 Exit describe_command(const Options& options) {
     const std::string& name = options.operands.front();
-    if (const Words suites = suite_names(); std::ranges::find(suites, name) != suites.end()) {
+    if (const Strings suites = suite_names(); std::ranges::find(suites, name) != suites.end()) {
         throw bad_input(name + " is a suite; gpuprobe run " + name + " --dry-run lists its runs");
     }
     const Probe& probe = probe_named(name);

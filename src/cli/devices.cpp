@@ -1,8 +1,8 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "core/text.hpp"
-#include "io/result_writer.hpp"
-#include "io/view.hpp"
+#include "formats/result_writer.hpp"
+#include "gpuprobe/text.hpp"
+#include "render/terminal/view.hpp"
 #include "runner/worker_process.hpp"
 
 namespace gpuprobe {
@@ -37,10 +37,9 @@ Exit devices_command(const Options& options) {
         problem = error;  // "none" is a good answer to the question
     }
     if (options.json) {
-        print(Json::document(
-            {{"schema", "gpuprobe.devices/1"},
-             {"devices", Json::array_of(devices, device_json, Json::Layout::line_each)},
-             {"problem", problem ? error_json(*problem) : Json()}}));
+        print(Json::document({{"schema", "gpuprobe.devices/1"},
+                              {"devices", Json::array_of(devices, device_json, line_each)},
+                              {"problem", problem ? error_json(*problem) : Json()}}));
         return Exit::ok;
     }
     for (const Device& device : devices) {

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "cli/output.hpp"
-#include "io/json_input.hpp"
-#include "io/page/page.hpp"
+#include "formats/json_input.hpp"
+#include "render/html/page.hpp"
 #include "runner/signals.hpp"
 
 namespace gpuprobe {
@@ -31,7 +31,7 @@ fs::path real_path(const std::string& path) {
 
 }  // namespace
 
-void require_fit(const std::string& path, const Words& inputs, const std::string& kind) {
+void require_fit(const std::string& path, const Strings& inputs, const std::string& kind) {
     try {
         if (path == "-") {
             throw bad_input("give a file");
@@ -47,7 +47,7 @@ void require_fit(const std::string& path, const Words& inputs, const std::string
     }
 }
 
-Found visit_each_once(const Words& paths, const UseMeasurement& use) {
+Found visit_each_once(const Strings& paths, const UseMeasurement& use) {
     std::set<fs::path> used;
     return visit_measurements(paths, false, [&](Result stored, Outcome& outcome) {
         if (used.insert(real_path(outcome.path)).second) {
@@ -56,7 +56,7 @@ Found visit_each_once(const Words& paths, const UseMeasurement& use) {
     });
 }
 
-Exit keep_unusable(Found& found, const Words& paths) {
+Exit keep_unusable(Found& found, const Strings& paths) {
     std::erase_if(found.outcomes, [](const Outcome& outcome) { return !outcome.error; });
     Exit code = Exit::ok;
     for (const Outcome& outcome : found.outcomes) {

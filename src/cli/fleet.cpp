@@ -3,13 +3,13 @@
 
 #include "cli/commands.hpp"
 #include "cli/summary.hpp"
-#include "io/fleet_output.hpp"
-#include "io/host_list.hpp"
+#include "compare/fleet_output.hpp"
+#include "compare/host_list.hpp"
 
 namespace gpuprobe {
 namespace {
 
-Words expected_hosts(const std::string& given) {
+Strings expected_hosts(const std::string& given) {
     if (given.empty()) {
         return {};
     }
@@ -23,10 +23,10 @@ Words expected_hosts(const std::string& given) {
     }
 }
 
-Words silent_hosts(Words expected, const std::vector<Sheet>& sheets) {
+Strings silent_hosts(Strings expected, const std::vector<Measurement>& measurements) {
     std::set<std::string> heard;
-    for (const Sheet& sheet : sheets) {
-        heard.insert(sheet.environment.host);
+    for (const Measurement& measurement : measurements) {
+        heard.insert(measurement.environment.host);
     }
     std::erase_if(expected, [&](const std::string& host) {
         return std::ranges::any_of(heard,
@@ -41,10 +41,10 @@ Exit fleet_command(const Options& options) {
     if (options.shape) {
         throw bad_input("give --shape or --fleet, not both: peers are of one model");
     }
-    const Words expected = expected_hosts(options.expected_hosts);
-    const FoundSheets found = load_sheets(options.operands);
-    const std::vector<Peers> fleet = survey_fleet(found.sheets);
-    const Words silent = silent_hosts(expected, found.sheets);
+    const Strings expected = expected_hosts(options.expected_hosts);
+    const FoundMeasurements found = load_measurements(options.operands);
+    const std::vector<Peers> fleet = survey_fleet(found.measurements);
+    const Strings silent = silent_hosts(expected, found.measurements);
     return conclude_comparison(fleet_report(fleet, silent), found.rest, options, "gpuprobe.fleet/1",
                                fleet_members(fleet, silent));
 }

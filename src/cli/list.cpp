@@ -3,14 +3,14 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "core/registry.hpp"
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 #include "runner/jobs.hpp"
 
 namespace gpuprobe {
 namespace {
 
-Words runs_of(const std::string& suite) {
-    Words names;
+Strings runs_of(const std::string& suite) {
+    Strings names;
     for (const Job& job : plan_work({suite}, {}, "").jobs) {
         names.push_back(job.name);
     }
@@ -36,11 +36,10 @@ Exit list_command(const Options& options) {
         const auto suite_json = [](const std::string& suite) {
             return Json::object({{"name", suite}, {"runs", Json::array_of(runs_of(suite))}});
         };
-        print(Json::document(
-            {{"schema", "gpuprobe.list/1"},
-             {"probes", Json::array_of(built, probe_json, Json::Layout::line_each)},
-             {"not_built", Json::array_of(not_built, absent_json, Json::Layout::line_each)},
-             {"suites", Json::array_of(suite_names(), suite_json, Json::Layout::line_each)}}));
+        print(Json::document({{"schema", "gpuprobe.list/1"},
+                              {"probes", Json::array_of(built, probe_json, line_each)},
+                              {"not_built", Json::array_of(not_built, absent_json, line_each)},
+                              {"suites", Json::array_of(suite_names(), suite_json, line_each)}}));
         return Exit::ok;
     }
     const Screen screen = Screen::of_standard_output();

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "cli/ci_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "cli/reports.hpp"
 #include "runner/signals.hpp"
 #include "runner/worker.hpp"
 
@@ -19,8 +19,8 @@ std::string signal_document(int signal) {
                                               "stopped by signal " + std::to_string(signal)));
 }
 
-int run_program(const Words& arguments) {
-    if (arguments == Words{worker_argument}) {
+int run_program(const Strings& arguments) {
+    if (arguments == Strings{worker_argument}) {
         return serve_as_worker();
     }
     install_signal_handlers();

@@ -4,7 +4,7 @@
 
 #include <cerrno>
 
-#include "io/files.hpp"
+#include "formats/files.hpp"
 #include "runner/signals.hpp"
 
 namespace gpuprobe {
@@ -40,10 +40,6 @@ void print_diagnostic(std::string_view text) {
 
 void report_error(const Error& error) {
     print_diagnostic("gpuprobe: " + printable(error.what()) + "\n");
-}
-
-Json error_json(const Error& error) {
-    return Json::object({{"cause", error.cause()}, {"message", error.what()}});
 }
 
 }  // namespace gpuprobe

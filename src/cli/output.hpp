@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
+#include "formats/result_writer.hpp"
 #include "gpuprobe/error.hpp"
-#include "io/json_output.hpp"
-#include "io/screen.hpp"
+#include "render/terminal/screen.hpp"
 
 namespace gpuprobe {
 
@@ -19,7 +19,5 @@ bool output_was_lost();
 /// To standard error.
 void print_diagnostic(std::string_view text);
 void report_error(const Error& error);
-
-Json error_json(const Error& error);
 
 }  // namespace gpuprobe

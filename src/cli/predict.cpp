@@ -1,9 +1,9 @@
-#include "calibration/assess.hpp"
+#include "checks/assess.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "io/result_reader.hpp"
-#include "io/result_writer.hpp"
-#include "io/view.hpp"
+#include "formats/result_reader.hpp"
+#include "formats/result_writer.hpp"
+#include "render/terminal/view.hpp"
 #include "runner/destination.hpp"
 #include "runner/provenance.hpp"
 
@@ -43,7 +43,7 @@ Exit predict_command(const Options& options) {
     }
     if (!documents.empty()) {
         print(Json::document({{"schema", "gpuprobe.predictions/1"},
-                              {"results", Json::array(documents, Json::Layout::line_each)}}));
+                              {"results", Json::array(documents, line_each)}}));
     }
     return Exit::ok;
 }

@@ -1,9 +1,9 @@
 #include "cli/digest.hpp"
 #include "cli/output.hpp"
 #include "cli/summary.hpp"
-#include "core/text.hpp"
-#include "io/baseline_file.hpp"
-#include "io/profile_output.hpp"
+#include "formats/baseline_file.hpp"
+#include "gpuprobe/text.hpp"
+#include "profile/profile_output.hpp"
 
 namespace gpuprobe {
 

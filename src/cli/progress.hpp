@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runner/estimate.hpp"
 #include "runner/runner.hpp"
+#include "runner/time_left.hpp"
 
 namespace gpuprobe {
 
@@ -16,7 +16,7 @@ class Progress {
   private:
     [[nodiscard]] std::string line(const Job& job, double seconds) const;
 
-    Estimate estimate_;
+    TimeLeft estimate_;
 };
 
 }  // namespace gpuprobe

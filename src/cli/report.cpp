@@ -1,14 +1,14 @@
 #include <map>
 
-#include "calibration/assess.hpp"
+#include "checks/assess.hpp"
 #include "cli/digest.hpp"
 #include "cli/output.hpp"
 #include "cli/summary.hpp"
-#include "core/names.hpp"
 #include "core/registry.hpp"
-#include "core/text.hpp"
-#include "io/baseline_file.hpp"
-#include "io/page/page.hpp"
+#include "formats/baseline_file.hpp"
+#include "gpuprobe/names.hpp"
+#include "gpuprobe/text.hpp"
+#include "render/html/page.hpp"
 
 namespace gpuprobe {
 
@@ -35,14 +35,14 @@ Exit report_command(const Options& options) {
         throw Error(worse(code, Exit::inconclusive), "no_source",
                     "there is no measured result to report, so " + out + " is not written");
     }
-    Words omissions;
+    Strings omissions;
     for (const Outcome& outcome : found.outcomes) {
         omissions.push_back(input_name(outcome.path) + ": " +
                             outcome.error.value_or(bad_input("")).what());
     }
     write_digest(out, page::html_of(entries, omissions));
 
-    Words verdicts;
+    Strings verdicts;
     for (const Verdict verdict : {Verdict::fail, Verdict::inconclusive, Verdict::pass}) {
         const auto count = std::ranges::count(entries, verdict, [](const page::Entry& one) {
             return one.result.calibration.verdict;
@@ -56,15 +56,15 @@ Exit report_command(const Options& options) {
                              {"probe", one.result.probe},
                              {"status", name_of(one.result.calibration.verdict)}});
     };
-    print(options.json ? Json::document({{"schema", "gpuprobe.report/1"},
-                                         {"exit_code", static_cast<int>(code)},
-                                         {"path", out},
-                                         {"results", Json::array_of(entries, entry_json,
-                                                                    Json::Layout::line_each)},
-                                         {"unusable", outcomes_json(found.outcomes)},
-                                         {"passed_over", passed_over}})
-                       : "Wrote " + printable(out) + " from " + counted(entries.size(), "result") +
-                             " (" + join(verdicts, ", ") + ")\n");
+    print(options.json
+              ? Json::document({{"schema", "gpuprobe.report/1"},
+                                {"exit_code", static_cast<int>(code)},
+                                {"path", out},
+                                {"results", Json::array_of(entries, entry_json, line_each)},
+                                {"unusable", outcomes_json(found.outcomes)},
+                                {"passed_over", passed_over}})
+              : "Wrote " + printable(out) + " from " + counted(entries.size(), "result") + " (" +
+                    join(verdicts, ", ") + ")\n");
     return code;
 }
 

@@ -2,10 +2,10 @@
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/summary.hpp"
-#include "core/text.hpp"
-#include "io/baseline_file.hpp"
-#include "io/result_writer.hpp"
-#include "io/view.hpp"
+#include "formats/baseline_file.hpp"
+#include "formats/result_writer.hpp"
+#include "gpuprobe/text.hpp"
+#include "render/terminal/view.hpp"
 #include "runner/batch.hpp"
 
 namespace gpuprobe {
@@ -18,11 +18,10 @@ Exit list_work(const Work& work, const Options& options) {
                                  {"probe", job.probe->name},
                                  {"params", params_json(job.params)},
                                  {"rows", job.rows}},
-                                Json::Layout::line_each);
+                                line_each);
         };
-        print(Json::document(
-            {{"schema", "gpuprobe.plan/1"},
-             {"runs", Json::array_of(work.jobs, job_json, Json::Layout::line_each)}}));
+        print(Json::document({{"schema", "gpuprobe.plan/1"},
+                              {"runs", Json::array_of(work.jobs, job_json, line_each)}}));
         return Exit::ok;
     }
     if (work.jobs.empty()) {
@@ -144,7 +143,7 @@ Exit run_several(Batch& batch, const Work& work, const Options& options) {
 Exit run_command(const Options& options) {
     const Work work = shard_of(plan_work(options.operands, options.sets, options.name),
                                options.shard.value_or(Shard{}));
-    Words inputs = options.operands;
+    Strings inputs = options.operands;
     inputs.push_back(options.baseline);
     const Destination destination(options.out, work, inputs);
     if (options.resume && !options.out) {

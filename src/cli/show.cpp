@@ -1,10 +1,10 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "io/json_text.hpp"
-#include "io/result_reader.hpp"
-#include "io/svg/charts.hpp"
-#include "io/tables.hpp"
-#include "io/view.hpp"
+#include "formats/json_text.hpp"
+#include "formats/result_reader.hpp"
+#include "render/svg/charts.hpp"
+#include "render/terminal/tables.hpp"
+#include "render/terminal/view.hpp"
 
 namespace gpuprobe {
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "calibration/baseline.hpp"
+#include "checks/baseline.hpp"
+#include "cli/ci_files.hpp"
 #include "cli/output.hpp"
-#include "cli/reports.hpp"
-#include "core/names.hpp"
-#include "io/result_writer.hpp"
-#include "io/view.hpp"
+#include "formats/result_writer.hpp"
+#include "gpuprobe/names.hpp"
+#include "render/terminal/view.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -35,7 +35,7 @@ Json outcome_json(const Outcome& outcome) {
          {"seconds", outcome.seconds},
          {"error", outcome.error ? error_json(*outcome.error) : Json()},
          {"calibration", outcome.calibration ? calibration_json(*outcome.calibration) : Json()}},
-        Json::Layout::line_each);
+        line_each);
 }
 
 std::vector<ReportCase> cases_of(const Calibration& calibration, bool strict) {
@@ -91,7 +91,7 @@ ReportSection outcome_section(const Outcome& outcome, const Options& options) {
 }
 
 Json outcomes_json(const std::vector<Outcome>& outcomes) {
-    return Json::array_of(outcomes, outcome_json, Json::Layout::line_each);
+    return Json::array_of(outcomes, outcome_json, line_each);
 }
 
 Json report_passed_over(const Found& found) {
@@ -100,7 +100,7 @@ Json report_passed_over(const Found& found) {
         print_diagnostic("gpuprobe: passed over " + printable(path) + ": " + reason + "\n");
         entries.push_back(Json::object({{"path", path}, {"reason", reason}}));
     }
-    return Json::array(entries, Json::Layout::line_each);
+    return Json::array(entries, line_each);
 }
 
 Report conclude(const std::vector<Outcome>& outcomes, const Options& options, bool is_part) {

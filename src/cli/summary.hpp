@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "cli/commands.hpp"
-#include "io/json_output.hpp"
-#include "io/report.hpp"
+#include "formats/json_output.hpp"
+#include "render/ci/job_summary.hpp"
 #include "runner/stored.hpp"
 
 /// What commands say of several runs or stored files.

@@ -1,11 +1,11 @@
-#include "core/lanes.hpp"
+#include "gpuprobe/lanes.hpp"
 
 #include <algorithm>
 #include <span>
 
-#include "core/text.hpp"
-#include "core/values.hpp"
 #include "gpuprobe/error.hpp"
+#include "gpuprobe/text.hpp"
+#include "gpuprobe/values.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -132,7 +132,7 @@ std::string lanes_text(const Lanes& lanes) {
     const auto text_of = [](std::int32_t offset) {
         return offset == idle_lane ? "null" : std::to_string(offset);
     };
-    Words items;
+    Strings items;
     for (std::span<const std::int32_t> rest = lanes; !rest.empty();) {
         const std::int32_t step = rest.size() > 1 ? rest[1] - rest[0] : 0;
         std::size_t length = 1;

@@ -1,4 +1,4 @@
-#include "core/parallel.hpp"
+#include "gpuprobe/parallel.hpp"
 
 #include <sched.h>
 

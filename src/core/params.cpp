@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <stdexcept>
 
-#include "core/lanes.hpp"
-#include "core/text.hpp"
-#include "core/values.hpp"
 #include "gpuprobe/error.hpp"
+#include "gpuprobe/lanes.hpp"
+#include "gpuprobe/text.hpp"
+#include "gpuprobe/values.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -54,8 +54,8 @@ const Integers& Params::integers(std::string_view name) const {
     return values_of<Integers>(*this, name);
 }
 
-const Words& Params::words(std::string_view name) const {
-    return values_of<Words>(*this, name);
+const Strings& Params::words(std::string_view name) const {
+    return values_of<Strings>(*this, name);
 }
 
 const Patterns& Params::patterns(std::string_view name) const {
@@ -81,7 +81,7 @@ Params resolve_params(std::span<const Parameter> parameters,
     for (const Assignment& assignment : assignments) {
         const Parameter* parameter = find_parameter(parameters, assignment.name);
         if (parameter == nullptr) {
-            Words names;
+            Strings names;
             std::ranges::transform(parameters, std::back_inserter(names), &Parameter::name);
             throw bad_input(unknown_name("parameter", assignment.name, names));
         }
@@ -107,10 +107,10 @@ std::string setting_text(const Setting& setting) {
         std::erase(text, ' ');
         return text;
     }
-    if (const auto* words = std::get_if<Words>(&setting.values)) {
+    if (const auto* words = std::get_if<Strings>(&setting.values)) {
         return join(*words, ",");
     }
-    Words texts;
+    Strings texts;
     std::ranges::transform(std::get<Patterns>(setting.values), std::back_inserter(texts),
                            lanes_text);
     return join(texts, ";");

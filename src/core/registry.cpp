@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -41,8 +41,8 @@ const std::vector<Probe>& all_probes() {
     return probes;
 }
 
-Words probe_names() {
-    Words names;
+Strings probe_names() {
+    Strings names;
     std::ranges::transform(all_probes(), std::back_inserter(names), &Probe::name);
     return names;
 }

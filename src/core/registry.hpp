@@ -10,7 +10,7 @@ namespace gpuprobe {
 /// Sorted by name.
 const std::vector<Probe>& all_probes();
 
-Words probe_names();
+Strings probe_names();
 
 /// The probe of that name in any spelling, or null.
 const Probe* find_probe(std::string_view name);

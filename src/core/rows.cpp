@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/statistics.hpp"
-#include "core/text.hpp"
-#include "core/values.hpp"
 #include "gpuprobe/probe.hpp"
+#include "gpuprobe/statistics.hpp"
+#include "gpuprobe/text.hpp"
+#include "gpuprobe/values.hpp"
 
 namespace gpuprobe {
 namespace {
 
-Words names_with(const Table& table, Role role) {
-    Words names;
+Strings names_with(const Table& table, Role role) {
+    Strings names;
     for (const Column& column : table.columns()) {
         if (column.role == role) {
             names.push_back(column.name);
@@ -32,7 +32,7 @@ const Setting& setting_of(const Params& params, const Column& axis) {
 /// Fills an axis that moves on to its next value every `period` rows.
 void fill_axis(Table& table, const std::string& name, const Setting& setting, std::size_t period) {
     const std::size_t size = setting.size();
-    if (const auto* words = std::get_if<Words>(&setting.values)) {
+    if (const auto* words = std::get_if<Strings>(&setting.values)) {
         const auto cells = table.texts(name);
         for (std::size_t row = 0; row < cells.size(); ++row) {
             cells[row] = (*words)[row / period % size];
@@ -50,7 +50,7 @@ void fill_axis(Table& table, const std::string& name, const Setting& setting, st
 
 Table every_combination(const Params& params, const std::vector<Column>& columns) {
     double count = 1;
-    Words sizes;
+    Strings sizes;
     for (const Column& column : columns) {
         if (column.role == Role::axis) {
             const std::size_t size = setting_of(params, column).size();
@@ -95,12 +95,12 @@ Table planned_table(const Probe& probe, const Params& params, const std::optiona
     return probe.plan_for(sized, params, probe.columns);
 }
 
-Words axis_names(const Table& table) {
+Strings axis_names(const Table& table) {
     return names_with(table, Role::axis);
 }
 
-Words measured_names(const Table& table) {
-    Words names = names_with(table, Role::measured);
+Strings measured_names(const Table& table) {
+    Strings names = names_with(table, Role::measured);
     names.emplace_back(reason_column);
     return names;
 }
@@ -111,7 +111,7 @@ std::string cell_text(const Table& table, const std::string& column, std::size_t
         return number_text(table.numbers(column)[row], decimals);
     }
     if (table.column(column).type == CellType::series) {
-        Words parts;
+        Strings parts;
         for (const double value : table.series(column)[row]) {
             parts.push_back(number_text(value, decimals));
         }
@@ -121,7 +121,7 @@ std::string cell_text(const Table& table, const std::string& column, std::size_t
     return text.empty() ? "-" : text;
 }
 
-Record record_of(const Table& table, const Words& columns, std::size_t row) {
+Record record_of(const Table& table, const Strings& columns, std::size_t row) {
     Record record;
     for (const std::string& name : columns) {
         if (table.column(name).type == CellType::number) {
@@ -133,7 +133,7 @@ Record record_of(const Table& table, const Words& columns, std::size_t row) {
     return record;
 }
 
-std::string row_text(const Table& table, const Words& columns, std::size_t row) {
+std::string row_text(const Table& table, const Strings& columns, std::size_t row) {
     std::string text;
     for (const std::string& name : columns) {
         text.append(text.empty() ? "" : " ")
@@ -144,7 +144,7 @@ std::string row_text(const Table& table, const Words& columns, std::size_t row) 
     return text;
 }
 
-std::vector<Rows> group_rows(const Table& table, const Words& columns) {
+std::vector<Rows> group_rows(const Table& table, const Strings& columns) {
     std::vector<Rows> groups;
     std::unordered_map<std::string, std::size_t> index;
     for (std::size_t row = 0; row < table.rows(); ++row) {
@@ -169,7 +169,7 @@ std::vector<double> distinct_values(std::span<const double> column, const Rows& 
     return values;
 }
 
-Rows rows_with(const Table& table, const Words& columns) {
+Rows rows_with(const Table& table, const Strings& columns) {
     Rows rows = all_rows(table);
     for (const std::string& name : columns) {
         std::erase_if(rows, [cells = table.numbers(name)](std::size_t row) {

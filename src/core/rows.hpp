@@ -13,20 +13,20 @@ namespace gpuprobe {
 
 using Rows = std::vector<std::size_t>;
 
-Words axis_names(const Table& table);
+Strings axis_names(const Table& table);
 
 /// A cell as people read it: "-" if it is missing.
 std::string cell_text(const Table& table, const std::string& column, std::size_t row,
                       int decimals = 6);
 
 /// Those columns of one row.
-Record record_of(const Table& table, const Words& columns, std::size_t row);
+Record record_of(const Table& table, const Strings& columns, std::size_t row);
 
 /// "op=load width=4 stride=3".
-std::string row_text(const Table& table, const Words& columns, std::size_t row);
+std::string row_text(const Table& table, const Strings& columns, std::size_t row);
 
 /// The rows that agree in all of `columns`, group by group in the order of first appearance.
-std::vector<Rows> group_rows(const Table& table, const Words& columns);
+std::vector<Rows> group_rows(const Table& table, const Strings& columns);
 
 /// The values of a column at some rows, rising, each once.
 std::vector<double> distinct_values(std::span<const double> column, const Rows& rows);
@@ -34,9 +34,9 @@ std::vector<double> distinct_values(std::span<const double> column, const Rows& 
 Rows all_rows(const Table& table);
 
 /// The rows that have a number in each of `columns`.
-Rows rows_with(const Table& table, const Words& columns);
+Rows rows_with(const Table& table, const Strings& columns);
 
 /// The columns that a probe's `measure` fills.
-Words measured_names(const Table& table);
+Strings measured_names(const Table& table);
 
 }  // namespace gpuprobe

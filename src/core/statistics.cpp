@@ -1,4 +1,4 @@
-#include "core/statistics.hpp"
+#include "gpuprobe/statistics.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "core/values.hpp"
+#include "gpuprobe/values.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,8 +8,8 @@
 #include <unordered_set>
 #include <utility>
 
-#include "core/text.hpp"
 #include "gpuprobe/error.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -99,8 +99,8 @@ Integers by_factor(std::int64_t first, std::int64_t last, std::string_view facto
 }
 
 template <class Normalise>
-Words distinct_words(std::string_view text, Normalise normalise) {
-    Words words;
+Strings distinct_words(std::string_view text, Normalise normalise) {
+    Strings words;
     std::unordered_set<std::string> seen;
     for (const std::string_view item : items_of(text)) {
         if (std::string word = normalise(item); seen.insert(word).second) {
@@ -195,7 +195,7 @@ Integers parse_integers(std::string_view text, const IntegerDomain& domain) {
     return values;
 }
 
-Words parse_words(std::string_view text, const WordDomain& domain) {
+Strings parse_words(std::string_view text, const WordDomain& domain) {
     return distinct_words(text, [&](std::string_view item) {
         std::string word = canonical(item);
         if (std::ranges::find(domain.choices, word) == domain.choices.end()) {
@@ -205,7 +205,7 @@ Words parse_words(std::string_view text, const WordDomain& domain) {
     });
 }
 
-Words parse_words(std::string_view text, const SyntaxDomain& domain) {
+Strings parse_words(std::string_view text, const SyntaxDomain& domain) {
     return distinct_words(text, domain.normalise);
 }
 
@@ -223,7 +223,7 @@ std::string domain_text(const IntegerDomain& domain) {
     if (domain.only.empty()) {
         return "from " + std::to_string(domain.least) + " to " + std::to_string(domain.most);
     }
-    Words allowed;
+    Strings allowed;
     for (const std::int64_t value : domain.only) {
         allowed.push_back(std::to_string(value));
     }

@@ -1,4 +1,4 @@
-#include "cuda/check.hpp"
+#include "gpuprobe/cuda/check.hpp"
 
 #include <fmt/format.h>
 

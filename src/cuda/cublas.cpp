@@ -1,11 +1,11 @@
-#include "cuda/cublas.hpp"
+#include "gpuprobe/cuda/cublas.hpp"
 
 #include <cuda_runtime_api.h>
 #include <library_types.h>
 
 #include <cstdlib>
 
-#include "cuda/library.hpp"
+#include "gpuprobe/cuda/library.hpp"
 #include "gpuprobe/error.hpp"
 #include "gpuprobe/params.hpp"
 
@@ -21,7 +21,7 @@ constexpr int disallow_reduced_precision_reduction = 16;
 
 /// A driver runs any cuBLAS up to its own major version.
 void* open_library() {
-    Words folders{""};
+    Strings folders{""};
     for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
         if (const char* root = std::getenv(variable); root != nullptr && *root == '/') {
             folders.insert(folders.end(),

@@ -5,9 +5,9 @@
 #include <array>
 #include <cstdlib>
 
-#include "cuda/check.hpp"
 #include "cuda/diagnosis.hpp"
 #include "cuda/nvml.hpp"
+#include "gpuprobe/cuda/check.hpp"
 
 namespace gpuprobe {
 namespace {

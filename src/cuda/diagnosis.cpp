@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/build_info.hpp"
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 namespace {

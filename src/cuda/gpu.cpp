@@ -5,10 +5,10 @@
 #include <future>
 #include <utility>
 
-#include "core/statistics.hpp"
 #include "cuda/devices.hpp"
 #include "cuda/diagnosis.hpp"
 #include "cuda/nvml.hpp"
+#include "gpuprobe/statistics.hpp"
 
 namespace gpuprobe {
 namespace {

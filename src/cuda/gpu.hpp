@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "cuda/buffer.hpp"
+#include "gpuprobe/cuda/buffer.hpp"
 #include "gpuprobe/result.hpp"
 #include "kernels/health/watch.hpp"
 

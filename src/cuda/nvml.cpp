@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "cuda/library.hpp"
+#include "gpuprobe/cuda/library.hpp"
 #include "gpuprobe/table.hpp"
 
 namespace gpuprobe::nvml {
@@ -48,7 +48,7 @@ std::string driver_version() {
     return text.data();
 }
 
-std::optional<Words> throttle_reasons(const std::string& pci_address) {
+std::optional<Strings> throttle_reasons(const std::string& pci_address) {
     // In the order of NVML's bits.
     constexpr std::array names{"idle",        "application_clocks", "power_cap",
                                "hw_slowdown", "sync_boost",         "sw_thermal",
@@ -58,7 +58,7 @@ std::optional<Words> throttle_reasons(const std::string& pci_address) {
         !ask(pci_address, "nvmlDeviceGetCurrentClocksThrottleReasons", bits)) {
         return std::nullopt;
     }
-    Words reasons;
+    Strings reasons;
     for (const char* name : names) {
         if ((bits & 1U) != 0) {
             reasons.emplace_back(name);

@@ -12,7 +12,7 @@ namespace gpuprobe::nvml {
 void load();
 
 std::string driver_version();
-std::optional<Words> throttle_reasons(const std::string& pci_address);
+std::optional<Strings> throttle_reasons(const std::string& pci_address);
 double power_limit_w(const std::string& pci_address);
 
 }  // namespace gpuprobe::nvml

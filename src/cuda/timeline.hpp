@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "cuda/check.hpp"
+#include "gpuprobe/cuda/check.hpp"
 
 namespace gpuprobe {
 

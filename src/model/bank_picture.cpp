@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -59,7 +59,7 @@ Stacks lanes_over_banks(Access access, const Lanes& lanes) {
                 " " + std::to_string(first) + ".." + std::to_string(first + group_lanes - 1);
         }
         for (int bank = 0; bank < bank_count; bank += stacks.slot_step) {
-            Words& labels = layer.slots.emplace_back();
+            Strings& labels = layer.slots.emplace_back();
             for (const auto& [word, users] : group[bank]) {
                 labels.push_back((users.size() > 1 ? "*" : "") + std::to_string(users.front()));
                 shared = shared || users.size() > 1;

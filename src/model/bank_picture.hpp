@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "gpuprobe/model/banks.hpp"
 #include "gpuprobe/probe.hpp"
-#include "model/banks.hpp"
 
 /// Which lanes meet in which bank.
 namespace gpuprobe {

@@ -1,4 +1,4 @@
-#include "model/banks.hpp"
+#include "gpuprobe/model/banks.hpp"
 
 #include <bit>
 #include <span>

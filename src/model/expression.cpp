@@ -1,9 +1,9 @@
-#include "model/expression.hpp"
+#include "gpuprobe/model/expression.hpp"
 
 #include <limits>
 
-#include "core/text.hpp"
 #include "gpuprobe/error.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 namespace {

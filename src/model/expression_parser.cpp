@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/text.hpp"
 #include "gpuprobe/error.hpp"
-#include "model/expression.hpp"
+#include "gpuprobe/model/expression.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
-namespace {
 
 using Code = Expression::Code;
 
@@ -15,6 +14,8 @@ struct Operator {
     Code code;
     int precedence;
 };
+
+namespace {
 
 // A parenthesis and a ? wait for their partner; what follows a : ends with anything that closes.
 constexpr int awaits_partner = 0;

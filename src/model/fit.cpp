@@ -1,4 +1,4 @@
-#include "model/fit.hpp"
+#include "gpuprobe/model/fit.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,9 +1,9 @@
-#include "model/levels.hpp"
+#include "gpuprobe/model/levels.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "core/statistics.hpp"
+#include "gpuprobe/statistics.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -39,14 +39,14 @@ double median_of(Points points) {
     return median(values);
 }
 
-/// The cheapest partition, where a segment costs its squared errors and a fee, and a point that is
-/// in none half of that fee.
+/// The cheapest partition, where a segment costs its squared errors and a penalty, and a point that
+/// is in none half of that penalty.
 std::vector<Segment> segments_of(Points logs, double sigma) {
-    const double fee = 8 + 3 * std::log(static_cast<double>(logs.size()));
+    const double penalty = 8 + 3 * std::log(static_cast<double>(logs.size()));
     std::vector<double> costs(logs.size() + 1);
     std::vector<std::size_t> begins(logs.size() + 1);
     for (std::size_t end = 1; end <= logs.size(); ++end) {
-        costs[end] = costs[end - 1] + fee / 2;
+        costs[end] = costs[end - 1] + penalty / 2;
         begins[end] = end - 1;
         double sum = 0;
         double squares = 0;
@@ -55,7 +55,7 @@ std::vector<Segment> segments_of(Points logs, double sigma) {
             sum += z;
             squares += z * z;
             const double cost =
-                costs[end - count] + fee + squares - sum * sum / static_cast<double>(count);
+                costs[end - count] + penalty + squares - sum * sum / static_cast<double>(count);
             if (count >= least_points && cost < costs[end]) {
                 costs[end] = cost;
                 begins[end] = end - count;

@@ -1,4 +1,4 @@
-#include "model/peaks.hpp"
+#include "gpuprobe/model/peaks.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "model/small_float.hpp"
+#include "gpuprobe/model/small_float.hpp"
 
 #include <algorithm>
 #include <cmath>

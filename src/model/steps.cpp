@@ -1,4 +1,4 @@
-#include "model/steps.hpp"
+#include "gpuprobe/model/steps.hpp"
 
 namespace gpuprobe {
 

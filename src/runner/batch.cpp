@@ -1,6 +1,6 @@
 #include "runner/batch.hpp"
 
-#include "core/text.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -8,44 +8,45 @@ namespace {
 /// Listing many GPUs may take longer than the time-out of a short probe.
 constexpr double least_listing_s = 120;
 
-struct Census {
+struct GpuList {
     std::vector<Device> devices{};
     std::optional<Error> problem{};
 };
 
-Census take_census(const GpuChoice& gpus, const RunSettings& settings) {
-    Census census;
+GpuList list_gpus(const GpuChoice& gpus, const RunSettings& settings) {
+    GpuList listed;
     try {
-        census.devices = WorkerProcess(std::max(settings.timeout_s, least_listing_s)).devices();
+        listed.devices = WorkerProcess(std::max(settings.timeout_s, least_listing_s)).devices();
     } catch (const Error& error) {
         return {.problem = error};
     }
-    if (census.devices.size() < gpus.expected) {
-        Words seen;
-        for (const Device& device : census.devices) {
+    if (listed.devices.size() < gpus.expected) {
+        Strings seen;
+        for (const Device& device : listed.devices) {
             seen.push_back(device.uuid + " at " + device.pci_address);
         }
-        census.problem =
+        listed.problem =
             Error(Exit::no_gpu, missing_gpu_cause,
                   "expected " + counted(gpus.expected, "GPU") + " on " + host_name() +
                       " and found " + std::to_string(seen.size()) + ": " + join(seen, ", "));
     }
-    return census;
+    return listed;
 }
 
-std::vector<Seat> seats_of(const std::vector<Device>& devices, const GpuChoice& gpus,
-                           const Destination& destination) {
-    std::vector<Seat> seats;
+std::vector<GpuTarget> targets_of(const std::vector<Device>& devices, const GpuChoice& gpus,
+                                  const Destination& destination) {
+    std::vector<GpuTarget> targets;
     for (const Device& device : devices) {
         if (gpus.all || device.index == gpus.index) {
-            seats.push_back(
+            targets.push_back(
                 {device.index, device, gpus.all ? destination.for_device(device) : destination});
         }
     }
-    if (seats.empty() && !gpus.all) {
-        seats.push_back({gpus.index, std::nullopt, destination});  // its worker says what is wrong
+    if (targets.empty() && !gpus.all) {
+        targets.push_back(
+            {gpus.index, std::nullopt, destination});  // its worker says what is wrong
     }
-    return seats;
+    return targets;
 }
 
 }  // namespace
@@ -60,21 +61,21 @@ Batch prepare_batch(const Work& work, const Destination& destination, const GpuC
         remove_leftovers(*noted);
         note.write_in(*noted);
     }
-    const Census census = counts || settings.resume ? take_census(gpus, settings) : Census{};
+    const GpuList listed = counts || settings.resume ? list_gpus(gpus, settings) : GpuList{};
     Batch batch;
-    if (counts && census.problem) {
+    if (counts && listed.problem) {
         if (noted) {
-            note.fail_in(*noted, *census.problem);
+            note.fail_in(*noted, *listed.problem);
         }
-        if (gpus.all && census.devices.empty()) {
-            throw Error(*census.problem);
+        if (gpus.all && listed.devices.empty()) {
+            throw Error(*listed.problem);
         }
-        batch.shortfall.emplace(Outcome{note.name}).fail(*census.problem);
+        batch.shortfall.emplace(Outcome{note.name}).fail(*listed.problem);
     }
-    for (Seat& seat : seats_of(census.devices, gpus, destination)) {
-        batch.runners.emplace_back(work, std::move(seat), settings).announce();
+    for (GpuTarget& target : targets_of(listed.devices, gpus, destination)) {
+        batch.runners.emplace_back(work, std::move(target), settings).announce();
     }
-    if (noted && !census.problem) {
+    if (noted && !listed.problem) {
         note.remove_from(*noted);
         Unfinished::counting_gpus(false).remove_from(*noted);
     }

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "io/files.hpp"
+#include "formats/files.hpp"
 
 namespace gpuprobe {
 

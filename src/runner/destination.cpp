@@ -1,9 +1,9 @@
 #include "runner/destination.hpp"
 
-#include "core/names.hpp"
-#include "core/text.hpp"
-#include "io/result_reader.hpp"
-#include "io/result_writer.hpp"
+#include "formats/result_reader.hpp"
+#include "formats/result_writer.hpp"
+#include "gpuprobe/names.hpp"
+#include "gpuprobe/text.hpp"
 #include "runner/provenance.hpp"
 #include "runner/signals.hpp"
 
@@ -54,7 +54,7 @@ fs::path named_path(const fs::path& folder, const std::string& name, const std::
 }  // namespace
 
 Destination::Destination(const std::optional<std::string>& out, const Work& work,
-                         const Words& inputs) {
+                         const Strings& inputs) {
     if (!out) {
         try {
             require_writable(path_);
@@ -73,7 +73,7 @@ Destination::Destination(const std::optional<std::string>& out, const Work& work
             require_writable(path_);
         } else if (work.single) {
             // A result may be repeated into its own file.
-            require_replaceable(path_, read_result_head(path_) ? Words{} : inputs);
+            require_replaceable(path_, read_result_head(path_) ? Strings{} : inputs);
         } else {
             throw bad_input("a suite or several targets need a folder, not one file");
         }

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "formats/files.hpp"
 #include "gpuprobe/result.hpp"
-#include "io/files.hpp"
 #include "runner/jobs.hpp"
 
 namespace gpuprobe {
@@ -14,7 +14,7 @@ class Destination {
   public:
     /// Proves that writing there can work. `inputs` are files that must not be overwritten. Throws
     /// `bad_input`.
-    Destination(const std::optional<std::string>& out, const Work& work, const Words& inputs);
+    Destination(const std::optional<std::string>& out, const Work& work, const Strings& inputs);
 
     /// The folder of --out, which also records the runs that gave no result.
     [[nodiscard]] std::optional<fs::path> folder() const;

@@ -5,12 +5,12 @@
 #include <set>
 
 #include "core/registry.hpp"
-#include "core/text.hpp"
-#include "core/values.hpp"
-#include "io/embedded.hpp"
-#include "io/files.hpp"
-#include "io/screen.hpp"
-#include "io/spec_file.hpp"
+#include "formats/embedded.hpp"
+#include "formats/files.hpp"
+#include "formats/spec_file.hpp"
+#include "gpuprobe/text.hpp"
+#include "gpuprobe/values.hpp"
+#include "render/terminal/screen.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -48,7 +48,7 @@ Specs specs_of(const std::string& target) {
     }
     if (target != "-" && target.find_first_of("/.") == std::string::npos &&
         (!fs::exists(target, error) || fs::is_directory(target, error))) {
-        Words names = probe_names();
+        Strings names = probe_names();
         std::ranges::copy(suite_names(), std::back_inserter(names));
         throw bad_input(unknown_name("probe or suite", target, names));
     }
@@ -119,9 +119,9 @@ void distribute(const Assignment& assignment, std::vector<Spec>& specs) {
 
 /// A run that is given twice would replace its own result, so the second becomes NAME-2.
 void name_repeats(std::vector<Job>& jobs) {
-    std::map<Words, int> repeats;
+    std::map<Strings, int> repeats;
     for (Job& job : jobs) {
-        Words key{job.name, job.probe->name};
+        Strings key{job.name, job.probe->name};
         std::ranges::transform(job.params.settings, std::back_inserter(key), setting_text);
         for (int& count = repeats[key]; count++ > 0;) {
             key[0] = job.name + "-" + std::to_string(count);
@@ -144,8 +144,8 @@ std::size_t combinations_of(const Params& params) {
 
 }  // namespace
 
-Words suite_names() {
-    Words names;
+Strings suite_names() {
+    Strings names;
     for (const EmbeddedFile& suite : embedded_suites()) {
         names.emplace_back(suite.name);
     }
@@ -166,7 +166,7 @@ Work shard_of(Work work, Shard shard) {
     return {std::move(own), work.single, shard.count > 1};
 }
 
-Work plan_work(const Words& targets, const Words& sets, const std::string& name) {
+Work plan_work(const Strings& targets, const Strings& sets, const std::string& name) {
     Work work{.jobs = {}, .single = targets.size() == 1};
     std::vector<Spec> specs;
     for (const std::string& target : targets) {
@@ -185,7 +185,7 @@ Work plan_work(const Words& targets, const Words& sets, const std::string& name)
     for (const Spec& spec : specs) {
         std::string own = spec.name.empty() ? spec.probe->name : spec.name;
         if (!name.empty()) {
-            own = work.single ? name : join(Words{name, own}, "-");
+            own = work.single ? name : join(Strings{name, own}, "-");
         }
         Job& job = work.jobs.emplace_back(Job{checked_name(own), spec.probe, {}});
         try {

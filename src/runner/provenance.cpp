@@ -1,6 +1,6 @@
 #include "runner/provenance.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 #include <link.h>
 
 #include <array>
@@ -11,7 +11,7 @@
 #include <span>
 
 #include "core/build_info.hpp"
-#include "io/files.hpp"
+#include "formats/files.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -24,7 +24,11 @@ std::string build_id_in(std::span<const unsigned char> notes, std::size_t alignm
         std::memcpy(&note, notes.data(), sizeof note);
         const std::size_t content = aligned(sizeof note + note.n_namesz);
         if (note.n_type == NT_GNU_BUILD_ID) {
-            return fmt::format("{:02x}", fmt::join(notes.subspan(content, note.n_descsz), ""));
+            std::string id;
+            for (const unsigned char byte : notes.subspan(content, note.n_descsz)) {
+                id += fmt::format("{:02x}", byte);
+            }
+            return id;
         }
         notes = notes.subspan(std::min(notes.size(), aligned(content + note.n_descsz)));
     }
@@ -65,14 +69,14 @@ Environment current_environment() {
 bool same_setup(const Environment& a, const Environment& b) {
     const auto setup = [](const Environment& one) {
         const Device gpu = one.device.value_or(Device{});
-        return Words{one.device ? gpu.uuid : one.host,
-                     gpu.driver,
-                     gpu.driver_cuda,
-                     gpu.runtime,
-                     one.nvcc,
-                     one.version,
-                     one.commit,
-                     one.build_id};
+        return Strings{one.device ? gpu.uuid : one.host,
+                       gpu.driver,
+                       gpu.driver_cuda,
+                       gpu.runtime,
+                       one.nvcc,
+                       one.version,
+                       one.commit,
+                       one.build_id};
     };
     return setup(a) == setup(b);
 }

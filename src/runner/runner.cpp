@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "calibration/assess.hpp"
+#include "checks/assess.hpp"
 #include "core/rows.hpp"
-#include "io/result_reader.hpp"
+#include "formats/result_reader.hpp"
 #include "runner/provenance.hpp"
 #include "runner/signals.hpp"
 
@@ -22,8 +22,8 @@ void require_some_row(const Table& table) {
 }  // namespace
 
 std::vector<Unfinished> Runner::notes_of(const Job& job) const {
-    std::vector<Unfinished> notes(3, Unfinished::starting(job, seat_.index));
-    notes[0].gpu_uuid = seat_.device.value_or(Device{}).uuid;
+    std::vector<Unfinished> notes(3, Unfinished::starting(job, target_.index));
+    notes[0].gpu_uuid = target_.device.value_or(Device{}).uuid;
     notes[2].any_gpu = true;
     if (work_->is_part) {
         std::swap(notes[0], notes[2]);
@@ -36,8 +36,8 @@ void Runner::identify_gpu() {
     try {
         worker_ = std::make_unique<WorkerProcess>(settings_.timeout_s);
         for (Device& device : worker_->devices()) {
-            if (device.index == seat_.index) {
-                seat_.device = std::move(device);
+            if (device.index == target_.index) {
+                target_.device = std::move(device);
             }
         }
     } catch (const Error&) {
@@ -50,20 +50,20 @@ Result Runner::head_of(const Job& job) const {
     head.probe = job.probe->name;
     head.params = job.params;
     head.environment = current_environment();
-    head.environment.device = seat_.device;
+    head.environment.device = target_.device;
     return head;
 }
 
 std::optional<Finished> Runner::earlier_result(const Job& job) const {
     // A note says that the last attempt gave no result, whatever an older one left.
     for (const Unfinished& note : notes_of(job)) {
-        const auto folder = seat_.destination.folder();
+        const auto folder = target_.destination.folder();
         if (std::error_code error; folder && fs::exists(note.path_in(*folder), error)) {
             return std::nullopt;
         }
     }
     const Result wanted = head_of(job);
-    const fs::path path = seat_.destination.place_of(job.name, wanted);
+    const fs::path path = target_.destination.place_of(job.name, wanted);
     try {
         Result stored = parse_result(read_text(path));
         if (stored.source != Source::measured || stored.probe != wanted.probe ||
@@ -81,7 +81,7 @@ std::optional<Finished> Runner::earlier_result(const Job& job) const {
                          .code = exit_code_of(result.calibration, settings_.strict),
                          .calibration = result.calibration,
                          .kept = true,
-                         .gpu_uuid = seat_.device.value_or(Device{}).uuid},
+                         .gpu_uuid = target_.device.value_or(Device{}).uuid},
                         work_->single ? std::optional(std::move(result)) : std::nullopt};
     } catch (const Error&) {
         return std::nullopt;  // absent or damaged
@@ -94,7 +94,7 @@ void Runner::announce() {
             kept_.emplace(&job, std::move(*earlier));
         }
     }
-    const auto folder = seat_.destination.folder();
+    const auto folder = target_.destination.folder();
     if (folder) {
         remove_leftovers(*folder);
     }
@@ -108,10 +108,10 @@ void Runner::announce() {
         }
     }
     // The notes could not wait for the driver to answer. Now they can name the GPU.
-    if (folder && last_to_measure_ != nullptr && !seat_.device && !work_->is_part) {
+    if (folder && last_to_measure_ != nullptr && !target_.device && !work_->is_part) {
         identify_gpu();
         for (const Job& job : work_->jobs) {
-            if (seat_.device && !keeps(job)) {
+            if (target_.device && !keeps(job)) {
                 const std::vector<Unfinished> notes = notes_of(job);
                 notes[0].write_in(*folder);
                 notes[1].remove_from(*folder);
@@ -128,12 +128,12 @@ Result Runner::measure(const Job& job) {
         worker_ = std::make_unique<WorkerProcess>(settings_.timeout_s);
     }
     Result result = head_of(job);
-    worker_->measure(job, seat_.index, &job == last_to_measure_, result);
+    worker_->measure(job, target_.index, &job == last_to_measure_, result);
     // When a GPU falls off the bus, a new worker counts the rest differently.
     if (const auto& used = result.environment.device;
-        used && seat_.device && used->uuid != seat_.device->uuid) {
+        used && target_.device && used->uuid != target_.device->uuid) {
         throw Error(Exit::no_gpu, missing_gpu_cause,
-                    seat_.device->uuid + " is no longer GPU " + std::to_string(seat_.index));
+                    target_.device->uuid + " is no longer GPU " + std::to_string(target_.index));
     }
     require_some_row(result.table);
     return result;
@@ -153,8 +153,8 @@ void Runner::measure_and_save(const Job& job, Finished& finished) {
     outcome.calibration = result.calibration;
     outcome.code = worse(outcome.code, exit_code_of(result.calibration, settings_.strict));
     const SignalsHeld held;
-    outcome.path = seat_.destination.save(job.name, finished.result.emplace(std::move(result)));
-    if (const auto folder = seat_.destination.folder()) {
+    outcome.path = target_.destination.save(job.name, finished.result.emplace(std::move(result)));
+    if (const auto folder = target_.destination.folder()) {
         for (const Unfinished& note : notes_of(job)) {
             note.remove_from(*folder);
         }
@@ -168,7 +168,7 @@ Finished Runner::run(const Job& job) {
     const auto start = std::chrono::steady_clock::now();
     Finished finished{{.name = job.name,
                        .probe = job.probe->name,
-                       .gpu_uuid = seat_.device.value_or(Device{}).uuid}};
+                       .gpu_uuid = target_.device.value_or(Device{}).uuid}};
     Outcome& outcome = finished.outcome;
     try {
         measure_and_save(job, finished);
@@ -184,7 +184,7 @@ Finished Runner::run(const Job& job) {
         if (error.code() == Exit::no_gpu && !cannot_run) {
             no_gpu_ = error;
         }
-        if (const auto folder = seat_.destination.folder()) {
+        if (const auto folder = target_.destination.folder()) {
             notes_of(job).front().fail_in(*folder, error);
         }
     }

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "calibration/baseline.hpp"
+#include "checks/baseline.hpp"
 #include "runner/destination.hpp"
 #include "runner/outcome.hpp"
 #include "runner/unfinished.hpp"
@@ -21,7 +21,7 @@ struct RunSettings {
 };
 
 /// A GPU to measure on, and where its results go.
-struct Seat {
+struct GpuTarget {
     int index = 0;
     std::optional<Device> device;  ///< if the GPUs were listed, and it was among them
     Destination destination;
@@ -35,15 +35,15 @@ struct Finished {
 /// Measures, judges and saves job after job on one GPU, in one worker while that stays sound.
 class Runner {
   public:
-    Runner(const Work& work, Seat seat, RunSettings settings)
-        : work_(&work), seat_(std::move(seat)), settings_(std::move(settings)) {}
+    Runner(const Work& work, GpuTarget target, RunSettings settings)
+        : work_(&work), target_(std::move(target)), settings_(std::move(settings)) {}
 
     /// Finds the results that --resume keeps, and notes in the folder of --out that every other job
     /// is yet to finish.
     void announce();
 
     [[nodiscard]] bool keeps(const Job& job) const { return kept_.contains(&job); }
-    [[nodiscard]] const std::optional<Device>& device() const { return seat_.device; }
+    [[nodiscard]] const std::optional<Device>& device() const { return target_.device; }
 
     /// Runs one of the work's jobs. Its failure is in the outcome, not thrown.
     Finished run(const Job& job);
@@ -58,7 +58,7 @@ class Runner {
     void measure_and_save(const Job& job, Finished& finished);
 
     const Work* work_;
-    Seat seat_;
+    GpuTarget target_;
     RunSettings settings_;
     std::map<const Job*, Finished> kept_;
     const Job* last_to_measure_ = nullptr;

@@ -6,7 +6,7 @@
 #include <array>
 #include <atomic>
 
-#include "io/files.hpp"
+#include "formats/files.hpp"
 
 namespace gpuprobe {
 namespace {

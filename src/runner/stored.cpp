@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
-#include "io/result_reader.hpp"
+#include "formats/result_reader.hpp"
+#include "gpuprobe/text.hpp"
 #include "runner/unfinished.hpp"
 
 namespace gpuprobe {
@@ -148,7 +148,7 @@ Result read_measurement(const fs::path& path) {
     return stored;
 }
 
-Found visit_measurements(const Words& paths, bool strict, const UseMeasurement& use) {
+Found visit_measurements(const Strings& paths, bool strict, const UseMeasurement& use) {
     Walker walker(strict, use);
     for (const std::string& path : paths) {
         walker.visit(path);
@@ -156,10 +156,11 @@ Found visit_measurements(const Words& paths, bool strict, const UseMeasurement& 
     return walker.take();
 }
 
-FoundSheets load_sheets(const Words& paths) {
-    FoundSheets found;
+FoundMeasurements load_measurements(const Strings& paths) {
+    FoundMeasurements found;
     found.rest = visit_measurements(paths, false, [&](Result stored, const Outcome& outcome) {
-        found.sheets.push_back(sheet_of(std::move(stored), input_name(outcome.path), outcome.name));
+        found.measurements.push_back(
+            measurement_of(std::move(stored), input_name(outcome.path), outcome.name));
     });
     std::erase_if(found.rest.outcomes, [](const Outcome& outcome) { return !outcome.error; });
     for (Outcome& outcome : found.rest.outcomes) {

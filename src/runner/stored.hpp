@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
-#include "calibration/sheet.hpp"
-#include "io/files.hpp"
+#include "compare/measurement.hpp"
+#include "formats/files.hpp"
 #include "runner/outcome.hpp"
 
 /// Finds the measurements that paths stand for.
@@ -25,15 +25,15 @@ struct Found {
 using UseMeasurement = std::function<void(Result, Outcome&)>;
 
 /// Files, and folders with all that is below them. `strict` makes a skipped run a failure.
-Found visit_measurements(const Words& paths, bool strict, const UseMeasurement& use);
+Found visit_measurements(const Strings& paths, bool strict, const UseMeasurement& use);
 
-struct FoundSheets {
-    std::vector<Sheet> sheets;
+struct FoundMeasurements {
+    std::vector<Measurement> measurements;
     /// Only the outcomes with an error. A run that broke counts as inconclusive.
     Found rest;
 };
 
 /// Throws `bad_input` for one of the paths itself.
-FoundSheets load_sheets(const Words& paths);
+FoundMeasurements load_measurements(const Strings& paths);
 
 }  // namespace gpuprobe

@@ -1,7 +1,7 @@
 #include "runner/unfinished.hpp"
 
-#include "io/result_writer.hpp"
-#include "io/spec_file.hpp"
+#include "formats/result_writer.hpp"
+#include "formats/spec_file.hpp"
 #include "runner/provenance.hpp"
 #include "runner/signals.hpp"
 

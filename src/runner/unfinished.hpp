@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "formats/files.hpp"
 #include "gpuprobe/probe.hpp"
-#include "io/files.hpp"
 #include "runner/jobs.hpp"
 
 namespace gpuprobe {

@@ -8,8 +8,8 @@
 #include "core/rows.hpp"
 #include "cuda/devices.hpp"
 #include "cuda/gpu.hpp"
-#include "io/result_writer.hpp"
-#include "io/spec_file.hpp"
+#include "formats/result_writer.hpp"
+#include "formats/spec_file.hpp"
 #include "runner/channel.hpp"
 #include "runner/column_bytes.hpp"
 

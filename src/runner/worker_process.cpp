@@ -12,9 +12,9 @@
 #include <thread>
 
 #include "core/rows.hpp"
-#include "core/text.hpp"
-#include "io/result_reader.hpp"
-#include "io/result_writer.hpp"
+#include "formats/result_reader.hpp"
+#include "formats/result_writer.hpp"
+#include "gpuprobe/text.hpp"
 #include "runner/column_bytes.hpp"
 #include "runner/worker.hpp"
 

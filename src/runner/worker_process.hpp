@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "formats/json_input.hpp"
 #include "gpuprobe/result.hpp"
-#include "io/json_input.hpp"
 #include "runner/channel.hpp"
 #include "runner/jobs.hpp"
 

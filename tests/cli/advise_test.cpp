@@ -1,6 +1,6 @@
-#include "core/lanes.hpp"
-#include "core/text.hpp"
-#include "runner/proof.hpp"
+#include "advise/verification.hpp"
+#include "gpuprobe/lanes.hpp"
+#include "gpuprobe/text.hpp"
 #include "tests/support/tiles.hpp"
 
 namespace gpuprobe::test {
@@ -112,10 +112,10 @@ TEST_F(Advise, AnIndexExpressionIsDrawnOverTheBanks) {
 /// A tile whose plain layout is pattern 5 of the H100's recording, and whose swizzle is not there.
 class Timings : public ::testing::Test {
   protected:
-    Proof take() {
-        Proof proof;
-        take_timings(advice, {rechecked(result)}, proof);
-        return proof;
+    Verification take() {
+        Verification verification;
+        take_timings(advice, {rechecked(result)}, verification);
+        return verification;
     }
 
     Advice advice = advise(tile_task({32, 32, 4}, {"load,row=lane,col=0,steps=2,weight=3"}));
@@ -133,9 +133,9 @@ TEST_F(Timings, AreTheWeightedTotalOfWhatWasMeasuredAndNullOtherwise) {
 
 TEST_F(Timings, ThatContradictTheModelAreShownAndFail) {
     result.table.numbers("issue_cycles")[5] = 30;
-    const Proof proof = take();
-    EXPECT_EQ(proof.code, Exit::failed);
-    EXPECT_THAT(proof.remarks, Contains(HasSubstr("shared.load4.issue_cycles")));
+    const Verification verification = take();
+    EXPECT_EQ(verification.code, Exit::failed);
+    EXPECT_THAT(verification.remarks, Contains(HasSubstr("shared.load4.issue_cycles")));
     EXPECT_EQ(advice.plain.measured_cycles(), 180);
     EXPECT_EQ(advice.plain.largest_residual_cycles, 2);
 }

@@ -1,4 +1,4 @@
-#include "io/baseline_file.hpp"
+#include "formats/baseline_file.hpp"
 #include "tests/support/support.hpp"
 
 namespace gpuprobe::test {
@@ -13,10 +13,10 @@ class MakeBaseline : public ProgramTest {
         write("later.json", result);
         return shell("gpuprobe check later.json --baseline b.json " + options).code;
     }
-    [[nodiscard]] Figure figure(const std::string& id) const {
-        const std::vector<Figure> figures = load_baselines(path("b.json")).at(0).figures;
-        return figures.at(static_cast<std::size_t>(std::ranges::find(figures, id, &Figure::id) -
-                                                   figures.begin()));
+    [[nodiscard]] BaselineEntry figure(const std::string& id) const {
+        const std::vector<BaselineEntry> figures = load_baselines(path("b.json")).at(0).figures;
+        return figures.at(static_cast<std::size_t>(
+            std::ranges::find(figures, id, &BaselineEntry::id) - figures.begin()));
     }
 
     Result patterns = recording(pattern_probe);

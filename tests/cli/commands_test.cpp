@@ -1,4 +1,4 @@
-#include "io/result_writer.hpp"
+#include "formats/result_writer.hpp"
 #include "tests/support/support.hpp"
 
 namespace gpuprobe::test {

@@ -1,6 +1,6 @@
+#include "compare/host_list.hpp"
 #include "core/rows.hpp"
-#include "core/text.hpp"
-#include "io/host_list.hpp"
+#include "gpuprobe/text.hpp"
 #include "tests/support/support.hpp"
 
 namespace gpuprobe::test {
@@ -181,7 +181,7 @@ class Fleet : public Compare {
         add("n1", patterns);
         add("n2", patterns);
     }
-    [[nodiscard]] Words standing() const { return statuses(compare("--fleet fleet"), "gpus"); }
+    [[nodiscard]] Strings standing() const { return statuses(compare("--fleet fleet"), "gpus"); }
 };
 
 TEST_F(Fleet, TakesThreeAndThenNamesTheOneThatDiffers) {
@@ -232,16 +232,16 @@ TEST_F(Fleet, PeersAreOfOneModelSmCountAndMigProfile) {
 TEST_F(Fleet, AnEvenSplitBlamesNobodyAndIsNoPass) {
     add("n3", scaled(patterns, "latency_cycles", 1.05));
     add("n4", scaled(patterns, "latency_cycles", 1.05));
-    EXPECT_EQ(standing(), Words(4, "inconclusive"));
+    EXPECT_EQ(standing(), Strings(4, "inconclusive"));
 }
 
 TEST_F(Fleet, OnlyAGpusNewestResultCountsAndOnlyOnce) {
     Result older = on_host(scaled(patterns, "latency_cycles", 1.05), "n1");
     older.environment.time = "2020-01-01T00:00:00Z";
     write("fleet/older.json", older);
-    EXPECT_EQ(standing(), Words(2, "no_peers"));
+    EXPECT_EQ(standing(), Strings(2, "no_peers"));
     add("n3", patterns);
-    EXPECT_EQ(standing(), Words(3, "in_line"));
+    EXPECT_EQ(standing(), Strings(3, "in_line"));
 }
 
 TEST_F(Fleet, AGpuThatFailedWasDisturbedOrSentLessDoesNotPass) {

@@ -4,9 +4,9 @@
 #include <set>
 #include <sstream>
 
-#include "core/text.hpp"
-#include "model/expression.hpp"
-#include "model/layout/xor_search.hpp"
+#include "advise/xor_search.hpp"
+#include "gpuprobe/model/expression.hpp"
+#include "gpuprobe/text.hpp"
 #include "tests/support/tiles.hpp"
 
 // The C++ that advise prints, and its own reading of C, against the compiler.
@@ -17,7 +17,7 @@ using Indices = std::vector<std::int32_t>;
 
 struct Case {
     Tile tile;
-    Words accesses;
+    Strings accesses;
 };
 
 /// Tiles of odd shapes, read in odd ways.
@@ -150,11 +150,11 @@ TEST_F(Compiled, EachCuteTypeIsTheSameMapping) {
 
 /// Grown by replacing an operand at a time, mostly with no parentheses, so that precedence decides.
 std::string random_expression(std::mt19937& random) {
-    const Words forms{"@ * @",  "@ / @", "@ % @",     "@ + @", "@ - @",  "@ << @",
-                      "@ >> @", "@ < @", "@ <= @",    "@ > @", "@ >= @", "@ == @",
-                      "@ != @", "@ & @", "@ ^ @",     "@ | @", "@ && @", "@ || @",
-                      "(@)",    "(@)",   "@ ? @ : @", "- @",   "~@",     "!@"};
-    const Words operands{"row", "col", "row", "col", "1L", "2L", "3L", "010L", "0xAL"};
+    const Strings forms{"@ * @",  "@ / @", "@ % @",     "@ + @", "@ - @",  "@ << @",
+                        "@ >> @", "@ < @", "@ <= @",    "@ > @", "@ >= @", "@ == @",
+                        "@ != @", "@ & @", "@ ^ @",     "@ | @", "@ && @", "@ || @",
+                        "(@)",    "(@)",   "@ ? @ : @", "- @",   "~@",     "!@"};
+    const Strings operands{"row", "col", "row", "col", "1L", "2L", "3L", "010L", "0xAL"};
     std::string text = "@";
     for (int growth = 0; growth < 7; ++growth) {
         const std::size_t place = text.find('@', random() % (text.rfind('@') + 1));

@@ -1,6 +1,6 @@
 #include "core/registry.hpp"
-#include "io/page/page.hpp"
-#include "io/svg/charts.hpp"
+#include "render/html/page.hpp"
+#include "render/svg/charts.hpp"
 #include "tests/support/damage.hpp"
 
 /// What needs no browser; tests/scripts/test_page.py has the rest.

@@ -2,12 +2,12 @@
 
 #include <random>
 
-#include "core/lanes.hpp"
 #include "core/registry.hpp"
-#include "core/statistics.hpp"
-#include "core/text.hpp"
-#include "core/values.hpp"
-#include "model/padding.hpp"
+#include "gpuprobe/lanes.hpp"
+#include "gpuprobe/model/padding.hpp"
+#include "gpuprobe/statistics.hpp"
+#include "gpuprobe/text.hpp"
+#include "gpuprobe/values.hpp"
 #include "tests/support/support.hpp"
 
 namespace gpuprobe::test {

@@ -1,4 +1,4 @@
-#include "model/expression.hpp"
+#include "gpuprobe/model/expression.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 /// An expression that is accepted means the same as its plain text, and as itself in parentheses.

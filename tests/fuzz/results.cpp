@@ -1,6 +1,6 @@
-#include "io/baseline_file.hpp"
-#include "io/result_reader.hpp"
-#include "io/result_writer.hpp"
+#include "formats/baseline_file.hpp"
+#include "formats/result_reader.hpp"
+#include "formats/result_writer.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 /// Results and baselines: an accepted result has as many rows when it is written and read again.

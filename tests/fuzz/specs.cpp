@@ -1,6 +1,6 @@
-#include "io/encoding.hpp"
-#include "io/result_writer.hpp"
-#include "io/spec_file.hpp"
+#include "formats/encoding.hpp"
+#include "formats/result_writer.hpp"
+#include "formats/spec_file.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 /// Specs and suites: the parameters of an accepted run, as a result stores them, repeat that run.

@@ -1,6 +1,6 @@
-#include "io/encoding.hpp"
-#include "io/tile_file.hpp"
-#include "model/layout/advice.hpp"
+#include "advise/advice.hpp"
+#include "advise/tile_file.hpp"
+#include "formats/encoding.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 /// Tile files: one that is accepted gets advice, which the search itself confirms from its text.

@@ -1,11 +1,11 @@
-#include "core/values.hpp"
+#include "gpuprobe/values.hpp"
 
 #include <algorithm>
 #include <set>
 
-#include "core/lanes.hpp"
+#include "compare/host_list.hpp"
 #include "core/params.hpp"
-#include "io/host_list.hpp"
+#include "gpuprobe/lanes.hpp"
 #include "probes/warp/roles.hpp"
 #include "tests/fuzz/fuzz.hpp"
 

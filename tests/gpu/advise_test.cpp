@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "core/text.hpp"
-#include "cuda/buffer.hpp"
+#include "gpuprobe/cuda/buffer.hpp"
+#include "gpuprobe/text.hpp"
 #include "tests/gpu/on_gpu.hpp"
 #include "tests/gpu/tma_copy.hpp"
 #include "tests/support/tiles.hpp"

@@ -1,8 +1,8 @@
 #include <map>
 #include <random>
 
-#include "core/lanes.hpp"
-#include "core/text.hpp"
+#include "gpuprobe/lanes.hpp"
+#include "gpuprobe/text.hpp"
 #include "tests/gpu/on_gpu.hpp"
 
 namespace gpuprobe::test {
@@ -11,7 +11,7 @@ namespace {
 class SharedOnGpu : public OnGpu {
   protected:
     [[nodiscard]] Table timed(Access access, const Patterns& patterns) const {
-        Words texts;
+        Strings texts;
         std::ranges::transform(patterns, std::back_inserter(texts), lanes_text);
         write("spec.json", R"({"probe": "shared_access_pattern", "params": {"lanes": ")" +
                                join(texts, ";") + "\"}}");

@@ -1,6 +1,6 @@
-#include "calibration/judge.hpp"
-#include "cuda/check.hpp"
+#include "checks/judge.hpp"
 #include "cuda/gpu.hpp"
+#include "gpuprobe/cuda/check.hpp"
 #include "gpuprobe/probe.hpp"
 #include "tests/gpu/trouble.hpp"
 

@@ -1,4 +1,4 @@
-#include "model/coalescing.hpp"
+#include "gpuprobe/model/coalescing.hpp"
 
 #include <random>
 #include <set>

@@ -1,4 +1,4 @@
-#include "model/expression.hpp"
+#include "gpuprobe/model/expression.hpp"
 
 #include "tests/support/support.hpp"
 

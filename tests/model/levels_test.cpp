@@ -1,4 +1,4 @@
-#include "model/levels.hpp"
+#include "gpuprobe/model/levels.hpp"
 
 #include <random>
 

@@ -3,8 +3,8 @@
 #include <random>
 #include <set>
 
-#include "model/fit.hpp"
-#include "model/padding.hpp"
+#include "gpuprobe/model/fit.hpp"
+#include "gpuprobe/model/padding.hpp"
 #include "tests/support/support.hpp"
 
 namespace gpuprobe::test {

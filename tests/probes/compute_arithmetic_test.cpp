@@ -1,8 +1,8 @@
 #include <bit>
 #include <set>
 
-#include "model/peaks.hpp"
-#include "model/small_float.hpp"
+#include "gpuprobe/model/peaks.hpp"
+#include "gpuprobe/model/small_float.hpp"
 #include "probes/compute/occupancy_measure.hpp"
 #include "probes/compute/pipeline_arithmetic.hpp"
 #include "probes/compute/span_timing.hpp"
@@ -72,8 +72,8 @@ Device with_capability(const std::string& compute_capability) {
     return device;
 }
 
-Words runnable_on(const std::string& compute_capability) {
-    Words names;
+Strings runnable_on(const std::string& compute_capability) {
+    Strings names;
     for (const TensorShape& shape : tensor_shapes()) {
         if (shape.obstacle(with_capability(compute_capability)).empty()) {
             names.push_back(shape.dtype_name() + " " + shape.name());

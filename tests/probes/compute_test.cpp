@@ -8,11 +8,11 @@ namespace {
 
 using ::testing::DoubleNear;
 
-std::string refusal_of(const std::string& probe, const Words& sets) {
+std::string refusal_of(const std::string& probe, const Strings& sets) {
     return refusal([&] { (void)plan_work({probe}, sets, ""); });
 }
 
-std::size_t rows_of(const std::string& probe, const Words& sets) {
+std::size_t rows_of(const std::string& probe, const Strings& sets) {
     return predicted(probe, sets).table.rows();
 }
 
@@ -101,7 +101,7 @@ TEST(OccupancyCliff, NamesTheCliffsAndWhereSpillsBegin) {
 }
 
 TEST(OccupancyCliff, SweepsWhatWasGivenAsAList) {
-    const auto sweeps = [](const Words& sets) {
+    const auto sweeps = [](const Strings& sets) {
         return predicted(occupancy_probe, sets).params.words("sweep");
     };
     EXPECT_THAT(sweeps({"threads=64,256", "registers=64"}), ElementsAre("threads"));

@@ -161,7 +161,7 @@ TEST(AccessPattern, AnIndexCountsElementsOfTheWidthAndHasARowForEachStep) {
 }
 
 TEST(Plans, RefuseWhatCannotBeMeasured) {
-    const std::vector<std::tuple<std::string, Words, std::string>> cases{
+    const std::vector<std::tuple<std::string, Strings, std::string>> cases{
         {pattern_probe,
          {"width=8", "lanes=0*32;0*31,4"},
          "pattern 1: the offset 4 of lane 31 is misaligned"},

@@ -1,7 +1,7 @@
 #include "core/rows.hpp"
-#include "io/result_reader.hpp"
-#include "io/result_writer.hpp"
-#include "io/tables.hpp"
+#include "formats/result_reader.hpp"
+#include "formats/result_writer.hpp"
+#include "render/terminal/tables.hpp"
 #include "runner/column_bytes.hpp"
 #include "tests/support/support.hpp"
 
@@ -9,13 +9,13 @@
 namespace gpuprobe::test {
 namespace {
 
-Words roles_of(const Result& result, std::size_t first, std::size_t count) {
+Strings roles_of(const Result& result, std::size_t first, std::size_t count) {
     const auto roles = result.table.texts("role").subspan(first, count);
     return {roles.begin(), roles.end()};
 }
 
-Words texts_of(const Result& result, const std::string& id) {
-    Words texts;
+Strings texts_of(const Result& result, const std::string& id) {
+    Strings texts;
     for (const Finding& one : result.findings) {
         if (one.id == id) {
             texts.push_back(one.text);
@@ -38,7 +38,7 @@ TEST(IssuePolicy, ModesDealTheRoles) {
 }
 
 TEST(IssuePolicy, NamesWhomEachSchedulerFavoursAmongItsOwnWarps) {
-    const Words texts = texts_of(rechecked(recording(policy_probe)), "fairness");
+    const Strings texts = texts_of(rechecked(recording(policy_probe)), "fairness");
     ASSERT_EQ(texts.size(), 5);
     EXPECT_THAT(texts[0], AllOf(HasSubstr("1.00 at 4, 1.00 at 8"), HasSubstr("favour 20..31")));
     // There the loads keep most of their speed, but no other role is on their schedulers.
@@ -75,7 +75,7 @@ TEST(ProgressDivergence, RotatesEveryRoleOverEveryWarp) {
 }
 
 TEST(ProgressDivergence, TheDefaultPutsUnlikeRolesOnEachScheduler) {
-    const Words doubled = roles_of(predicted(divergence_probe), 4, 8);
+    const Strings doubled = roles_of(predicted(divergence_probe), 4, 8);
     for (std::size_t warp = 0; warp < 4; ++warp) {
         EXPECT_NE(doubled[warp], doubled[warp + 4]);
         EXPECT_EQ(std::ranges::count(doubled, doubled[warp]), 2);
@@ -146,7 +146,7 @@ TEST(LatencyHiding, ACoarseSweepGivesTheKneeAsARange) {
             result.table.numbers("ops_per_cycle")[row] = missing;
         }
     }
-    const Words texts = texts_of(rechecked(result), "knee");
+    const Strings texts = texts_of(rechecked(result), "knee");
     EXPECT_THAT(texts.at(0), HasSubstr("takes 1 to 16 in flight"));
     EXPECT_THAT(texts.at(1), HasSubstr("takes 17 to 32 in flight"));
 }

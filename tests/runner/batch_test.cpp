@@ -1,4 +1,4 @@
-#include "runner/estimate.hpp"
+#include "runner/time_left.hpp"
 #include "tests/runner/runner_fixture.hpp"
 
 namespace gpuprobe::test {
@@ -15,8 +15,8 @@ std::string kept(const Ran& ran) {
     return marks;
 }
 
-Words planned(const Ran& ran) {
-    Words names;
+Strings planned(const Ran& ran) {
+    Strings names;
     for (const JsonNode& one : ran.json().items("runs")) {
         names.push_back(one.text("name"));
     }
@@ -24,7 +24,7 @@ Words planned(const Ran& ran) {
 }
 
 TEST_F(Batch, TheFamiliesAddUpToAll) {
-    const Words all = planned(shell("gpuprobe run all --dry-run --json"));
+    const Strings all = planned(shell("gpuprobe run all --dry-run --json"));
     EXPECT_EQ(all.size(), shell("gpuprobe list --json").json().items("probes").size());
     EXPECT_THAT(planned(shell("gpuprobe run Shared warp memory compute --dry-run --json")),
                 ::testing::UnorderedElementsAreArray(all));
@@ -155,10 +155,10 @@ TEST_F(Batch, ATerminalGetsABarAndAnEstimateAndAPipeGetsNeither) {
     EXPECT_EQ(run("suite.json --out o").err, "");
 }
 
-TEST(Estimate, GoesByTheSameProbeWhereItHasRun) {
+TEST(TimeLeft, GoesByTheSameProbeWhereItHasRun) {
     const std::vector<Job> jobs =
         plan_work({pad_probe, map_probe, pad_probe, branch_probe}, {}, "").jobs;
-    Estimate estimate;
+    TimeLeft estimate;
     for (const Job& job : jobs) {
         estimate.expect(job);
     }

@@ -18,7 +18,7 @@ class RunnerTest : public ProgramTest {
         return shell("with_host_probe check " + arguments);
     }
     /// suite.json, with a run for each set of parameters, named r0, r1 and so on.
-    void write_suite(const Words& params) const {
+    void write_suite(const Strings& params) const {
         std::string runs;
         for (std::size_t i = 0; i < params.size(); ++i) {
             runs += R"({"probe": "host", "name": "r)" + std::to_string(i) + R"(", "params": {)" +

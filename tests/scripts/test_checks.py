@@ -86,8 +86,8 @@ class SassTest(unittest.TestCase):
             (chase, "a round holds", {"opcode": "LDG.E.64"}),
             (chase, "make a chain of", {"operands": "R200, [R202]"}),
             (chase, "may skip", {"predicated": True}),
-            (stream, "a lap holds {'LDG': 3}", {"opcode": "NOP"}),
-            (stream, "a lap holds LDG.E.128", {"opcode": "LDG.E.128"}),
+            (stream, "an iteration holds {'LDG': 3}", {"opcode": "NOP"}),
+            (stream, "an iteration holds LDG.E.128", {"opcode": "LDG.E.128"}),
             (strided, "its loads have", {"opcode": "LDG.E"}),
         ]
         for name, text, change in cases:
@@ -145,11 +145,11 @@ class SassTest(unittest.TestCase):
 
 class LayersTest(unittest.TestCase):
     def test_includes_that_cross_a_layer(self) -> None:
-        wrong = ['"io/files.hpp"', "<cuda_runtime_api.h>", "<CLI/CLI.hpp>", '"core/../io/x.hpp"']
+        wrong = ['"formats/files.hpp"', "<cuda_runtime_api.h>", "<CLI/CLI.hpp>", '"core/../io/x.hpp"']
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "src/model/x.cpp")
             path.parent.mkdir(parents=True)
-            headers = ["<vector>", '"core/text.hpp"', '"model/fit.hpp"', *wrong]
+            headers = ["<vector>", '"gpuprobe/text.hpp"', '"gpuprobe/model/fit.hpp"', *wrong]
             path.write_text("".join(f"#include {header}\n" for header in headers))
             found = [text.split()[-1] for text in check_layers.problems(Path(folder))]
         self.assertEqual(found, [header[1:-1] for header in wrong])

@@ -4,9 +4,9 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "calibration/judge.hpp"
-#include "cuda/check.hpp"
+#include "checks/judge.hpp"
 #include "cuda/gpu.hpp"
+#include "gpuprobe/cuda/check.hpp"
 #include "gpuprobe/probe.hpp"
 
 namespace gpuprobe {
@@ -52,7 +52,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
 }
 
 Probe make_probe() {
-    const Words modes{"sound", "wrong", "unsteady", "crash", "hang", "cuda_error", "chatter"};
+    const Strings modes{"sound", "wrong", "unsteady", "crash", "hang", "cuda_error", "chatter"};
     return {
         .name = "host",
         .family = "test",

@@ -9,9 +9,9 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/text.hpp"
 #include "cuda/devices.hpp"
 #include "cuda/diagnosis.hpp"
+#include "gpuprobe/text.hpp"
 
 // NOLINTNEXTLINE(*-inconsistent-declaration-parameter-name): the C library's are reserved
 extern "C" int gethostname(char* name, std::size_t size) noexcept {

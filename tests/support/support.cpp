@@ -6,15 +6,15 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "calibration/assess.hpp"
+#include "checks/assess.hpp"
 #include "core/registry.hpp"
 #include "core/rows.hpp"
-#include "core/statistics.hpp"
-#include "core/text.hpp"
-#include "io/baseline_file.hpp"
-#include "io/json_text.hpp"
-#include "io/result_reader.hpp"
-#include "io/result_writer.hpp"
+#include "formats/baseline_file.hpp"
+#include "formats/json_text.hpp"
+#include "formats/result_reader.hpp"
+#include "formats/result_writer.hpp"
+#include "gpuprobe/statistics.hpp"
+#include "gpuprobe/text.hpp"
 #include "runner/jobs.hpp"
 
 namespace gpuprobe::test {
@@ -74,12 +74,12 @@ Result scaled(Result result, const std::string& column, double factor, const std
     return result;
 }
 
-Result predicted(const std::string& probe, const Words& sets) {
+Result predicted(const std::string& probe, const Strings& sets) {
     const Job job = plan_work({probe}, sets, "").jobs.at(0);
     return prediction(*job.probe, job.params);
 }
 
-Result narrowed(const std::string& probe, const Words& sets) {
+Result narrowed(const std::string& probe, const Strings& sets) {
     const Result whole = recording(probe);
     const Result wanted = predicted(probe, sets);
     Rows rows;
@@ -92,7 +92,7 @@ Result narrowed(const std::string& probe, const Words& sets) {
 }
 
 std::size_t row_at(const Table& table, const std::string& axes) {
-    const Words names = axis_names(table);
+    const Strings names = axis_names(table);
     for (std::size_t row = 0; row < table.rows(); ++row) {
         if (row_text(table, names, row) == axes) {
             return row;
@@ -105,8 +105,8 @@ double number_at(const Table& table, const std::string& axes, const std::string&
     return table.numbers(column)[row_at(table, axes)];
 }
 
-Words checks_with(const Result& result, Verdict verdict) {
-    Words ids;
+Strings checks_with(const Result& result, Verdict verdict) {
+    Strings ids;
     for (const Check& check : result.calibration.checks) {
         if (check.verdict == verdict) {
             ids.push_back(check.id);
@@ -115,8 +115,8 @@ Words checks_with(const Result& result, Verdict verdict) {
     return ids;
 }
 
-Words skipped_checks(const Result& result) {
-    Words ids;
+Strings skipped_checks(const Result& result) {
+    Strings ids;
     std::ranges::transform(result.calibration.skipped_checks, std::back_inserter(ids),
                            &SkippedCheck::id);
     return ids;
@@ -173,7 +173,7 @@ std::vector<ReferencePattern> reference_patterns(const std::string& file) {
     std::vector<ReferencePattern> patterns;
     for (const std::string_view line : std::span(lines).subspan(1)) {
         const std::vector<std::string_view> views = split(line, ',');
-        const Words cells(views.begin(), views.end());
+        const Strings cells(views.begin(), views.end());
         ReferencePattern pattern{
             {from_name<Op>(cells.at(0)).value_or(Op::load), std::stoi(cells.at(1))},
             cells.at(2).empty() ? missing : std::stod(cells.at(2)),
@@ -192,8 +192,8 @@ JsonNode Ran::json() const {
     return JsonNode::parse(out);
 }
 
-Words statuses(const Ran& ran, const std::string& array) {
-    Words all;
+Strings statuses(const Ran& ran, const std::string& array) {
+    Strings all;
     for (const JsonNode& one : ran.json().items(array)) {
         all.push_back(one.text("status"));
     }
@@ -243,8 +243,8 @@ Result ProgramTest::result(const std::string& name) const {
     return parse_result(read_text(path(name)));
 }
 
-Words ProgramTest::files(const std::string& folder) const {
-    Words names;
+Strings ProgramTest::files(const std::string& folder) const {
+    Strings names;
     for (const fs::directory_entry& entry : fs::directory_iterator(path(folder))) {
         names.push_back(entry.path().filename());
     }

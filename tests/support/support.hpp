@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "formats/files.hpp"
+#include "formats/json_input.hpp"
+#include "gpuprobe/model/banks.hpp"
 #include "gpuprobe/probe.hpp"
-#include "io/files.hpp"
-#include "io/json_input.hpp"
-#include "model/banks.hpp"
 
 namespace gpuprobe::test {
 
@@ -59,16 +59,16 @@ Result with_rows(Result result, const std::vector<std::size_t>& rows);
 /// The first rows alone, under the same parameters.
 Result first_rows(Result result, std::size_t rows);
 /// The recording's rows that a run with those `sets` has, under that run's parameters.
-Result narrowed(const std::string& probe, const Words& sets);
+Result narrowed(const std::string& probe, const Strings& sets);
 /// `sets` are as for --set.
-Result predicted(const std::string& probe, const Words& sets = {});
+Result predicted(const std::string& probe, const Strings& sets = {});
 
 /// The row that `row_text` calls `axes`, such as "period=32 stride=31".
 std::size_t row_at(const Table& table, const std::string& axes);
 double number_at(const Table& table, const std::string& axes, const std::string& column);
 
-Words checks_with(const Result& result, Verdict verdict);
-Words skipped_checks(const Result& result);
+Strings checks_with(const Result& result, Verdict verdict);
+Strings skipped_checks(const Result& result);
 const Finding& finding(const Result& result, const std::string& id);
 const Datum& value_of(const Finding& finding, const std::string& name);
 double number_of(const Finding& finding, const std::string& name);
@@ -98,7 +98,7 @@ struct Ran {
 };
 
 /// The "status" of each item of that array in what was printed.
-Words statuses(const Ran& ran, const std::string& array = "results");
+Strings statuses(const Ran& ran, const std::string& array = "results");
 
 /// Multiplies a column in the rows whose axes, as `row_text` gives them, contain `where`.
 Result scaled(Result result, const std::string& column, double factor,
@@ -119,7 +119,7 @@ class ProgramTest : public ::testing::Test {
     void write(const std::string& name, const Result& result) const;
     [[nodiscard]] Result result(const std::string& name) const;
     /// Sorted, hidden ones too.
-    [[nodiscard]] Words files(const std::string& folder = ".") const;
+    [[nodiscard]] Strings files(const std::string& folder = ".") const;
 
   private:
     fs::path root_;

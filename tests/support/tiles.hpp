@@ -1,13 +1,13 @@
 #pragma once
 
-#include "io/tile_file.hpp"
-#include "model/layout/advice.hpp"
+#include "advise/advice.hpp"
+#include "advise/tile_file.hpp"
 #include "tests/support/support.hpp"
 
 namespace gpuprobe::test {
 
 /// `accesses` are as for --access, and `more` has the tile file's other keys.
-inline LayoutTask tile_task(Tile tile, const Words& accesses,
+inline LayoutTask tile_task(Tile tile, const Strings& accesses,
                             const std::map<std::string, std::string>& more = {}) {
     TileText text{{"tile",
                    {{"rows", {std::to_string(tile.rows), "rows"}},
@@ -27,7 +27,7 @@ inline LayoutTask example_task(const std::string& name) {
 }
 
 /// The accesses of a transpose of 32 x 32.
-inline Words rows_then_columns() {
+inline Strings rows_then_columns() {
     return {"store,row=i,col=lane,steps=32", "load,row=lane,col=i,steps=32"};
 }
 

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "gpuprobe/params.hpp"
+
+/// The VALUES syntax of --set. Everything here throws `bad_input`.
+namespace gpuprobe {
+
+/// The most values that a parameter, and the most rows that a sweep, may have.
+inline constexpr std::size_t most_rows = std::size_t{1} << 20;
+
+/// `8`, `4.0`, `0x80`, `1KiB`, `1.5MiB`.
+std::int64_t parse_integer(std::string_view text);
+
+/// `0.25`, `1e3`.
+double parse_number(std::string_view text);
+
+/// One number or range: `8`, `1..64`, `0..256:8`, `1KiB..1GiB:x2`.
+Integers parse_range(std::string_view text, const IntegerDomain& domain);
+
+/// Numbers and ranges joined by commas, in the order given, each value once.
+Integers parse_integers(std::string_view text, const IntegerDomain& domain);
+
+Strings parse_words(std::string_view text, const WordDomain& domain);
+Strings parse_words(std::string_view text, const SyntaxDomain& domain);
+
+void require_in_domain(std::int64_t value, const IntegerDomain& domain);
+
+std::string domain_text(const IntegerDomain& domain);
+
+}  // namespace gpuprobe

@@ -1,0 +1,152 @@
+#include <fmt/format.h>
+
+#include "advise/advice_output.hpp"
+#include "gpuprobe/text.hpp"
+
+namespace gpuprobe {
+namespace {
+
+std::string wavefronts_text(const Candidate& candidate) {
+    const std::string count = number_text(candidate.wavefronts());
+    return count + (count == "1" ? " wavefront" : " wavefronts");
+}
+
+std::string bytes_text(std::int64_t bytes) {
+    return (bytes == 0 ? "no" : std::to_string(bytes)) +
+           (bytes == 1 ? " extra byte" : " extra bytes");
+}
+
+std::string cost_text(const Candidate& candidate) {
+    return wavefronts_text(candidate) + " and " + bytes_text(candidate.layout.extra_bytes);
+}
+
+std::string choice_text(const Advice& advice) {
+    const Candidate& best = advice.best();
+    if (advice.current && advice.current_is_best()) {
+        return fmt::format("Keep your current layout: at {}, no candidate beats it.",
+                           cost_text(*advice.current));
+    }
+    if (best.layout.family == Family::plain) {
+        return best.reaches_bound()
+                   ? "The plain layout is already best: it has no conflicts."
+                   : "The plain layout is already best: no padding or swizzle improves on it.";
+    }
+    return fmt::format("Use {}: {}, against {} for the plain layout{}.", best.layout.name,
+                       cost_text(best), wavefronts_text(advice.plain),
+                       best.reaches_bound() ? "; that is the lower bound" : "");
+}
+
+std::string shortfall_text(const Advice& advice) {
+    const LayoutTask& task = advice.task;
+    Strings bounds;
+    if (task.tma_only) {
+        bounds.emplace_back("among TMA's modes");
+    }
+    if (task.most_extra_bytes != LayoutTask{}.most_extra_bytes) {
+        bounds.push_back("with at most " + std::to_string(task.most_extra_bytes) + " extra bytes");
+    }
+    std::vector<Conflict> conflicts = advice.conflicts_of(advice.choice());
+    std::ranges::sort(conflicts, {}, &Conflict::access);
+    Strings conflicted;
+    for (const Conflict& conflict : conflicts) {
+        conflicted.push_back(std::to_string(conflict.access));
+    }
+    return fmt::format("No candidate{}{} reaches the lower bound of {}: {} {} conflicts.{}",
+                       bounds.empty() ? "" : " ", join(bounds, " and "),
+                       number_text(advice.ideal_wavefronts()),
+                       (conflicted.size() == 1 ? "access " : "accesses ") + join(conflicted, ", "),
+                       conflicted.size() == 1 ? "keeps" : "keep",
+                       advice.exhaustive ? ""
+                                         : " The search reached its limit of work, so it may "
+                                           "have missed a better one.");
+}
+
+Lines tma_lines(const Advice& advice, const TmaMode& mode) {
+    Lines lines{fmt::format("// {}: {}, base aligned to {} B{}, box of {} rows x {} elements",
+                            advice.task.tma_only ? "TMA" : "To fill it by TMA", mode.name(),
+                            mode.alignment_bytes, advice.task.tma_only ? "" : " instead",
+                            advice.task.tile.rows, mode.box_cols)};
+    if (mode.boxes > 1) {
+        lines.push_back(fmt::format("// Copy {} boxes, each {} B after the one before.", mode.boxes,
+                                    mode.box_stride_bytes));
+    }
+    if (advice.task.tile.rows > most_box_size) {
+        lines.push_back(fmt::format("// A copy has at most {} rows: split it at multiples of 8.",
+                                    most_box_size));
+    }
+    if (!mode.suits_wgmma) {
+        lines.emplace_back(
+            "// wgmma cannot read this: without a swizzle it needs boxes 16 B wide.");
+    }
+    return lines;
+}
+
+std::string mode_text(const Advice& advice, const TmaMode& mode) {
+    std::string text = fmt::format("Its mode is {}, and its base must be aligned to {} bytes.",
+                                   mode.name(), mode.alignment_bytes);
+    if (!mode.suits_wgmma) {
+        const auto other = std::ranges::find_if(advice.candidates, [](const Candidate& one) {
+            return one.layout.tma && one.layout.tma->suits_wgmma;
+        });
+        text += " wgmma cannot read it";
+        text +=
+            other == advice.candidates.end()
+                ? "."
+                : fmt::format("; for that, use {}, at {}.", other->layout.name, cost_text(*other));
+    }
+    return text;
+}
+
+}  // namespace
+
+Strings verdict_texts(const Advice& advice) {
+    const Candidate& choice = advice.choice();
+    Strings texts{choice_text(advice)};
+    if (const auto& mode = choice.layout.tma; mode && advice.task.tma_only) {
+        texts.push_back(mode_text(advice, *mode));
+    }
+    if (advice.current && !advice.current_is_best()) {
+        texts.push_back(fmt::format("Your current layout takes {}{}.", cost_text(*advice.current),
+                                    advice.task.tma_only && !advice.current->layout.tma
+                                        ? ", and is none of these TMA modes"
+                                        : ""));
+    }
+    if (!choice.reaches_bound()) {
+        texts.push_back(shortfall_text(advice));
+    }
+    return texts;
+}
+
+bool was_measured(const Advice& advice) {
+    const auto has_total = [](const Candidate& one) { return !is_missing(one.measured_cycles()); };
+    return has_total(advice.plain) || std::ranges::any_of(advice.candidates, has_total);
+}
+
+Lines function_lines(const Layout& layout) {
+    return {"__host__ __device__ constexpr int tile_index(int row, int col) {",
+            "    return " + layout.index + ";", "}"};
+}
+
+Lines code_lines(const Advice& advice, const Candidate& candidate) {
+    const Tile& tile = advice.task.tile;
+    const Layout& layout = candidate.layout;
+    Lines lines{fmt::format("constexpr int tile_elements = {}, tile_alignment = {};",
+                            tile.elements() + layout.extra_bytes / tile.element_bytes,
+                            advice.alignment_bytes(candidate))};
+    if (const int width = advice.width_kept_only_as_described(candidate); width > 0) {
+        lines.push_back(fmt::format(
+            "// CAUTION: accesses of {} B stay whole and aligned only where you described them.",
+            width));
+        lines.emplace_back("// If other warps make them elsewhere in the tile, add their steps.");
+    }
+    append(lines, function_lines(layout));
+    if (!layout.cute.empty()) {
+        lines.push_back("// CuTe: " + layout.cute);
+    }
+    if (layout.tma && (advice.task.tma_only || layout.tma->swizzle_bytes > 0)) {
+        append(lines, tma_lines(advice, *layout.tma));
+    }
+    return lines;
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,210 @@
+#include "advise/search.hpp"
+
+#include <bit>
+#include <cmath>
+#include <functional>
+#include <set>
+#include <tuple>
+
+#include "advise/workload.hpp"
+#include "advise/xor_search.hpp"
+#include "gpuprobe/parallel.hpp"
+
+namespace gpuprobe {
+namespace {
+
+constexpr std::int32_t line_bytes = bank_count * word_bytes;
+/// Every candidate meets so many runs and instructions before any meets them all.
+constexpr std::size_t first_look = 128;
+/// Instructions that one family's candidates may be tried on after that, in all.
+constexpr std::size_t most_trials = std::size_t{1} << 20;
+
+/// Keeps the best of the layouts that it is shown, starting from one to beat.
+class Contest {
+  public:
+    Contest(const Workload& workload, std::int64_t most_extra_bytes)
+        : workload_(&workload), most_extra_bytes_(most_extra_bytes) {
+        leader_ = {plain_layout(workload.tile()), HUGE_VAL};
+        leader_.excess = excess_of(Padded{}, workload.instructions(), HUGE_VAL);
+    }
+
+    /// Adds the winner to `leaders`, if it is one of these. Ties go to the earlier.
+    template <class Map>
+    void hold(const std::vector<Map>& maps, Leaders& leaders) {
+        trials_ = 0;
+        std::optional<std::size_t> winner;
+        for (const auto& [glimpse, extra_bytes, place] : promising_first(maps)) {
+            if (trials_ > most_trials) {
+                leaders.exhaustive = false;
+                break;
+            }
+            if (enter(maps[place], extra_bytes, winner && place < *winner)) {
+                winner = place;
+            }
+        }
+        if (winner) {
+            leaders.found.push_back(leader_);
+        }
+    }
+
+    [[nodiscard]] double excess() const { return leader_.excess; }
+
+  private:
+    /// Stops early, at a figure above `limit`.
+    template <class Map>
+    double excess_of(const Map& map, std::span<const Workload::Instruction> instructions,
+                     double limit) {
+        double total = 0;
+        for (const Workload::Instruction& instruction : instructions) {
+            ++trials_;
+            total += instruction.weight * workload_->excess(instruction, map);
+            if (total > limit) {
+                break;
+            }
+        }
+        return total;
+    }
+
+    template <class Map>
+    static bool keeps(const Map& map, std::span<const Workload::Run> runs) {
+        return std::ranges::all_of(runs, [&](Workload::Run run) { return keeps_run(run, map); });
+    }
+
+    /// The sooner a good one leads, the sooner each of the others can be given up.
+    template <class Map>
+    auto promising_first(const std::vector<Map>& maps) {
+        const auto front = [](auto all) { return all.first(std::min(all.size(), first_look)); };
+        const double limit = leader_.excess + slack_of(leader_.excess);
+        std::vector<std::tuple<double, std::int64_t, std::size_t>> order;
+        for (std::size_t place = 0; place < maps.size(); ++place) {
+            const Map& map = maps[place];
+            const std::int64_t extra_bytes = map.extra_bytes(workload_->tile());
+            if (extra_bytes <= most_extra_bytes_ && keeps(map, front(workload_->runs()))) {
+                order.emplace_back(excess_of(map, front(workload_->instructions()), limit),
+                                   extra_bytes, place);
+            }
+        }
+        std::ranges::sort(order);
+        trials_ = 0;
+        return order;
+    }
+
+    template <class Map>
+    bool enter(const Map& map, std::int64_t extra_bytes, bool wins_tie) {
+        // With more bytes it needs fewer wavefronts.
+        const double slack = slack_of(leader_.excess);
+        const double limit =
+            leader_.excess + (extra_bytes > leader_.layout.extra_bytes ? -slack : slack);
+        const double excess = excess_of(map, workload_->instructions(), limit);
+        if (excess > limit) {
+            return false;
+        }
+        Leader entrant{map.layout(workload_->tile()), excess};
+        const bool wins =
+            wins_tie ? !ranks_before(leader_, entrant) : ranks_before(entrant, leader_);
+        if (!wins || !keeps(map, workload_->runs())) {
+            return false;
+        }
+        leader_ = std::move(entrant);
+        return true;
+    }
+
+    const Workload* workload_;
+    std::int64_t most_extra_bytes_;
+    Leader leader_;
+    std::size_t trials_ = 0;
+};
+
+/// A pad of a whole line of banks would change nothing.
+std::vector<Padded> paddings(const Tile& tile, const std::set<std::int32_t>& periods,
+                             std::int32_t pad_step) {
+    std::vector<Padded> all;
+    for (const std::int32_t period : periods) {
+        for (std::int32_t pad = pad_step; pad * tile.element_bytes < line_bytes; pad += pad_step) {
+            all.push_back({period, pad});
+        }
+    }
+    return all;
+}
+
+/// Whole words, after some rows, some lines of banks, or a power of two of at least a word.
+std::vector<Padded> periodic_paddings(const Tile& tile) {
+    const std::int32_t word = std::max(word_bytes / tile.element_bytes, 1);
+    std::set<std::int32_t> periods;
+    for (std::int32_t count = 1; count <= bank_count; ++count) {
+        periods.insert({count * tile.cols, count * line_bytes / tile.element_bytes});
+    }
+    for (std::int32_t period = word; period < tile.elements(); period *= 2) {
+        periods.insert(period);
+    }
+    std::erase_if(periods, [&](std::int32_t period) {
+        return period == tile.cols || period >= tile.elements();
+    });
+    return paddings(tile, periods, word);
+}
+
+/// Bits above a line of banks are no use as targets. The fewest bits and the widest chunks first.
+std::vector<Swizzled> cute_swizzles(const Tile& tile) {
+    const int line_bits = std::countr_zero(static_cast<unsigned>(line_bytes / tile.element_bytes));
+    const auto offset_bits =
+        static_cast<int>(std::bit_width(static_cast<unsigned>(tile.elements() - 1)));
+    std::vector<Swizzled> all;
+    for (int bits = 1; bits <= line_bits; ++bits) {
+        for (int base = line_bits - bits; base >= 0; --base) {
+            for (int shift = bits; base + shift + bits <= offset_bits; ++shift) {
+                all.push_back(cute_swizzle(bits, base, shift));
+            }
+        }
+    }
+    return all;
+}
+
+}  // namespace
+
+bool ranks_before(const Leader& a, const Leader& b) {
+    if (std::abs(a.excess - b.excess) > slack_of(std::min(a.excess, b.excess))) {
+        return a.excess < b.excess;
+    }
+    const auto key = [](const Layout& layout) {
+        return std::tuple(layout.extra_bytes, layout.operations, !layout.tma.has_value());
+    };
+    return key(a.layout) < key(b.layout);
+}
+
+Leaders search_layouts(const LayoutTask& task) {
+    const Workload workload(task);
+    const Tile& tile = task.tile;
+    const Contest against_plain(workload, task.most_extra_bytes);
+    if (against_plain.excess() == 0) {
+        return {};
+    }
+    Leaders padded;
+    Leaders swizzled;
+    Contest swizzles = against_plain;
+    const std::vector<XorKind> kinds = xor_kinds(tile);
+    std::vector<XorFinds> finds(kinds.size());
+    std::vector<std::function<void()>> searches{
+        [&] {
+            Contest contest = against_plain;
+            contest.hold(paddings(tile, {tile.cols}, 1), padded);
+            contest.hold(periodic_paddings(tile), padded);
+        },
+        [&] { swizzles.hold(cute_swizzles(tile), swizzled); }};
+    for (std::size_t i = 0; i < kinds.size(); ++i) {
+        searches.emplace_back(
+            [&, i] { finds[i] = search_xors(workload, kinds[i], task.most_extra_bytes); });
+    }
+    parallel_for(searches.size(), 1, [&](std::size_t i) { searches[i](); });
+
+    std::vector<Swizzled> xors;
+    for (const XorFinds& one : finds) {
+        xors.insert(xors.end(), one.swizzles.begin(), one.swizzles.end());
+        swizzled.exhaustive = swizzled.exhaustive && one.exhaustive;
+    }
+    swizzles.hold(xors, swizzled);
+    swizzled.found.insert(swizzled.found.end(), padded.found.begin(), padded.found.end());
+    swizzled.exhaustive = swizzled.exhaustive && padded.exhaustive;
+    return swizzled;
+}
+
+}  // namespace gpuprobe

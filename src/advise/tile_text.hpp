@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "gpuprobe/params.hpp"
+
+/// A tile and its accesses as the user wrote them, in a file or in flags.
+namespace gpuprobe {
+
+struct TileField {
+    std::string text;
+    std::string place;  ///< for errors
+};
+
+struct TileFields {
+    std::string place;
+    std::map<std::string, TileField> by_name{};
+};
+
+struct TileText {
+    /// rows, cols, element_bytes, current, constraint and max_extra_bytes.
+    TileFields tile;
+    std::vector<TileFields> accesses{};
+};
+
+inline Strings access_field_names() {
+    return {"op", "width", "row", "col", "steps", "weight", "active", "name"};
+}
+
+}  // namespace gpuprobe

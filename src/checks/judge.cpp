@@ -1,0 +1,276 @@
+#include "checks/judge.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/rows.hpp"
+#include "gpuprobe/error.hpp"
+#include "gpuprobe/text.hpp"
+
+namespace gpuprobe {
+namespace {
+
+/// Stored figures have six places; a row exactly at the tolerance passes whatever they round to.
+constexpr double rounding = 1e-9;
+
+template <class Expect>
+std::vector<Comparison> comparisons(const Curve& curve, Expect expect) {
+    std::vector<Comparison> rows;
+    rows.reserve(curve.points.size());
+    for (const Point& point : curve.points) {
+        rows.push_back({point.row, expect(point.sample.terms), point.sample.value, point.spread});
+    }
+    return rows;
+}
+
+std::size_t place_of(const std::string& term, const BaselineEntry& figure, const Curve& curve) {
+    const auto found = std::ranges::find(curve.terms, term);
+    if (found == curve.terms.end()) {
+        throw bad_input("baseline figure " + figure.id + ": " +
+                        unknown_name("term", term, curve.terms));
+    }
+    return static_cast<std::size_t>(found - curve.terms.begin());
+}
+
+/// What the figure expects of each point that it speaks of.
+std::vector<Comparison> expected_by(const BaselineEntry& figure, Curve curve) {
+    Fit law;
+    for (const auto& [term, coefficient] : figure.law) {
+        law.coefficients.at(place_of(term, figure, curve)) = coefficient;
+    }
+    for (const TermRange& range : figure.ranges) {
+        std::erase_if(curve.points, [&, at = place_of(range.term, figure, curve)](const Point& p) {
+            constexpr double last_place = 1e-6;
+            return p.sample.terms.at(at) < range.least - last_place ||
+                   p.sample.terms.at(at) > range.most + last_place;
+        });
+    }
+    return comparisons(curve, [&](const Terms& terms) { return law.at(terms); });
+}
+
+double excess_of(const Comparison& row, Bound bound) {
+    const double above = row.observed - row.expected;
+    if (bound == Bound::both_sides) {
+        return std::abs(above);
+    }
+    return bound == Bound::at_most ? above : -above;
+}
+
+Check health_check(std::string id, double observed, double most, std::string detail) {
+    const Verdict verdict =
+        observed >= 0 && observed <= most ? Verdict::pass : Verdict::inconclusive;
+    return {std::move(id), CheckKind::health, verdict, 0, observed, most, std::move(detail)};
+}
+
+std::array<Check, 2> event_health(const Health& health) {
+    return {health_check("health.clock_drift", health.clock_drift, most_clock_drift,
+                         "relative change of the clock between repeats"),
+            health_check("health.lost_time", health.lost_ms / health.watched_ms, most_lost_share,
+                         "share of time lost to another process")};
+}
+
+Verdict overall(const std::vector<Check>& checks) {
+    const auto any = [&](Verdict verdict) {
+        return std::ranges::find(checks, verdict, &Check::verdict) != checks.end();
+    };
+    const bool nothing_judged = std::ranges::all_of(
+        checks, [](const Check& check) { return check.kind == CheckKind::health; });
+    if (any(Verdict::fail)) {
+        return Verdict::fail;
+    }
+    return nothing_judged || any(Verdict::inconclusive) ? Verdict::inconclusive : Verdict::pass;
+}
+
+}  // namespace
+
+bool events_were_disturbed(const Health& health) {
+    return std::ranges::any_of(event_health(health),
+                               [](const Check& check) { return check.verdict != Verdict::pass; });
+}
+
+Judge::Judge(const Result& result, std::span<const Baseline> baselines, std::vector<Curve>* curves)
+    : result_(&result), baselines_(baselines), curves_(curves) {}
+
+std::optional<Law> Judge::hold_to_law(const Curve& curve) {
+    const Standard& standard = curve.standard;
+    name_unexplained_gaps(curve);
+    std::vector<Sample> steady;
+    std::set<std::size_t> first_rows;  // enough of them to tell whether they outnumber the terms
+    for (const Point& point : curve.points) {
+        const double value = point.sample.value;
+        if (is_missing(value)) {
+            continue;
+        }
+        if (point.spread > standard.tolerance.at(value)) {
+            unsteady_rows_.insert(point.row);
+            continue;
+        }
+        steady.push_back(point.sample);
+        if (first_rows.size() <= most_terms) {
+            first_rows.insert(point.row);
+        }
+    }
+    std::optional<Law> law;
+    if (!steady.empty()) {
+        const Fit fit = fit_law(steady, standard.tolerance.absolute);
+        if (first_rows.size() > fit.rank()) {
+            compare({standard.id + ".law", standard.tolerance, standard.timer}, CheckKind::law,
+                    comparisons(curve, [&](const Terms& terms) { return fit.at(terms); }));
+        } else {
+            skip(standard.id + ".law", "too few rows: some law would fit them whatever they were");
+        }
+        law = Law{fit, check_rise(curve, steady, fit)};
+    }
+    hold_to_baseline(curve);
+    return law;
+}
+
+std::optional<bool> Judge::check_rise(const Curve& curve, std::span<const Sample> steady,
+                                      const Fit& fit) {
+    const Standard& standard = curve.standard;
+    const auto [least, most] =
+        std::ranges::minmax(steady, {}, [](const Sample& sample) { return sample.terms[1]; });
+    const double needed = std::max(1.0, 4 * standard.tolerance.relative * most.terms[1]);
+    if (!fit.determined[1] || most.terms[1] - least.terms[1] < needed) {
+        skip(standard.id + ".rises", "the rows differ too little in " + curve.terms[1]);
+        return std::nullopt;
+    }
+    const double slope = fit.coefficients[1];
+    const bool rises = slope > standard.tolerance.absolute;
+    add({standard.id + ".rises", CheckKind::law, rises ? Verdict::pass : Verdict::fail,
+         standard.tolerance.absolute, slope, 0,
+         "the slope against " + curve.terms[1] + " must be above the expected figure"},
+        standard.timer);
+    return rises;
+}
+
+void Judge::hold_to_baseline(const Curve& curve, bool required) {
+    const std::string id = curve.standard.id + ".baseline";
+    if (curves_ != nullptr) {
+        curves_->push_back(curve);
+    }
+    bool matched = false;
+    for (const Baseline& baseline : baselines_) {
+        if (const auto& gpu = device(); !gpu || !baseline.matches(*gpu)) {
+            continue;
+        }
+        matched = true;
+        const auto figure =
+            std::ranges::find(baseline.figures, curve.standard.id, &BaselineEntry::id);
+        if (figure != baseline.figures.end()) {
+            const std::vector<Comparison> rows = expected_by(*figure, curve);
+            if (rows.size() < curve.points.size()) {
+                skip(id + ".range", counted(curve.points.size() - rows.size(), "point") +
+                                        " beyond the range that the baseline was made from");
+            }
+            if (!rows.empty() || curve.points.empty()) {
+                compare({id, figure->tolerance, curve.standard.timer}, CheckKind::baseline, rows);
+                calibration_.baseline = baseline.name;
+            }
+            return;
+        }
+    }
+    if (required) {
+        skip(id, matched ? "the baseline has no such figure" : no_baseline_reason);
+    }
+}
+
+void Judge::name_unexplained_gaps(const Curve& curve) {
+    const auto reasons = result_->table.texts(reason_column);
+    std::set<std::size_t> gaps;
+    for (const Point& point : curve.points) {
+        if (is_missing(point.sample.value) && reasons[point.row].empty()) {
+            gaps.insert(point.row);
+        }
+    }
+    lacks(curve.standard.id + ".complete", gaps.size());
+}
+
+void Judge::lacks(std::string id, std::size_t rows, std::string detail) {
+    if (rows > 0) {
+        calibration_.checks.push_back(
+            health_check(std::move(id), static_cast<double>(rows), 0, std::move(detail)));
+    }
+}
+
+void Judge::compare(const Standard& standard, CheckKind kind, std::span<const Comparison> rows,
+                    Bound bound) {
+    const Comparison* worst = nullptr;
+    double worst_share = -HUGE_VAL;
+    std::size_t judged = 0;
+    std::size_t outside = 0;
+    std::size_t unsteady = 0;
+    for (const Comparison& row : rows) {
+        if (is_missing(row.observed) || is_missing(row.expected)) {
+            continue;
+        }
+        const double allowed = standard.tolerance.at(row.expected) + rounding;
+        if (row.spread > allowed) {
+            unsteady_rows_.insert(row.row);
+            ++unsteady;
+            continue;
+        }
+        const double share = excess_of(row, bound) / allowed;
+        ++judged;
+        outside += share > 1 ? 1 : 0;
+        if (share > worst_share) {
+            worst_share = share;
+            worst = &row;
+        }
+    }
+    if (judged + unsteady == 0) {
+        skip(standard.id, "no row was measured");
+        return;
+    }
+    Check check{standard.id, kind, unsteady > 0 ? Verdict::inconclusive : Verdict::pass};
+    check.detail = count_text(outside) + " of " + counted(judged, "point") + " outside";
+    if (unsteady > 0) {
+        check.detail += ", " + count_text(unsteady) + " more too unsteady to judge";
+    }
+    if (worst != nullptr) {
+        const Table& table = result_->table;
+        check.verdict = outside > 0 ? Verdict::fail : check.verdict;
+        check.expected = worst->expected;
+        check.observed = worst->observed;
+        check.tolerance = standard.tolerance.at(worst->expected);
+        check.detail += "; worst at " + row_text(table, axis_names(table), worst->row);
+    }
+    add(std::move(check), standard.timer);
+}
+
+void Judge::add(Check check, Timer timer) {
+    if (timer == Timer::events) {
+        used_events_ = true;
+        for (const Check& health : event_health(result_->health)) {
+            if (health.verdict != Verdict::pass) {
+                check.verdict = Verdict::inconclusive;
+                check.detail += "; disturbed, see " + health.id;
+            }
+        }
+    }
+    calibration_.checks.push_back(std::move(check));
+}
+
+void Judge::skip(std::string id, std::string reason) {
+    calibration_.skipped_checks.push_back({std::move(id), std::move(reason)});
+}
+
+void Judge::note(Finding finding) {
+    notes_.push_back(std::move(finding));
+}
+
+Calibration Judge::conclude() {
+    std::vector<Check>& checks = calibration_.checks;
+    const bool disturbed = !unsteady_rows_.empty() && result_->health.lost_ms > 0;
+    checks.push_back(health_check("health.spread", static_cast<double>(unsteady_rows_.size()), 0,
+                                  std::string(disturbed ? "beside another process, " : "") +
+                                      "rows whose repeats spread wider than the tolerance"));
+    if (used_events_) {
+        std::ranges::copy(event_health(result_->health), std::back_inserter(checks));
+    }
+    calibration_.verdict = overall(checks);
+    return std::move(calibration_);
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "checks/baseline.hpp"
+#include "gpuprobe/model/fit.hpp"
+#include "gpuprobe/result.hpp"
+
+namespace gpuprobe {
+
+/// Short cycle counts stay true on a shared GPU and under a wandering clock. Event times do not.
+enum class Timer : std::uint8_t { cycles, events };
+
+/// What a set of rows is held to.
+struct Standard {
+    std::string id;
+    Tolerance tolerance;
+    Timer timer = Timer::cycles;
+    /// Its figures belong to a model of GPU, and not to its whole architecture.
+    bool by_model = false;
+};
+
+struct Point {
+    std::size_t row = 0;
+    Sample sample;
+    double spread = 0;
+};
+
+/// Measurements that one linear law should explain. Its first term is the constant, and its second
+/// is the one that the measurement must rise with.
+struct Curve {
+    Standard standard;
+    Strings terms;
+    std::vector<Point> points{};
+};
+
+struct Law {
+    Fit fit;
+    std::optional<bool> rises;  ///< unknown where the points lie too close together to tell
+};
+
+struct Comparison {
+    std::size_t row = 0;
+    double expected = 0;
+    double observed = 0;
+    double spread = 0;
+};
+
+enum class Bound : std::uint8_t { both_sides, at_least, at_most };
+
+/// The most by which event timing may be disturbed and still be judged.
+inline constexpr double most_clock_drift = 0.025;
+inline constexpr double most_lost_share = 0.1;
+
+/// Whether the health checks found that event timing cannot be judged.
+bool events_were_disturbed(const Health& health);
+
+/// Collects the checks of one result. A row whose repeats spread wider than the tolerance can
+/// neither pass nor fail a check: it makes the check inconclusive, unless steady rows fail it.
+class Judge {
+  public:
+    /// All must outlive the judge. `curves` gets those that a baseline could speak of.
+    Judge(const Result& result, std::span<const Baseline> baselines,
+          std::vector<Curve>* curves = nullptr);
+
+    /// Checks that one law fits the curve, that it rises, and that it is the baseline's.
+    /// Gives no law if nothing was measured steadily.
+    std::optional<Law> hold_to_law(const Curve& curve);
+
+    /// The last of those alone. Unless the figure is `required`, its absence is not named.
+    void hold_to_baseline(const Curve& curve, bool required = true);
+
+    void compare(const Standard& standard, CheckKind kind, std::span<const Comparison> rows,
+                 Bound bound = Bound::both_sides);
+
+    /// Rows that have no figure and no reason: what is left of the result cannot pass.
+    void lacks(std::string id, std::size_t rows,
+               std::string detail = "rows that are null without a reason");
+
+    void skip(std::string id, std::string reason);
+    void note(Finding finding);
+
+    [[nodiscard]] const std::optional<Device>& device() const {
+        return result_->environment.device;
+    }
+    [[nodiscard]] const std::vector<Finding>& notes() const { return notes_; }
+
+    /// Adds the health checks and the verdict. Call it once, last.
+    Calibration conclude();
+
+  private:
+    std::optional<bool> check_rise(const Curve& curve, std::span<const Sample> steady,
+                                   const Fit& fit);
+    void name_unexplained_gaps(const Curve& curve);
+    void add(Check check, Timer timer);
+
+    const Result* result_;
+    std::span<const Baseline> baselines_;
+    std::vector<Curve>* curves_;
+    Calibration calibration_;
+    std::vector<Finding> notes_;
+    std::set<std::size_t> unsteady_rows_;
+    bool used_events_ = false;
+};
+
+}  // namespace gpuprobe

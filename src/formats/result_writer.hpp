@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "formats/json_output.hpp"
+#include "gpuprobe/error.hpp"
+#include "gpuprobe/result.hpp"
+
+namespace gpuprobe {
+
+/// The text of a result file.
+std::string result_text(const Result& result);
+
+// Its parts, which other documents share.
+Json error_json(const Error& error);
+Json params_json(const Params& params);
+Json device_json(const Device& device);
+Json health_json(const Health& health);
+Json column_json(const Column& column);
+Json findings_json(const std::vector<Finding>& findings);
+Json calibration_json(const Calibration& calibration);
+
+}  // namespace gpuprobe

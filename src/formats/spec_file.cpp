@@ -1,0 +1,114 @@
+#include "formats/spec_file.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <nlohmann/json.hpp>
+
+#include "core/registry.hpp"
+#include "gpuprobe/text.hpp"
+
+namespace gpuprobe {
+namespace {
+
+constexpr std::size_t most_runs = 100'000;
+constexpr std::size_t most_values = std::size_t{1} << 24;
+
+template <class Convert>
+std::string list_text(const JsonNode& node, Convert convert) {
+    if (!node.json().is_array()) {
+        return convert(node);
+    }
+    Strings texts;
+    for (const JsonNode& item : node.items()) {
+        texts.push_back(convert(item));
+    }
+    return join(texts, ",");
+}
+
+std::string offset_text(const JsonNode& node) {
+    return node.json().is_null() ? "null" : node.scalar_text();
+}
+
+/// An item of `lanes` is a whole pattern, as an array or as text, or one offset of the only
+/// pattern.
+std::string pattern_text(const JsonNode& node) {
+    const std::string text = list_text(node, offset_text);
+    const bool whole = node.json().is_array() || text.find("..") != std::string::npos ||
+                       trim(text).find_first_of(",* ") != std::string::npos;
+    return whole ? "[" + text + "]" : text;
+}
+
+Spec checked_spec(const JsonNode& node) {
+    node.allow_only({"probe", "params", "name", "description", "schema"});
+    if (node.find("schema")) {
+        node.require_schema("gpuprobe.spec");
+    }
+    return spec_from(node);
+}
+
+Specs suite_from(const JsonNode& document) {
+    document.allow_only({"runs", "description", "schema"});
+    if (document.find("schema")) {
+        document.require_schema("gpuprobe.suite");
+    }
+    const std::vector<JsonNode> runs = document.at("runs").items();
+    if (runs.empty() || runs.size() > most_runs) {
+        throw document.error("a suite has from 1 to " + counted(most_runs, "run") + ", not " +
+                             std::to_string(runs.size()));
+    }
+    Specs suite{.runs = {}, .is_suite = true};
+    std::size_t values = 0;
+    for (const JsonNode& run : runs) {
+        values += suite.runs.emplace_back(checked_spec(run)).values;
+        if (values > most_values) {
+            throw run.error("the suite is past the limit of " + counted(most_values, "value") +
+                            " of parameters; split it");
+        }
+    }
+    return suite;
+}
+
+}  // namespace
+
+Spec spec_from(const JsonNode& node) {
+    const JsonNode name = node.at("probe");
+    Spec spec{find_probe(name.text()), node.text("name")};
+    if (spec.probe == nullptr) {
+        throw node.error(unknown_name("probe", name.text(), probe_names()));
+    }
+    const std::optional<JsonNode> params = node.find("params");
+    if (!params) {
+        return spec;
+    }
+    for (const auto& [key, value] : params->members()) {
+        const Parameter* parameter = find_parameter(spec.probe->parameters, key);
+        const bool patterns =
+            parameter != nullptr && std::holds_alternative<PatternDomain>(parameter->domain);
+        spec.assignments.push_back(
+            {key, patterns ? list_text(value, pattern_text)
+                           : list_text(value, std::mem_fn(&JsonNode::scalar_text))});
+    }
+    try {
+        for (const Setting& setting :
+             resolve_params(spec.probe->parameters, spec.assignments).settings) {
+            spec.values += setting.size();
+        }
+    } catch (const Error& error) {
+        throw params->error(error.what());
+    }
+    return spec;
+}
+
+Specs parse_specs(std::string text) {
+    const JsonNode document = JsonNode::parse(std::move(text));
+    if (document.text("schema").starts_with("gpuprobe.result/")) {
+        document.require_schema("gpuprobe.result");
+        return {{spec_from(document)}};
+    }
+    if (document.find("tile")) {
+        throw bad_input("it describes a tile; give it to gpuprobe advise");
+    }
+    return document.find("runs") ? suite_from(document) : Specs{{checked_spec(document)}};
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,325 @@
+#include "render/html/page.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "core/build_info.hpp"
+#include "core/experiment.hpp"
+#include "core/params.hpp"
+#include "core/registry.hpp"
+#include "gpuprobe/names.hpp"
+#include "gpuprobe/text.hpp"
+#include "render/html/assets.hpp"
+#include "render/markup.hpp"
+#include "render/svg/charts.hpp"
+#include "render/terminal/view.hpp"
+
+namespace gpuprobe::page {
+namespace {
+
+/// The results of one probe.
+struct Group {
+    const Probe* probe = nullptr;
+    std::vector<const Entry*> entries{};
+    Strings labels{};  ///< empty texts if there is one result
+};
+
+/// `html` is markup already.
+std::string element(const std::string& tag, const std::string& html, const std::string& look = "") {
+    return "<" + tag + (look.empty() ? "" : " class=\"" + look + "\"") + ">" + html + "</" + tag +
+           ">";
+}
+
+std::string text_in(const std::string& tag, const std::string& text, const std::string& look = "") {
+    return element(tag, xml_text(text), look);
+}
+
+std::string list_of(const Strings& texts) {
+    std::string items;
+    for (const std::string& text : texts) {
+        items += text_in("li", text);
+    }
+    return items.empty() ? "" : element("ul", items) + "\n";
+}
+
+Device gpu_of(const Entry& entry) {
+    Device host;
+    host.name = "the host";
+    return entry.result.environment.device.value_or(host);
+}
+
+/// Each result's GPU where they differ, and where that does not tell them apart its name or its
+/// path.
+Strings labels_of(const std::vector<const Entry*>& entries) {
+    const auto labelled = [&](auto label_of) {
+        Strings labels;
+        std::ranges::transform(entries, std::back_inserter(labels),
+                               [&](const Entry* entry) { return label_of(*entry); });
+        return labels;
+    };
+    const auto distinct = [](const Strings& labels) {
+        return std::set(labels.begin(), labels.end()).size();
+    };
+    const Strings gpus = labelled([](const Entry& entry) { return gpu_of(entry).name; });
+    if (distinct(gpus) == gpus.size()) {
+        return gpus.size() == 1 ? Strings{""} : gpus;
+    }
+    Strings labels;
+    for (const Strings& runs :
+         {labelled(
+              [](const Entry& entry) { return std::filesystem::path(entry.path).stem().string(); }),
+          labelled([](const Entry& entry) {
+              return std::filesystem::path(entry.path).parent_path().filename().string();
+          }),
+          labelled([](const Entry& entry) { return entry.path; })}) {
+        labels = runs;
+        for (std::size_t i = 0; i < runs.size() && distinct(gpus) > 1; ++i) {
+            labels[i] += ", " + gpus[i];
+        }
+        if (distinct(labels) == labels.size() && std::ranges::none_of(runs, &std::string::empty)) {
+            break;
+        }
+    }
+    return labels;
+}
+
+/// Family by family.
+std::vector<Group> groups_of(const std::vector<Entry>& entries) {
+    std::vector<Group> groups;
+    for (const Probe& probe : all_probes()) {
+        Group group{&probe};
+        for (const Entry& entry : entries) {
+            if (entry.result.probe == probe.name) {
+                group.entries.push_back(&entry);
+            }
+        }
+        if (!group.entries.empty()) {
+            group.labels = labels_of(group.entries);
+            groups.push_back(std::move(group));
+        }
+    }
+    std::ranges::stable_sort(groups, {}, [](const Group& group) { return group.probe->family; });
+    return groups;
+}
+
+std::string verdict_html(Verdict verdict, const std::string& text) {
+    return text_in("span", text, "verdict " + name_of(verdict));
+}
+
+std::string verdict_html(const Calibration& calibration) {
+    return verdict_html(calibration.verdict, verdict_text(calibration));
+}
+
+std::string heading_html(const std::vector<Entry>& entries, const Strings& omissions) {
+    Strings names;
+    Strings cards;
+    std::map<Verdict, std::size_t> counts;
+    for (const Entry& entry : entries) {
+        const Device gpu = gpu_of(entry);
+        const Environment& environment = entry.result.environment;
+        place_in(names, gpu.name);
+        place_in(cards, device_text(gpu) + "; " + gpu.uuid + " in " + environment.host +
+                            (gpu.driver.empty() ? "" : "; driver " + gpu.driver) + "; nvcc " +
+                            environment.nvcc + "; " +
+                            environment.time.substr(0, environment.time.find('T')));
+        ++counts[entry.result.calibration.verdict];
+    }
+    Strings verdicts;
+    for (const Verdict verdict : {Verdict::fail, Verdict::inconclusive, Verdict::pass}) {
+        if (counts[verdict] > 0) {
+            verdicts.push_back(
+                verdict_html(verdict, count_text(counts[verdict]) + " " + name_of(verdict)));
+        }
+    }
+    if (!omissions.empty()) {
+        verdicts.push_back(verdict_html(Verdict::inconclusive,
+                                        count_text(omissions.size()) + " without a result"));
+    }
+    const std::string title =
+        "gpuprobe: " +
+        (names.size() > 3 ? counted(names.size(), "model") + " of GPU" : join(names, " and "));
+    const std::string listed =
+        cards.size() > 2 ? element("details", text_in("summary", "The GPUs") + list_of(cards))
+                         : list_of(cards);
+    return text_in("title", title) + "\n<style>" + styles + svg::styles +
+           "</style></head><body>\n" + text_in("h1", title) + element("div", listed, "faint") +
+           element("p", join(verdicts, " &nbsp; "), "question") + list_of(omissions);
+}
+
+/// What did not pass comes first, and says why.
+std::string overview_html(const std::vector<Group>& groups) {
+    std::string troubled;
+    std::string passed;
+    for (const Group& group : groups) {
+        for (std::size_t i = 0; i < group.entries.size(); ++i) {
+            const Result& result = group.entries[i]->result;
+            const bool passes = result.calibration.verdict == Verdict::pass;
+            Strings said = passes ? Strings{} : trouble_texts(result.calibration);
+            std::ranges::transform(result.findings, std::back_inserter(said), &Finding::text);
+            const std::string link = "<a href=\"#" + result.probe + "\">" + result.probe + "</a>";
+            (passes ? passed : troubled) +=
+                element("div", element("span", link + text_in("small", group.labels[i])) +
+                                   verdict_html(result.calibration) +
+                                   text_in("span", said.empty() ? "" : said.front())) +
+                "\n";
+        }
+    }
+    return element("div", troubled + passed, "overview");
+}
+
+std::string checks_html(const Calibration& calibration) {
+    std::string rows;
+    for (const char* name :
+         {"check", "verdict", "kind", "observed", "expected", "tolerance", "detail"}) {
+        rows += text_in("th", name);
+    }
+    rows = element("tr", rows);
+    for (const Check& check : calibration.checks) {
+        std::string cells = text_in("td", check.id) +
+                            element("td", verdict_html(check.verdict, name_of(check.verdict)));
+        for (const std::string& text :
+             {name_of(check.kind), svg::figure_text(check.observed),
+              svg::figure_text(check.expected), svg::figure_text(check.tolerance), check.detail}) {
+            cells += text_in("td", text);
+        }
+        rows += element("tr", cells) + "\n";
+    }
+    const auto passed = static_cast<std::size_t>(
+        std::ranges::count(calibration.checks, Verdict::pass, &Check::verdict));
+    const std::string summary =
+        ": " + count_text(passed) + " of " + counted(calibration.checks.size(), "check") +
+        " passed" + (calibration.baseline.empty() ? "" : "; baseline " + calibration.baseline);
+    return element("details", element("summary", verdict_html(calibration) + xml_text(summary)) +
+                                  element("div", element("table", rows), "wide")) +
+           list_of(trouble_texts(calibration));
+}
+
+std::string entry_html(const Entry& entry, const std::string& label) {
+    constexpr std::size_t most_findings = 12;
+    const Result& result = entry.result;
+    Strings findings;
+    std::ranges::transform(result.findings, std::back_inserter(findings), &Finding::text);
+    const auto first_hidden =
+        findings.begin() + static_cast<std::ptrdiff_t>(std::min(findings.size(), most_findings));
+    const Strings more(first_hidden, findings.end());
+    std::string origin = entry.path + ", " + result.environment.time;
+    origin += is_missing(result.health.clock_mhz)
+                  ? ""
+                  : ", " + number_text(result.health.clock_mhz, 0) + " MHz";
+    origin += entry.recorded == result.calibration.verdict
+                  ? ""
+                  : "; when it was recorded, its verdict was " + name_of(entry.recorded);
+    origin += entry.is_drawn ? "" : "; not drawn";
+    return text_in("h3", label.empty() ? "Findings" : label) +
+           list_of({findings.begin(), first_hidden}) +
+           (more.empty()
+                ? ""
+                : element("details", text_in("summary", counted(more.size(), "more finding")) +
+                                         list_of(more))) +
+           checks_html(result.calibration) + text_in("pre", repeat_command(result, entry.path)) +
+           text_in("p", origin, "faint") + "\n";
+}
+
+/// A curve's label says what its file's name may not: that it did not pass, or is of another
+/// experiment than its neighbours.
+std::string curve_label(const Group& group, std::size_t own) {
+    const auto settings_of = [&](const Entry* entry) {
+        return experiment_settings(*group.probe, entry->result.params);
+    };
+    Strings notes = settings_of(group.entries[own]);
+    std::erase_if(notes, [&](const std::string& setting) {
+        return std::ranges::all_of(group.entries, [&](const Entry* other) {
+            return std::ranges::count(settings_of(other), setting) > 0;
+        });
+    });
+    if (const Verdict verdict = group.entries[own]->result.calibration.verdict;
+        verdict != Verdict::pass && group.entries.size() > 1) {
+        notes.insert(notes.begin(), name_of(verdict));
+    }
+    return group.labels[own] + (notes.empty() ? "" : " (" + join(notes, ", ") + ")");
+}
+
+/// `places` keeps a label's colour the same from probe to probe.
+std::string section_html(const Group& group, Strings& places) {
+    std::vector<svg::Labelled> drawn;
+    std::string entries;
+    for (std::size_t i = 0; i < group.entries.size(); ++i) {
+        if (const std::string& label = group.labels[i]; group.entries[i]->is_drawn) {
+            drawn.push_back({&group.entries[i]->result, curve_label(group, i),
+                             label.empty() ? 0 : place_in(places, label)});
+        }
+        entries += entry_html(*group.entries[i], group.labels[i]);
+    }
+    if (std::ranges::any_of(drawn,
+                            [](const svg::Labelled& one) { return one.place >= svg::colours; })) {
+        for (std::size_t i = 0; i < drawn.size(); ++i) {
+            drawn[i].place = i;
+        }
+    }
+    std::string charts;
+    for (const std::vector<svg::Canvas>& panels : svg::draw_charts(drawn)) {
+        for (const svg::Canvas& panel : panels) {
+            charts += svg::inline_svg(panel);
+        }
+    }
+    const Probe& probe = *group.probe;
+    return "<section id=\"" + probe.name + "\">" + text_in("h2", probe.name) +
+           text_in("p", probe.question, "question") + "\n" + element("div", charts, "charts") +
+           element("p", text_in("b", "How to read it. ") + xml_text(probe.reading)) + "\n" +
+           entries + "</section>\n";
+}
+
+std::string shell_word(const std::string& word) {
+    constexpr std::string_view harmless =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/";
+    if (word.find_first_not_of(harmless) == std::string::npos) {
+        return word;
+    }
+    std::string quoted = "'";
+    for (const char c : word) {
+        quoted += c == '\'' ? "'\\''" : std::string(1, c);
+    }
+    return quoted + "'";
+}
+
+}  // namespace
+
+bool is_report(std::string_view text) {
+    return text.starts_with(opening);
+}
+
+std::string repeat_command(const Result& result, const std::string& path) {
+    constexpr std::size_t longest = 1000;
+    const Probe& probe = probe_named(result.probe);
+    std::vector<Assignment> given;
+    std::string command = "gpuprobe run " + probe.name;
+    // A default may follow the parameters before it.
+    for (const Setting& setting : result.params.settings) {
+        const Params usual = resolve_params(probe.parameters, given);
+        if (const Setting* own = usual.find(setting.name); own == nullptr || *own != setting) {
+            given.push_back({setting.name, setting_text(setting)});
+            command += " --set " + shell_word(setting.name + "=" + given.back().text);
+        }
+    }
+    return command.size() <= longest
+               ? command
+               : "gpuprobe run " + shell_word(path.starts_with('-') ? "./" + path : path);
+}
+
+std::string html_of(const std::vector<Entry>& entries, const Strings& omissions) {
+    const std::vector<Group> groups = groups_of(entries);
+    std::string html = opening + (head + heading_html(entries, omissions)) + overview_html(groups);
+    Strings places;
+    for (const Group& group : groups) {
+        html += section_html(group, places);
+    }
+    const std::string footer = std::string("Judged afresh by gpuprobe ") + build_info().version +
+                               ". A whisker is the spread between repeats, where that is large "
+                               "enough to see. Point at a plot for its values.";
+    return html + element("section", text_in("p", footer, "faint")) +
+           "<div id=\"tip\" hidden></div><script>" + script + "</script></body></html>\n";
+}
+
+}  // namespace gpuprobe::page

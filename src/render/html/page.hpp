@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpuprobe/result.hpp"
+
+/// The report: one HTML page that needs no other file.
+namespace gpuprobe::page {
+
+/// More would hide one another, so later results of a probe give only their findings and checks.
+inline constexpr std::size_t most_overlaid = 7;
+
+struct Entry {
+    Result result;  ///< judged afresh
+    std::string path;
+    Verdict recorded = Verdict::pass;
+    bool is_drawn = true;  ///< if not, it has lost its rows
+};
+
+/// `omissions` are sentences about files and runs that gave no result.
+std::string html_of(const std::vector<Entry>& entries, const Strings& omissions);
+
+/// Whether the text starts as such a page does.
+bool is_report(std::string_view text);
+
+/// A line of sh that measures it again.
+std::string repeat_command(const Result& result, const std::string& path);
+
+}  // namespace gpuprobe::page
