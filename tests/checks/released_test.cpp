@@ -1,0 +1,48 @@
+#include <set>
+
+#include "formats/result_reader.hpp"
+#include "tests/support/support.hpp"
+
+/// What the release 21fc933 wrote on an H100.
+namespace gpuprobe::test {
+namespace {
+
+Strings released_results() {
+    Strings names;
+    for (const char* folder : {"all", "others"}) {
+        for (const fs::path& path :
+             fs::directory_iterator(source_file("tests/data/21fc933") / folder)) {
+            names.push_back(folder + ("/" + path.stem().string()));
+        }
+    }
+    std::ranges::sort(names);
+    return names;
+}
+
+std::multiset<std::string> verdicts_and_ids(const Result& result) {
+    std::multiset<std::string> texts{name_of(result.calibration.verdict)};
+    for (const Check& check : result.calibration.checks) {
+        texts.insert(check.id + " " + name_of(check.verdict) + " " + check.detail);
+    }
+    for (const std::string& id : skipped_checks(result)) {
+        texts.insert(id + " skipped");
+    }
+    for (const Finding& one : result.findings) {
+        texts.insert("finding " + one.id);
+    }
+    return texts;
+}
+
+class Released : public ::testing::TestWithParam<std::string> {};
+
+INSTANTIATE_TEST_SUITE_P(Results, Released, ::testing::ValuesIn(released_results()),
+                         [](const auto& test) { return file_name_part(test.param); });
+
+TEST_P(Released, KeepsItsVerdictCheckIdsAndFindingIds) {
+    const Result stored =
+        parse_result(read_text(source_file("tests/data/21fc933/" + GetParam() + ".json")));
+    EXPECT_EQ(verdicts_and_ids(rechecked(stored)), verdicts_and_ids(stored));
+}
+
+}  // namespace
+}  // namespace gpuprobe::test
