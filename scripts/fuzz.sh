@@ -16,7 +16,7 @@ printf '#include "%s"\n' src/core/{lanes,params,text,values}.cpp probes/warp/rol
     src/model/{expression,expression_parser}.cpp src/advise/tile.cpp src/compare/host_list.cpp \
     tests/fuzz/entry.cpp >"$work/texts.cpp"
 printf '#include "%s"\n' src/formats/{baseline,spec}_file.cpp src/advise/tile_file.cpp \
-    src/formats/{encoding,json_input,json_text,result_reader,row_reader}.cpp >"$work/files.cpp"
+    src/formats/{encoding,json_input,json_parser,json_text,result_reader,row_reader}.cpp >"$work/files.cpp"
 for source in "$work"/{files,texts}.cpp tests/fuzz/{values,expressions,tiles,specs,results}.cpp; do
     echo "-c $source -o $work/objects/$(basename "$source" .cpp).o"
 done | xargs -L 1 -P "$(nproc)" clang++-19 "${flags[@]}" -isystem "$(cached GPUPROBE_CUDA_ROOT)/include"

@@ -44,6 +44,13 @@ inline constexpr const char* reason_column = "reason";
 /// Rows of cells, stored by column.
 class Table {
   public:
+    /// Of one column. Only those of its type are there.
+    struct Cells {
+        std::vector<double> numbers;
+        std::vector<std::string> texts;
+        std::vector<Series> series;
+    };
+
     Table() = default;
     /// Every cell starts as missing.
     Table(const std::vector<Column>& columns, std::size_t rows);
@@ -60,6 +67,10 @@ class Table {
     [[nodiscard]] std::span<Series> series(std::string_view name);
     [[nodiscard]] std::span<const Series> series(std::string_view name) const;
 
+    [[nodiscard]] Cells& cells(std::size_t column) { return cells_[column]; }
+
+    /// New cells are missing.
+    void resize(std::size_t rows);
     /// Takes the cells of `other`'s column of that name, which has as many rows.
     void copy_column(const Table& other, std::string_view name);
     void remove_columns(Role role);
@@ -68,11 +79,6 @@ class Table {
     void round_numbers();
 
   private:
-    struct Cells {
-        std::vector<double> numbers;
-        std::vector<std::string> texts;
-        std::vector<Series> series;
-    };
     [[nodiscard]] std::size_t index_of(std::string_view name, CellType type) const;
 
     std::vector<Column> columns_;

@@ -6,14 +6,19 @@
 namespace gpuprobe {
 
 Table::Table(const std::vector<Column>& columns, std::size_t rows)
-    : columns_(columns), cells_(columns.size()), rows_(rows) {
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-        if (columns[i].type == CellType::text) {
+    : columns_(columns), cells_(columns.size()) {
+    resize(rows);
+}
+
+void Table::resize(std::size_t rows) {
+    rows_ = rows;
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+        if (columns_[i].type == CellType::text) {
             cells_[i].texts.resize(rows);
-        } else if (columns[i].type == CellType::series) {
+        } else if (columns_[i].type == CellType::series) {
             cells_[i].series.resize(rows);
         } else {
-            cells_[i].numbers.assign(rows, missing);
+            cells_[i].numbers.resize(rows, missing);
         }
     }
 }

@@ -4,63 +4,20 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "formats/json_text.hpp"
+#include "formats/json_parser.hpp"
 #include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
-namespace {
 
-/// The library's words, without its code and its place in front and its echo of the input behind.
-std::string cause_of(const std::exception& error) {
-    std::string message = error.what();
-    const std::size_t dash = message.find(" - ");
-    message.erase(0, dash == std::string::npos ? message.find("] ") + 2 : dash + 3);
-    return message.substr(0, std::min<std::size_t>(message.find("; last read"), 200));
-}
-
-/// The library gives the place of a number that overflows only to a receiver of its events.
-struct ErrorFinder : nlohmann::json::json_sax_t {
-    bool null() override { return true; }
-    bool boolean(bool /*flag*/) override { return true; }
-    bool number_integer(number_integer_t /*value*/) override { return true; }
-    bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
-    bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
-    bool string(string_t& /*text*/) override { return true; }
-    bool binary(binary_t& /*bytes*/) override { return true; }
-    bool start_object(std::size_t /*size*/) override { return true; }
-    bool key(string_t& /*name*/) override { return true; }
-    bool end_object() override { return true; }
-    bool start_array(std::size_t /*size*/) override { return true; }
-    bool end_array() override { return true; }
-    bool parse_error(std::size_t read, const std::string& /*token*/,
-                     const nlohmann::json::exception& /*failure*/) override {
-        bytes = read;
-        return false;
-    }
-
-    std::size_t bytes = 0;
-};
-
-}  // namespace
-
-Error syntax_error(std::string_view text, std::size_t bytes_read, const std::exception& failure) {
-    const std::string cause =
-        bytes_read > text.size() ? "it ends too early; is it cut short?" : cause_of(failure);
-    return bad_input(place_in(text, bytes_read - 1) + ": not valid JSON: " + cause);
-}
+JsonNode::JsonNode(nlohmann::json document)
+    : value_(std::make_shared<const nlohmann::json>(std::move(document))) {}
 
 JsonNode JsonNode::parse(std::string text) {
-    const std::string strict = strict_json(std::move(text));
-    if (trim(strict).empty()) {
-        throw bad_input("it is empty");
+    ParsedJson parsed = parse_json(std::move(text));
+    if (parsed.error) {
+        throw Error(*parsed.error);
     }
-    try {
-        return {std::make_shared<const nlohmann::json>(nlohmann::json::parse(strict)), ""};
-    } catch (const nlohmann::json::exception& failure) {
-        ErrorFinder finder;
-        nlohmann::json::sax_parse(strict, &finder);
-        throw syntax_error(strict, finder.bytes, failure);
-    }
+    return JsonNode(std::move(parsed.document));
 }
 
 JsonNode JsonNode::member(const std::string& key, const nlohmann::json& value) const {

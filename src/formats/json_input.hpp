@@ -14,13 +14,11 @@
 
 namespace gpuprobe {
 
-/// What the JSON library reported after reading so many bytes of the text, with the place.
-Error syntax_error(std::string_view text, std::size_t bytes_read, const std::exception& failure);
-
 /// A value in a JSON document, and its place there. Keys match in any spelling. A value of the
 /// wrong kind throws `bad_input` with that place.
 class JsonNode {
   public:
+    explicit JsonNode(nlohmann::json document);
     /// Takes comments and trailing commas.
     static JsonNode parse(std::string text);
 

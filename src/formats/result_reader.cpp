@@ -4,6 +4,7 @@
 
 #include "core/registry.hpp"
 #include "core/rows.hpp"
+#include "formats/json_parser.hpp"
 #include "formats/row_reader.hpp"
 #include "formats/spec_file.hpp"
 #include "gpuprobe/text.hpp"
@@ -80,16 +81,74 @@ Calibration calibration_from(const JsonNode& node) {
     return calibration;
 }
 
-JsonNode all_but_rows(const std::string& text, const std::optional<ArraySpan>& rows) {
-    if (!rows) {
-        return JsonNode::parse(text);
+/// The rows go to `reader`, which is made here if the columns are declared before them.
+ParsedJson parse_with_rows(std::string text, std::optional<RowReader>& reader) {
+    const RowReceiver rows{[&](const nlohmann::json& before) {
+                               if (const JsonNode head(before); !reader && head.find("columns")) {
+                                   reader.emplace(columns_from(head));
+                               }
+                               return true;
+                           },
+                           [&](const std::string& key, const nlohmann::json& value) {
+                               if (reader) {
+                                   reader->cell(key, value);
+                               }
+                           },
+                           [&](const nlohmann::json& row) {
+                               if (reader) {
+                                   reader->end_row(row);
+                               }
+                           }};
+    return parse_json(std::move(text), &rows);
+}
+
+/// The schema says. Where that is lost, as when sorted keys are cut off, a result's own members do,
+/// and a file of which nothing can be read may be one too.
+bool is_meant_as_result(const JsonNode& document, bool is_damaged) {
+    const nlohmann::json& json = document.json();
+    if (!json.is_object() || json.empty()) {
+        return is_damaged && !json.is_array();
     }
-    try {
-        return JsonNode::parse(text.substr(0, rows->offset) + "[]" +
-                               text.substr(rows->offset + rows->size));
-    } catch (const Error&) {
-        return JsonNode::parse(text);  // for the error's true place
+    if (const auto schema = document.find("schema"); schema && schema->json().is_string()) {
+        return schema->text().starts_with("gpuprobe.result");
     }
+    using Pointer = nlohmann::json::json_pointer;
+    return json.contains(Pointer("/calibration/checks")) ||
+           json.contains(Pointer("/columns/0/role"));
+}
+
+std::optional<Result> read_result(const std::string& text, bool passes_others_over) {
+    std::optional<RowReader> reader;
+    auto [json, error] = parse_with_rows(text, reader);
+    const JsonNode document(std::move(json));
+    if (passes_others_over && !is_meant_as_result(document, error.has_value())) {
+        return std::nullopt;
+    }
+    if (error && document.json().contains("schema")) {
+        document.require_schema("gpuprobe.result");  // a later version may have other rows
+    }
+    if (error) {
+        throw Error(*error);
+    }
+    Result result = head_from(document);
+    if (const auto health = document.find("health")) {
+        result.health = health_from(*health);
+    }
+    std::ignore = document.at("rows").items();
+    if (!reader) {
+        reader.emplace(columns_from(document));
+        if (const auto late = parse_with_rows(text, reader).error) {
+            throw Error(*late);
+        }
+    }
+    result.table = reader.value().finish();
+    for (const JsonNode& finding : document.items("findings")) {
+        result.findings.push_back({finding.text("id"), finding.text("text")});
+    }
+    if (const auto calibration = document.find("calibration")) {
+        result.calibration = calibration_from(*calibration);
+    }
+    return result;
 }
 
 }  // namespace
@@ -130,54 +189,25 @@ Health health_from(const JsonNode& node) {
     return health;
 }
 
-Result parse_result(std::string text) {
-    const std::optional<ArraySpan> rows = make_strict(text, "rows");
-    const JsonNode document = all_but_rows(text, rows);
-    Result result = head_from(document);
-    if (const auto health = document.find("health")) {
-        result.health = health_from(*health);
-    }
-    const std::vector<Column> columns = columns_from(document);
-    if (!rows) {
-        throw document.at("rows").wrong_type("an array");
-    }
-    result.table = read_rows(text, *rows, columns);
-    for (const JsonNode& finding : document.items("findings")) {
-        result.findings.push_back({finding.text("id"), finding.text("text")});
-    }
-    if (const auto calibration = document.find("calibration")) {
-        result.calibration = calibration_from(*calibration);
-    }
-    return result;
+Result parse_result(const std::string& text) {
+    return read_result(text, false).value_or(Result{});
 }
 
-bool looks_like_result(std::string_view text) {
-    const auto has = [&](std::string_view part) {
-        return text.find(part) != std::string_view::npos;
-    };
-    if (has("\"gpuprobe.result")) {
-        return true;
-    }
-    // Its schema may be lost: cut off in the first line, or at the end after the keys were sorted.
-    constexpr std::string_view opening = "{\n  \"schema\": \"gpuprobe.result";
-    return opening.starts_with(text) ||
-           (!has("\"gpuprobe.") && ((has("\"calibration\"") && has("\"checks\"")) ||
-                                    (has("\"columns\"") && has("\"role\""))));
+std::optional<Result> parse_if_result(const std::string& text) {
+    return read_result(text, true);
 }
 
 std::optional<Result> read_result_head(const fs::path& path) {
-    const auto head_of = [](std::string text) -> std::optional<Result> {
-        try {
-            return head_from(JsonNode::parse(std::move(text)));
-        } catch (const Error&) {
-            return std::nullopt;
-        }
+    // Another tool may have put some of the head after the rows.
+    const auto lacks_some = [](const nlohmann::json& head) {
+        return !std::ranges::all_of(
+            std::array{"schema", "probe", "source", "params", "environment"},
+            [&](const char* key) { return head.contains(key); });
     };
+    const RowReceiver rows{lacks_some, [](auto&, auto&) {}, [](auto&) {}};
     try {
-        std::string text = fs::is_regular_file(path) ? read_text(path) : "";
-        // As gpuprobe lays a file out, the head ends here. Another tool may have reordered it.
-        auto head = head_of(text.substr(0, text.find("\n  \"columns\":")) + "}");
-        return head ? head : head_of(std::move(text));
+        const std::string text = fs::is_regular_file(path) ? read_text(path) : "";
+        return head_from(JsonNode(parse_json(text, &rows).document));
     } catch (const std::runtime_error&) {
         return std::nullopt;
     }

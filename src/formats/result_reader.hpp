@@ -10,10 +10,10 @@
 namespace gpuprobe {
 
 /// Findings come back as sentences, without their values. Throws `bad_input`.
-Result parse_result(std::string text);
+Result parse_result(const std::string& text);
 
-/// Whether the text is meant as a result, be it whole or damaged.
-bool looks_like_result(std::string_view text);
+/// Nothing, if the text is some other document. A damaged result throws.
+std::optional<Result> parse_if_result(const std::string& text);
 
 /// The probe, source, parameters and environment alone, without the cost of reading the rows.
 /// Nothing, if the file is not a readable result.

@@ -1,162 +1,69 @@
 #include "formats/row_reader.hpp"
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 
-#include "formats/json_input.hpp"
+#include "gpuprobe/error.hpp"
 #include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 namespace {
 
-/// Receives the parser's events. Members that are no column are passed over.
-class RowEvents {
-  public:
-    RowEvents(Table& table, std::string_view text, std::size_t offset)
-        : text_(text), offset_(offset) {
-        for (const Column& column : table.columns()) {
-            Cells& cells = columns_.emplace_back(Cells{&column});
-            if (column.type == CellType::number) {
-                cells.numbers = table.numbers(column.name);
-            } else if (column.type == CellType::text) {
-                cells.texts = table.texts(column.name);
-            } else {
-                cells.series = table.series(column.name);
-            }
-        }
-    }
-
-    bool null() { return depth_ == in_row || refuse("null"); }
-    bool boolean(bool /*flag*/) { return refuse("boolean"); }
-    bool binary(nlohmann::json::binary_t& /*bytes*/) { return refuse("binary value"); }
-    bool number_integer(std::int64_t value) { return number(static_cast<double>(value)); }
-    bool number_unsigned(std::uint64_t value) { return number(static_cast<double>(value)); }
-    bool number_float(double value, const std::string& /*text*/) { return number(value); }
-
-    bool string(std::string& text) {
-        if (!is_at(in_row, CellType::text)) {
-            return refuse("string");
-        }
-        cell_->texts[row_] = text;
-        cell_->filled_rows = row_ + 1;
-        return true;
-    }
-
-    bool key(const std::string& name) {
-        if (depth_ == in_row) {
-            // Nearly always it is the column after the last.
-            if (next_ >= columns_.size() || columns_[next_].column->name != name) {
-                next_ = static_cast<std::size_t>(
-                    std::ranges::find(columns_, name, [](auto& c) { return c.column->name; }) -
-                    columns_.begin());
-            }
-            cell_ = next_ < columns_.size() ? &columns_[next_++] : nullptr;
-        }
-        return true;
-    }
-
-    bool start_object(std::size_t /*size*/) {
-        if (depth_ == in_rows) {
-            next_ = 0;
-        } else {
-            refuse("object");
-        }
-        ++depth_;
-        return true;
-    }
-
-    bool end_object() {
-        if (--depth_ == in_rows) {
-            for (const Cells& cells : columns_) {
-                if (cells.column->role == Role::axis && cells.filled_rows <= row_) {
-                    throw error("the axis " + in_quotes(cells.column->name) + " has no value");
-                }
-            }
-            ++row_;
-        }
-        return true;
-    }
-
-    bool start_array(std::size_t /*size*/) {
-        if (depth_ > 0 && !is_at(in_row, CellType::series)) {
-            refuse("array");
-        }
-        ++depth_;
-        return true;
-    }
-
-    bool end_array() {
-        --depth_;
-        return true;
-    }
-
-    [[nodiscard]] bool parse_error(std::size_t bytes, const std::string& /*token*/,
-                                   const std::exception& failure) const {
-        throw syntax_error(text_, offset_ + bytes, failure);
-    }
-
-  private:
-    struct Cells {
-        const Column* column;
-        std::span<double> numbers{};
-        std::span<std::string> texts{};
-        std::span<Series> series{};
-        std::size_t filled_rows = 0;
-    };
-    static constexpr int in_rows = 1;
-    static constexpr int in_row = 2;
-    static constexpr int in_series = 3;
-
-    [[nodiscard]] bool is_at(int depth, CellType type) const {
-        return depth_ == depth && cell_ != nullptr && cell_->column->type == type;
-    }
-
-    bool number(double value) {
-        if (is_at(in_row, CellType::number)) {
-            cell_->numbers[row_] = value;
-            cell_->filled_rows = row_ + 1;
-        } else if (is_at(in_series, CellType::series)) {
-            cell_->series[row_].push_back(value);
-        } else {
-            refuse("number");
-        }
-        return true;
-    }
-
-    /// For a value that has no place in the table.
-    bool refuse(const std::string& found) {
-        if (depth_ == in_rows) {
-            throw error("expected an object, found " + found);
-        }
-        if (cell_ != nullptr) {
-            constexpr std::array expected{"a number", "text", "an array of numbers"};
-            throw error(cell_->column->name + " must be " +
-                        expected.at(static_cast<std::size_t>(cell_->column->type)) +
-                        " or null; found " + found);
-        }
-        return true;
-    }
-
-    [[nodiscard]] Error error(const std::string& message) const {
-        return bad_input(message).within("rows[" + std::to_string(row_) + "]");
-    }
-
-    std::string_view text_;
-    std::size_t offset_;
-    std::vector<Cells> columns_;
-    Cells* cell_ = nullptr;
-    std::size_t next_ = 0;
-    std::size_t row_ = 0;
-    int depth_ = 0;
-};
+Error in_last_row(const Table& table, const std::string& message) {
+    return bad_input(message).within("rows[" + std::to_string(table.rows() - 1) + "]");
+}
 
 }  // namespace
 
-Table read_rows(std::string_view text, const ArraySpan& rows, const std::vector<Column>& columns) {
-    Table table(columns, rows.items);
-    RowEvents events(table, text, rows.offset);
-    nlohmann::json::sax_parse(text.substr(rows.offset, rows.size), &events);
-    return table;
+void RowReader::cell(const std::string& key, const nlohmann::json& value) {
+    const std::vector<Column>& columns = table_.columns();
+    // Nearly always it is the column after the last.
+    if (next_column_ >= columns.size() || columns[next_column_].name != key) {
+        next_column_ = std::ranges::find(columns, key, &Column::name) - columns.begin();
+    }
+    const std::size_t index = next_column_++;
+    if (index == columns.size() || value.is_null()) {
+        return;
+    }
+    const CellType type = columns[index].type;
+    Table::Cells& cells = table_.cells(index);
+    const auto stranger = value.is_array() && type == CellType::series
+                              ? std::ranges::find_if_not(value, &nlohmann::json::is_number)
+                              : value.end();
+    if (type == CellType::number && value.is_number()) {
+        cells.numbers.back() = value.get<double>();
+    } else if (type == CellType::text && value.is_string()) {
+        cells.texts.back() = value.get<std::string>();
+    } else if (type == CellType::series && value.is_array() && stranger == value.end()) {
+        cells.series.back() = value.get<Series>();
+    } else {
+        constexpr std::array expected{"a number", "text", "an array of numbers"};
+        throw in_last_row(table_, key + " must be " + expected.at(static_cast<std::size_t>(type)) +
+                                      " or null; found " +
+                                      (stranger == value.end() ? value : *stranger).type_name());
+    }
+}
+
+void RowReader::end_row(const nlohmann::json& row) {
+    if (!row.is_object()) {
+        throw in_last_row(table_, std::string("expected an object, found ") + row.type_name());
+    }
+    for (std::size_t index = 0; index < table_.columns().size(); ++index) {
+        const Column& column = table_.columns()[index];
+        const Table::Cells& cells = table_.cells(index);
+        if (column.role == Role::axis &&
+            (cells.texts.empty() ? is_missing(cells.numbers.back()) : cells.texts.back().empty())) {
+            throw in_last_row(table_, "the axis " + in_quotes(column.name) + " has no value");
+        }
+    }
+    table_.resize(table_.rows() + 1);
+    next_column_ = 0;
+}
+
+Table RowReader::finish() {
+    table_.resize(table_.rows() - 1);
+    return std::move(table_);
 }
 
 }  // namespace gpuprobe

@@ -1,15 +1,25 @@
 #pragma once
 
-#include <string_view>
+#include <nlohmann/json_fwd.hpp>
 #include <vector>
 
-#include "formats/json_text.hpp"
 #include "gpuprobe/table.hpp"
 
 namespace gpuprobe {
 
-/// The array of row objects at `rows` in strict JSON. Cells go straight into their columns, since a
-/// tree of them would take ten times the memory. Throws `bad_input`.
-Table read_rows(std::string_view text, const ArraySpan& rows, const std::vector<Column>& columns);
+/// Puts the cells of a result's rows into their columns. Members that are no column are passed
+/// over. It throws `bad_input`.
+class RowReader {
+  public:
+    explicit RowReader(const std::vector<Column>& columns) : table_(columns, 1) {}
+
+    void cell(const std::string& key, const nlohmann::json& value);
+    void end_row(const nlohmann::json& row);
+    Table finish();
+
+  private:
+    Table table_;  ///< its last row is the one being read
+    std::size_t next_column_ = 0;
+};
 
 }  // namespace gpuprobe

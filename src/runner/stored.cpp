@@ -80,11 +80,11 @@ class Walker {
     }
 
     bool visit_found(const fs::path& path, const std::vector<Unfinished>& notes, Outcome& outcome) {
-        std::string text = read_text(path);
-        if (!looks_like_result(text)) {
+        std::optional<Result> found = parse_if_result(read_text(path));
+        if (!found) {
             return pass_over(path, "not a gpuprobe result");
         }
-        Result stored = parse_result(std::move(text));
+        Result& stored = *found;
         if (std::ranges::any_of(
                 notes, [&](const Unfinished& note) { return note.outdates(stored, path); })) {
             return pass_over(path, "older than a run that gave no result");

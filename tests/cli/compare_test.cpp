@@ -277,6 +277,8 @@ TEST_F(Fleet, HostsThatSentNothingAreNamed) {
 TEST(Hosts, FollowSlurmsSyntax) {
     EXPECT_EQ(join(parse_hosts("a, g[08-10,3]b;r[1-2]n[0-1] a"), " "),
               "a g08b g09b g10b g3b r1n0 r1n1 r2n0 r2n1");
+    EXPECT_THAT(parse_hosts("é1 # b[\r\n\tc[ 1 - 2 ]#d"), ElementsAre("é1", "c1", "c2"));
+    EXPECT_EQ(parse_hosts("g[1-100000]\n").size(), 100'000);
     for (const char* bad : {"", "# none", "g[1-", "g]", "g[]", "g[3-1]", "g[a]", "g[0-999][0-999]",
                             "g[1-4000000000]"}) {
         EXPECT_NE(refusal([&] { parse_hosts(bad); }), "accepted") << bad;

@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include "formats/baseline_file.hpp"
 #include "formats/encoding.hpp"
 #include "formats/json_text.hpp"
@@ -6,6 +8,7 @@
 #include "formats/spec_file.hpp"
 #include "gpuprobe/model/padding.hpp"
 #include "render/terminal/screen.hpp"
+#include "render/terminal/tables.hpp"
 #include "runner/jobs.hpp"
 #include "runner/unfinished.hpp"
 #include "tests/support/support.hpp"
@@ -155,8 +158,31 @@ TEST(Results, DamageIsRefusedWithItsPlace) {
     }
     for (std::size_t size = 0; size < whole.size() - 1; size += 97) {
         ASSERT_NE(refusal([&] { parse_result(whole.substr(0, size)); }), "accepted");
-        ASSERT_TRUE(looks_like_result(whole.substr(0, size)));
+        ASSERT_NE(refusal([&] { parse_if_result(whole.substr(0, size)); }), "accepted");
     }
+}
+
+TEST(Results, AreToldFromOtherFilesByWhatParses) {
+    for (const char* other : {"{}", "[1, 2", R"({"columns": ["a"], "rows": [[1]]})",
+                              "{\"a\": 1}\n{\"a\": 2}", R"({"schema": "gpuprobe.profile/1", "a)"}) {
+        EXPECT_FALSE(parse_if_result(other)) << other;
+    }
+    const std::string whole = read_text(recording_path(pattern_probe));
+    const std::string sorted = nlohmann::json::parse(whole).dump();
+    EXPECT_EQ(result_text(parse_result(sorted)).size(), result_text(parse_result(whole)).size());
+    for (const std::string& damaged :
+         {sorted.substr(0, sorted.size() / 2), "Wrote a.json\n" + whole, std::string(99, '\0')}) {
+        EXPECT_NE(refusal([&] { parse_if_result(damaged); }), "accepted");
+    }
+}
+
+TEST(Results, TheRowsMayComeBeforeTheColumns) {
+    const std::string whole = read_text(recording_path(pattern_probe));
+    nlohmann::json rest = nlohmann::json::parse(whole);
+    const std::string rows = rest["rows"].dump();
+    rest.erase("rows");
+    const Result result = parse_result("{\"rows\": " + rows + ", " + rest.dump().substr(1));
+    EXPECT_EQ(csv_text(result.table), csv_text(parse_result(whole).table));
 }
 
 TEST(Results, RowsMayHaveAnyOrderOfKeysAndMembersOfALaterRelease) {
