@@ -18,6 +18,7 @@ MAY_USE = {
     "src/model": {"gpuprobe", "core"},
     "src/checks": CHECKS,
     "src/cuda": {"gpuprobe", "core", "kernels/health", "CUDA", "fmt"},
+    "src/measure": {"gpuprobe", "core", "cuda", "kernels", "CUDA", "fmt"},
     "src/formats": CHECKS | {"fmt", "nlohmann"},
     "src/render": RENDER,
     "src/compare": RENDER,

@@ -59,7 +59,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
 
 std::vector<Finding> explain(const Params& params, Table& table, Source source) {
     std::vector<Finding> findings = no_model(params, table, source);
-    for (const std::size_t row : source == Source::measured ? all_rows(table) : Rows{}) {
+    for (const std::size_t row : source == Source::measured ? all_rows(table) : RowIndices{}) {
         const double cycles = table.numbers("latency_cycles")[row];
         findings.push_back(
             {"cost",

@@ -16,6 +16,7 @@ inline constexpr std::int32_t idle_lane = -1;
 using Lanes = std::array<std::int32_t, warp_lanes>;
 
 using Integers = std::vector<std::int64_t>;
+using Reals = std::vector<double>;
 using Strings = std::vector<std::string>;
 using Patterns = std::vector<Lanes>;
 
@@ -25,7 +26,7 @@ enum class Arity : std::uint8_t { one, list };
 struct Setting {
     std::string name;
     Arity arity = Arity::one;
-    std::variant<Integers, Strings, Patterns> values;
+    std::variant<Integers, Reals, Strings, Patterns> values;
 
     [[nodiscard]] std::size_t size() const {
         return std::visit([](const auto& all) { return all.size(); }, values);
@@ -56,6 +57,12 @@ struct IntegerDomain {
     std::int64_t most = 0;
     Integers only{};  ///< if not empty, the only values allowed
 };
+/// Numbers of up to six decimals, which is what a result holds.
+struct RealDomain {
+    double least = 0;
+    double most = 0;
+};
+
 struct WordDomain {
     Strings choices;
 };
@@ -70,7 +77,7 @@ struct PatternDomain {};
 struct Parameter {
     std::string name;
     Arity arity = Arity::one;
-    std::variant<IntegerDomain, WordDomain, SyntaxDomain, PatternDomain> domain;
+    std::variant<IntegerDomain, RealDomain, WordDomain, SyntaxDomain, PatternDomain> domain;
     std::string default_text;  ///< in the syntax of --set
     std::string help;
     /// For a default that follows earlier parameters. `default_text` then only describes it.

@@ -18,6 +18,16 @@ inline bool is_missing(double value) {
     return std::isnan(value);
 }
 
+/// The larger of the two applies.
+struct Tolerance {
+    double absolute = 0;
+    double relative = 0;
+
+    [[nodiscard]] double at(double expected) const {
+        return std::fmax(absolute, relative * std::abs(expected));
+    }
+};
+
 enum class Role : std::uint8_t { axis, measured, predicted, derived, label };
 enum class Better : std::uint8_t { neither, lower, higher };
 enum class CellType : std::uint8_t { number, text, series };

@@ -25,11 +25,15 @@ Integers parse_range(std::string_view text, const IntegerDomain& domain);
 /// Numbers and ranges joined by commas, in the order given, each value once.
 Integers parse_integers(std::string_view text, const IntegerDomain& domain);
 
+/// Likewise: `0.5`, `0..1:0.25`, `0.001..1:x10`.
+Reals parse_reals(std::string_view text, const RealDomain& domain);
+
 Strings parse_words(std::string_view text, const WordDomain& domain);
 Strings parse_words(std::string_view text, const SyntaxDomain& domain);
 
 void require_in_domain(std::int64_t value, const IntegerDomain& domain);
 
 std::string domain_text(const IntegerDomain& domain);
+std::string domain_text(const RealDomain& domain);
 
 }  // namespace gpuprobe

@@ -60,11 +60,12 @@ std::int64_t integer_at(const Table& table, const std::string& column, std::size
     return static_cast<std::int64_t>(table.numbers(column)[row]);
 }
 
-Rows measuring_order(const Table& table, const Params& params) {
+RowIndices measuring_order(const Table& table, const Params& params) {
     return shuffled(all_rows(table), params.integer("seed"));
 }
 
-Rows along(const Table& table, Rows rows, const std::string& axis, const std::string& column) {
+RowIndices along(const Table& table, RowIndices rows, const std::string& axis,
+                 const std::string& column) {
     const auto figures = table.numbers(column);
     std::erase_if(rows,
                   [&](std::size_t row) { return is_missing(figures[row]) || figures[row] <= 0; });
@@ -73,7 +74,7 @@ Rows along(const Table& table, Rows rows, const std::string& axis, const std::st
     return rows;
 }
 
-double median_at(const Table& table, const std::string& column, const Rows& rows) {
+double median_at(const Table& table, const std::string& column, const RowIndices& rows) {
     std::vector<double> values;
     for (const std::size_t row : rows) {
         if (const double value = table.numbers(column)[row]; !is_missing(value)) {
@@ -93,7 +94,7 @@ Comparison observed_at(const Table& table, const std::string& column, std::size_
 }
 
 void hold_rows(Judge& judge, const Standard& standard, const Table& table,
-               const std::string& column, const Rows& rows, bool required) {
+               const std::string& column, const RowIndices& rows, bool required) {
     Curve curve{standard, {"constant"}};
     for (const std::size_t row : rows) {
         curve.points.push_back({row,
@@ -113,7 +114,7 @@ void hold_inferred(Judge& judge, const Standard& standard, std::size_t row, doub
 }
 
 void require_figures(Judge& judge, const std::string& family, const Table& table,
-                     const Strings& columns, const Rows& rows) {
+                     const Strings& columns, const RowIndices& rows) {
     const auto lacks = [&](std::size_t row) {
         return table.texts(reason_column)[row].empty() &&
                !std::ranges::all_of(
@@ -124,8 +125,8 @@ void require_figures(Judge& judge, const std::string& family, const Table& table
 }
 
 void require_uninterrupted(Judge& judge, const std::string& family, const Table& table,
-                           const Strings& columns, Rows rows) {
-    const Rows whole = rows_with(table, columns);
+                           const Strings& columns, RowIndices rows) {
+    const RowIndices whole = rows_with(table, columns);
     const std::size_t interrupted = std::erase_if(rows, [&](std::size_t row) {
         return table.texts(reason_column)[row].empty() && !std::ranges::binary_search(whole, row);
     });

@@ -28,12 +28,13 @@ void add_rate(std::vector<Column>& columns, const std::string& prefix, std::stri
 std::int64_t integer_at(const Table& table, const std::string& column, std::size_t row);
 
 /// The rows in the order in which to measure them.
-Rows measuring_order(const Table& table, const Params& params);
+RowIndices measuring_order(const Table& table, const Params& params);
 
 /// Those of `rows` that have a figure above 0 in `column`, by rising `axis`.
-Rows along(const Table& table, Rows rows, const std::string& axis, const std::string& column);
+RowIndices along(const Table& table, RowIndices rows, const std::string& axis,
+                 const std::string& column);
 /// Of the figures that those rows have.
-double median_at(const Table& table, const std::string& column, const Rows& rows);
+double median_at(const Table& table, const std::string& column, const RowIndices& rows);
 
 /// A row's figure, to be held against `expected` by a law. Whether it is steady goes by its
 /// column's tolerance, since a law's bound may lie far from the figure.
@@ -42,7 +43,7 @@ Comparison observed_at(const Table& table, const std::string& column, std::size_
 
 /// Holds those rows of a column to the baseline's constant.
 void hold_rows(Judge& judge, const Standard& standard, const Table& table,
-               const std::string& column, const Rows& rows, bool required = true);
+               const std::string& column, const RowIndices& rows, bool required = true);
 /// Likewise a figure that was inferred around `row`; if it is missing, the check is skipped.
 void hold_inferred(Judge& judge, const Standard& standard, std::size_t row, double figure,
                    bool required = true);
@@ -50,10 +51,10 @@ void hold_inferred(Judge& judge, const Standard& standard, std::size_t row, doub
 /// Makes the result inconclusive if one of `rows` has no reason, and lacks a figure above 0 in one
 /// of those columns.
 void require_figures(Judge& judge, const std::string& family, const Table& table,
-                     const Strings& columns, const Rows& rows);
+                     const Strings& columns, const RowIndices& rows);
 /// The same where a row is left null if it never ran without an interruption.
 void require_uninterrupted(Judge& judge, const std::string& family, const Table& table,
-                           const Strings& columns, Rows rows);
+                           const Strings& columns, RowIndices rows);
 
 /// What `explain` gives for a probe whose findings come from `calibrate`, which knows the GPU.
 std::vector<Finding> no_model(const Params& params, Table& table, Source source);

@@ -56,13 +56,13 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
                 judge.device().value_or(Device{}).sms * in_flight(table, row) * tiles_per_ns));
         }
     }
-    for (const Rows& group : group_rows(table, {"method", "tile_bytes"})) {
-        const Rows rows = along(table, group, "stages", "gb_per_s");
+    for (const RowIndices& group : group_rows(table, {"method", "tile_bytes"})) {
+        const RowIndices rows = along(table, group, "stages", "gb_per_s");
         for (std::size_t i = 1; i < rows.size(); ++i) {
             deeper.push_back(observed_at(table, "gb_per_s", rows[i], rates[rows[i - 1]]));
         }
     }
-    for (Rows& rows : group_rows(table, {"method"})) {
+    for (RowIndices& rows : group_rows(table, {"method"})) {
         const std::string& method = table.texts("method")[rows.front()];
         const std::string id = "compute.copy." + method + ".gb_per_s";
         const double least = method == "plain" ? kernels::most_tile_bytes : ample_bytes;
@@ -90,8 +90,8 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
         return findings;
     }
     const auto rates = table.numbers("gb_per_s");
-    for (const Rows& group : group_rows(table, {"method"})) {
-        Rows rows = along(table, group, "tile_bytes", "gb_per_s");
+    for (const RowIndices& group : group_rows(table, {"method"})) {
+        RowIndices rows = along(table, group, "tile_bytes", "gb_per_s");
         if (rows.empty()) {
             continue;
         }
@@ -161,7 +161,7 @@ std::vector<Fact> facts(const Result& result) {
         facts.push_back(
             fact_at(Topic::bandwidth, "copy.bandwidth", table, "gb_per_s", row, axis_names(table)));
     }
-    for (const Rows& rows : group_rows(table, {"method", "tile_bytes"})) {
+    for (const RowIndices& rows : group_rows(table, {"method", "tile_bytes"})) {
         facts.push_back(fact_at(Topic::hiding, "copy.latency", table, "latency_cycles",
                                 rows.front(), {"method", "tile_bytes"}));
     }

@@ -64,14 +64,14 @@ std::string needs_shared(const Device& device, std::int64_t bytes) {
                      " bytes of shared memory that a block can have";
 }
 
-std::optional<std::size_t> best_row(const Table& table, const Rows& rows,
+std::optional<std::size_t> best_row(const Table& table, const RowIndices& rows,
                                     const std::string& column) {
-    const Rows rising = along(table, rows, column, column);
+    const RowIndices rising = along(table, rows, column, column);
     return rising.empty() ? std::nullopt : std::optional(rising.back());
 }
 
 void note_clocks(std::vector<Finding>& findings, const Table& table) {
-    const Rows rows = along(table, all_rows(table), "clock_mhz", "clock_mhz");
+    const RowIndices rows = along(table, all_rows(table), "clock_mhz", "clock_mhz");
     if (rows.empty()) {
         return;
     }

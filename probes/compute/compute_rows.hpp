@@ -25,7 +25,7 @@ std::string needs_wgmma(const Device& device);
 std::string needs_shared(const Device& device, std::int64_t bytes);
 
 /// Of those rows, the one with the highest figure above 0.
-std::optional<std::size_t> best_row(const Table& table, const Rows& rows,
+std::optional<std::size_t> best_row(const Table& table, const RowIndices& rows,
                                     const std::string& column);
 
 /// The range of the rows' clocks, if any has one.

@@ -68,7 +68,7 @@ std::function<void()> preparation_for(const std::function<void()>& launch, doubl
 }
 
 /// Rows of one size and type.
-void measure_problem(const Params& params, Gpu& gpu, const Cublas& cublas, Rows rows,
+void measure_problem(const Params& params, Gpu& gpu, const Cublas& cublas, RowIndices rows,
                      Table& table) {
     const Device& device = gpu.use();
     const auto side = [&](const char* name) {
@@ -91,7 +91,7 @@ void measure_problem(const Params& params, Gpu& gpu, const Cublas& cublas, Rows 
         return;
     }
     GemmProblem problem(size, space, cublas);
-    Rows timed;
+    RowIndices timed;
     std::vector<TimedLaunch> launches;
     for (const std::size_t row : rows) {
         if (const auto launch = launch_of(problem, cublas, table, row)) {
@@ -118,9 +118,9 @@ void measure_gemms(const Params& params, Gpu& gpu, Table& table) {
     gpu.use();
     const Cublas cublas;
     gpu.warm_up();
-    for (const Rows& of_size : group_rows(table, {"m", "n", "k"})) {
+    for (const RowIndices& of_size : group_rows(table, {"m", "n", "k"})) {
         for (const int element_bytes : {2, 4}) {
-            Rows rows = of_size;
+            RowIndices rows = of_size;
             std::erase_if(rows, [&](std::size_t row) {
                 return variant_at(table, row).element_bytes != element_bytes;
             });

@@ -32,7 +32,7 @@ Table plan(const Params& params, const std::vector<Column>& columns) {
     return every_combination(params, columns);
 }
 
-std::optional<std::size_t> row_of(const Table& table, const Rows& rows,
+std::optional<std::size_t> row_of(const Table& table, const RowIndices& rows,
                                   const std::string& variant) {
     const auto found = std::ranges::find_if(rows, [&](std::size_t row) {
         return table.texts("variant")[row] == variant && table.numbers("tflops")[row] > 0;
@@ -40,7 +40,8 @@ std::optional<std::size_t> row_of(const Table& table, const Rows& rows,
     return found == rows.end() ? std::nullopt : std::optional(*found);
 }
 
-std::optional<std::size_t> cublas_for(const Table& table, const Rows& of_size, std::size_t row) {
+std::optional<std::size_t> cublas_for(const Table& table, const RowIndices& of_size,
+                                      std::size_t row) {
     return row_of(table, of_size,
                   variant_at(table, row).element_bytes == 2 ? "cublas" : "fp32_cublas");
 }
@@ -51,7 +52,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
     const auto rates = table.numbers(rate_column);
     std::vector<Comparison> limits;
     std::vector<Comparison> errors;
-    for (const Rows& rows : group_rows(table, sides())) {
+    for (const RowIndices& rows : group_rows(table, sides())) {
         for (const std::size_t row : rows) {
             const GemmVariant& variant = variant_at(table, row);
             const auto side = [&](const char* name) { return table.numbers(name)[row]; };
@@ -82,7 +83,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
             }
         }
     }
-    Rows unverified = rows_with(table, {"tflops"});
+    RowIndices unverified = rows_with(table, {"tflops"});
     std::erase_if(unverified,
                   [&](std::size_t row) { return !is_missing(table.numbers("error")[row]); });
     if (!unverified.empty()) {
@@ -96,7 +97,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
                   Bound::at_most);
 }
 
-void explain_size(const Table& table, const Rows& rows, const std::string& lead,
+void explain_size(const Table& table, const RowIndices& rows, const std::string& lead,
                   std::vector<Finding>& findings) {
     const auto tflops = table.numbers("tflops");
     const auto add = [&](std::string id, const std::string& text, Record values) {
@@ -108,7 +109,7 @@ void explain_size(const Table& table, const Rows& rows, const std::string& lead,
         }
     };
     for (const int element_bytes : {2, 4}) {
-        Rows tiles = rows;
+        RowIndices tiles = rows;
         std::erase_if(tiles, [&](std::size_t row) {
             const GemmVariant& variant = variant_at(table, row);
             return variant.element_bytes != element_bytes ||
@@ -141,8 +142,8 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
     if (source == Source::predicted) {
         return findings;
     }
-    const std::vector<Rows> sizes = group_rows(table, sides());
-    for (const Rows& rows : sizes) {
+    const std::vector<RowIndices> sizes = group_rows(table, sides());
+    for (const RowIndices& rows : sizes) {
         explain_size(table, rows,
                      sizes.size() > 1 ? row_text(table, sides(), rows.front()) + ", " : "",
                      findings);

@@ -106,7 +106,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
     const auto warps = table.numbers("resident_warps");
     const auto rates = table.numbers(rate_column);
     std::vector<Comparison> residents;
-    Rows whole;  // no spills, and no idle lanes
+    RowIndices whole;  // no spills, and no idle lanes
     for (const std::size_t row : all_rows(table)) {
         const double threads = table.numbers("threads")[row];
         warps[row] = blocks[row] * std::ceil(threads / warp_lanes);
@@ -143,7 +143,8 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
 }
 
 /// The step between neighbours at which the largest share of the resident warps goes.
-std::optional<Finding> cliff_of(const Table& table, const Rows& rows, const std::string& axis) {
+std::optional<Finding> cliff_of(const Table& table, const RowIndices& rows,
+                                const std::string& axis) {
     const auto warps = table.numbers("resident_warps");
     std::vector<double> places;
     std::optional<std::size_t> steepest;
@@ -172,7 +173,7 @@ std::optional<Finding> cliff_of(const Table& table, const Rows& rows, const std:
          {"speed_kept", share}}};
 }
 
-std::optional<Finding> spills_of(const Table& table, const Rows& rows) {
+std::optional<Finding> spills_of(const Table& table, const RowIndices& rows) {
     const auto registers = table.numbers("registers");
     const auto rates = table.numbers(rate_column);
     const auto fits = std::ranges::find_if(
@@ -203,11 +204,12 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
         const std::string axis = axis_of(sweep);
         Strings others = axes();
         std::erase(others, axis);
-        std::vector<Rows> curves = group_rows(table, {"sweep", others[0], others[1]});
-        std::erase_if(
-            curves, [&](const Rows& rows) { return table.texts("sweep")[rows.front()] != sweep; });
-        for (const Rows& curve : curves) {
-            const Rows rows = along(table, curve, axis, rate_column);
+        std::vector<RowIndices> curves = group_rows(table, {"sweep", others[0], others[1]});
+        std::erase_if(curves, [&](const RowIndices& rows) {
+            return table.texts("sweep")[rows.front()] != sweep;
+        });
+        for (const RowIndices& curve : curves) {
+            const RowIndices rows = along(table, curve, axis, rate_column);
             if (auto finding =
                     sweep == "spills" ? spills_of(table, rows) : cliff_of(table, rows, axis)) {
                 finding->text.insert(

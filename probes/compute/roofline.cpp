@@ -57,7 +57,7 @@ void launch_checked(const kernels::Roof& roof) {
     cuda_check(kernels::launch_roof(roof), "the launch of the roofline's kernel");
 }
 
-void measure_type(const Params& params, Gpu& gpu, const Workspace& space, const Rows& rows,
+void measure_type(const Params& params, Gpu& gpu, const Workspace& space, const RowIndices& rows,
                   Table& table) {
     const Device& device = gpu.use();
     const int bytes = element_bytes(table, rows.front());
@@ -98,7 +98,7 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
         return;
     }
     gpu.warm_up();
-    for (const Rows& rows : group_rows(table, {"dtype"})) {
+    for (const RowIndices& rows : group_rows(table, {"dtype"})) {
         measure_type(params, gpu, space, rows, table);
     }
 }
@@ -112,14 +112,14 @@ void predict(const Params& /*params*/, Table& table) {
 
 /// The rows at which one dtype's curve shows its two roofs.
 struct Roofs {
-    Rows rows;  ///< the measured ones, by intensity
+    RowIndices rows;  ///< the measured ones, by intensity
     std::optional<std::size_t> memory{};
     std::optional<std::size_t> compute{};
 };
 
-Roofs roofs_of(const Table& table, const Rows& of_dtype) {
+Roofs roofs_of(const Table& table, const RowIndices& of_dtype) {
     Roofs roofs{along(table, of_dtype, "flops_per_byte", "tflops")};
-    const Rows& rows = roofs.rows;
+    const RowIndices& rows = roofs.rows;
     const auto intensity = table.numbers("flops_per_byte");
     // Against the nearest row at which the intensity differs twofold.
     const auto is_flat = [&](const char* column, const auto& end, const auto& last) {
@@ -155,7 +155,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
                                    2 * most_lanes_per_cycle),
                          table.numbers(rate_column)[row]});
     }
-    for (const Rows& rows : group_rows(table, {"dtype"})) {
+    for (const RowIndices& rows : group_rows(table, {"dtype"})) {
         const std::string id = "compute.roofline." + table.texts("dtype")[rows.front()] + ".";
         const auto [measured, memory, compute] = roofs_of(table, rows);
         const auto hold = [&](const std::string& column, std::optional<std::size_t> row) {
@@ -164,7 +164,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
         };
         hold("gb_per_s", memory);
         hold(rate_column, compute);
-        for (const std::size_t row : memory&& compute ? measured : Rows{}) {
+        for (const std::size_t row : memory&& compute ? measured : RowIndices{}) {
             const double by_memory = 1e-3 * rates[memory.value_or(0)] * intensity[row];
             // At this row's own clock.
             const double by_cores = tflops[row] * table.numbers(rate_column)[compute.value_or(0)] /
@@ -192,7 +192,7 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
     if (source == Source::predicted) {
         return findings;
     }
-    for (const Rows& rows : group_rows(table, {"dtype"})) {
+    for (const RowIndices& rows : group_rows(table, {"dtype"})) {
         const std::string& dtype = table.texts("dtype")[rows.front()];
         const auto [measured, memory, compute] = roofs_of(table, rows);
         if (!memory || !compute) {
@@ -255,7 +255,7 @@ std::vector<Chart> charts(const Params& /*params*/) {
 std::vector<Fact> facts(const Result& result) {
     const Table& table = result.table;
     std::vector<Fact> facts;
-    for (const Rows& rows : group_rows(table, {"dtype"})) {
+    for (const RowIndices& rows : group_rows(table, {"dtype"})) {
         if (const auto [measured, memory, compute] = roofs_of(table, rows); memory && compute) {
             const double tflops = table.numbers("tflops")[*compute];
             const double ridge = 1e3 * tflops / table.numbers("gb_per_s")[*memory];

@@ -139,7 +139,7 @@ class Stager {
 void measure_latencies(const Params& params, Gpu& gpu, Stager& stager, Table& table) {
     std::vector<std::function<Reading()>> chains;
     std::vector<std::pair<std::size_t, std::size_t>> firsts;  // each row's first chain
-    for (const Rows& rows : group_rows(table, {"method", "tile_bytes"})) {
+    for (const RowIndices& rows : group_rows(table, {"method", "tile_bytes"})) {
         const std::size_t first = chains.size();
         for (const std::size_t row : rows) {
             const std::optional<Staging> staging = stager.staging_for(table, row);

@@ -63,7 +63,8 @@ bool is_full(const Table& table, std::size_t row) {
 }
 
 /// Some models have slower tensor cores than their architecture.
-void hold_to_baseline(const Table& table, const Rows& rows, const Device& device, Judge& judge) {
+void hold_to_baseline(const Table& table, const RowIndices& rows, const Device& device,
+                      Judge& judge) {
     const TensorShape shape = shape_at(table, rows.front());
     if (!is_widest(shape) || shape.is_emulated_on(device) ||
         !table.texts(reason_column)[rows.front()].empty()) {
@@ -72,7 +73,7 @@ void hold_to_baseline(const Table& table, const Rows& rows, const Device& device
     const std::string id = "compute." + shape.instruction() + "." + shape.dtype_name() + ".";
     hold_rows(judge, {id + "latency_cycles", latency_tolerance, Timer::cycles, true}, table,
               "latency_cycles", {rows.front()});
-    Rows full = rows;
+    RowIndices full = rows;
     std::erase_if(full, [&](std::size_t row) { return !is_full(table, row); });
     if (!full.empty()) {
         hold_rows(judge, {id + rate_column, {0, rate_tolerance}, Timer::cycles, true}, table,
@@ -86,7 +87,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
     std::vector<Comparison> limits;
     std::vector<Comparison> overlaps;
     std::vector<Comparison> timers;
-    Rows native;
+    RowIndices native;
     for (const std::size_t row : all_rows(table)) {
         const TensorShape shape = shape_at(table, row);
         const double peak = peak_tensor_flops_per_cycle(device, shape.dtype_name());
@@ -106,7 +107,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
                  "and additions, so those rows have no latency."});
         }
     }
-    for (const Rows& rows : group_rows(table, {"instruction", "dtype", "shape"})) {
+    for (const RowIndices& rows : group_rows(table, {"instruction", "dtype", "shape"})) {
         hold_to_baseline(table, rows, device, judge);
     }
     require_figures(judge, "compute", table, {rate_column, "tflops", "clock_mhz"}, all_rows(table));
@@ -118,7 +119,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
 }
 
 /// Of the rows that are level with the best by the cycle, the one whose clock held up best.
-std::optional<std::size_t> fastest_of(const Table& table, Rows rows) {
+std::optional<std::size_t> fastest_of(const Table& table, RowIndices rows) {
     const auto rates = table.numbers(rate_column);
     const double top = rates[best_row(table, rows, rate_column).value_or(rows.front())];
     std::erase_if(
@@ -132,12 +133,12 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
         return findings;
     }
     const auto rates = table.numbers(rate_column);
-    const std::vector<Rows> groups = group_rows(table, {"instruction", "dtype"});
-    for (const Rows& of_instruction : group_rows(table, {"instruction"})) {
+    const std::vector<RowIndices> groups = group_rows(table, {"instruction", "dtype"});
+    for (const RowIndices& of_instruction : group_rows(table, {"instruction"})) {
         const std::string& instruction = table.texts("instruction")[of_instruction.front()];
         Strings texts;
         std::vector<Record> peaks;
-        for (const Rows& rows : groups) {
+        for (const RowIndices& rows : groups) {
             const auto best = fastest_of(table, rows);
             if (best && table.texts("instruction")[*best] == instruction) {
                 texts.push_back(fmt::format("{} {:.0f} ({:.0f})", table.texts("dtype")[*best],
@@ -186,7 +187,7 @@ std::vector<Fact> facts(const Result& result) {
     const Table& table = result.table;
     const auto heat_ms = static_cast<double>(result.params.integer("heat_ms"));
     std::vector<Fact> facts;
-    for (const Rows& rows : group_rows(table, {"instruction", "dtype", "shape"})) {
+    for (const RowIndices& rows : group_rows(table, {"instruction", "dtype", "shape"})) {
         const Strings shape{"instruction", "dtype", "shape"};
         facts.push_back(
             fact_at(Topic::tensor, "tensor.latency", table, "latency_cycles", rows.front(), shape));

@@ -98,7 +98,7 @@ void measure_tensor_cores(const Params& params, Gpu& gpu, Table& table) {
     std::deque<Operands> operands;
     std::vector<std::function<Reading()>> launches;
     std::vector<RowLaunches> planned;
-    for (const Rows& rows : group_rows(table, {"instruction", "dtype", "shape"})) {
+    for (const RowIndices& rows : group_rows(table, {"instruction", "dtype", "shape"})) {
         const TensorShape shape = shape_at(table, rows.front());
         std::string why = shape.obstacle(device);
         if (why.empty() && shape.dtype == kernels::Dtype::e4m3 &&

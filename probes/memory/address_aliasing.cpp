@@ -58,7 +58,7 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
     }
 }
 
-Finding effect_finding(const Table& table, const Rows& rows) {
+Finding effect_finding(const Table& table, const RowIndices& rows) {
     const auto effects = table.numbers("effect_cycles");
     const auto strides = table.numbers("stride_bytes");
     std::vector<double> spreads;
@@ -68,7 +68,7 @@ Finding effect_finding(const Table& table, const Rows& rows) {
                                     0));
     }
     const double noise = median(spreads);
-    Rows cliffs = rows;
+    RowIndices cliffs = rows;
     std::erase_if(cliffs, [&](std::size_t row) {
         return effects[row] <=
                std::max(4 * noise, latency_tolerance.at(table.numbers("control_cycles")[row]));
@@ -97,9 +97,9 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
     std::ranges::transform(table.numbers("latency_cycles"), control,
                            table.numbers("effect_cycles").begin(), std::minus{});
     std::vector<Comparison> gains;
-    for (const Rows& group : group_rows(table, {"level"})) {
-        Rows rows = along(table, along(table, group, "stride_bytes", "latency_cycles"),
-                          "stride_bytes", "control_cycles");
+    for (const RowIndices& group : group_rows(table, {"level"})) {
+        RowIndices rows = along(table, along(table, group, "stride_bytes", "latency_cycles"),
+                                "stride_bytes", "control_cycles");
         if (!rows.empty()) {
             judge.note(effect_finding(table, rows));
         }

@@ -117,7 +117,7 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
 
 /// The bytes of the first row for which `holds`, if the row of half as many is there to fail it.
 template <class Holds>
-double threshold_bytes(const Table& table, const Rows& rows, Holds holds) {
+double threshold_bytes(const Table& table, const RowIndices& rows, Holds holds) {
     const auto bytes = table.numbers("bytes");
     const auto first = std::ranges::find_if(rows, holds);
     const bool bracketed =
@@ -125,14 +125,14 @@ double threshold_bytes(const Table& table, const Rows& rows, Holds holds) {
     return bracketed ? bytes[*first] : missing;
 }
 
-void calibrate_cache(const Rows& group, const Table& table, Judge& judge) {
+void calibrate_cache(const RowIndices& group, const Table& table, Judge& judge) {
     const std::string level = table.texts("level")[group.front()];
     const std::string id = "memory." + level;
     const auto hit = table.numbers("hit_cycles");
     const auto neighbour = table.numbers("neighbour_cycles");
     const auto capacity = table.numbers("capacity_bytes");
-    const Rows loaded = along(table, group, "bytes", "neighbour_cycles");
-    const Rows filled = along(table, group, "bytes", "capacity_bytes");
+    const RowIndices loaded = along(table, group, "bytes", "neighbour_cycles");
+    const RowIndices filled = along(table, group, "bytes", "capacity_bytes");
 
     const double fetch = threshold_bytes(
         table, loaded, [&](std::size_t row) { return neighbour[row] > miss_factor * hit[row]; });
@@ -188,7 +188,7 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
     require_chased(judge, table, {"hit_cycles", "neighbour_cycles", "capacity_words"});
     std::ranges::transform(table.numbers("capacity_words"), table.numbers("bytes"),
                            table.numbers("capacity_bytes").begin(), std::multiplies{});
-    for (const Rows& rows : group_rows(table, {"level"})) {
+    for (const RowIndices& rows : group_rows(table, {"level"})) {
         calibrate_cache(rows, table, judge);
     }
 }

@@ -114,7 +114,7 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
     if (source == Source::predicted) {
         return findings;
     }
-    for (const Rows& rows : group_rows(table, {"level"})) {
+    for (const RowIndices& rows : group_rows(table, {"level"})) {
         Finding finding{"bandwidth", "", {{"level", table.texts("level")[rows.front()]}}};
         Strings texts;
         for (const std::size_t row : rows) {

@@ -77,7 +77,7 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
     fill(space.data(), space.bytes(), 0);
     gpu.warm_up();
     Checksum checksum;
-    Rows rows;
+    RowIndices rows;
     std::vector<TimedLaunch> launches;
     for (const std::size_t row : all_rows(table)) {
         if (!space.admits(table, row, needs[row])) {
@@ -108,10 +108,11 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
 }
 
 /// Fits the fetch size, and holds each width and offset to it. `rows` do fixed work.
-void calibrate_fetch(const Params& params, const Table& table, const Rows& rows, Judge& judge) {
+void calibrate_fetch(const Params& params, const Table& table, const RowIndices& rows,
+                     Judge& judge) {
     const auto ms = table.numbers("time_ms");
     std::vector<TimedLoads> timings;
-    Rows dense;
+    RowIndices dense;
     for (const std::size_t row : rows) {
         const StridedLoads loads = loads_at(params, table, row);
         const std::int64_t apart = loads.stride * loads.width_bytes;
@@ -153,7 +154,7 @@ void calibrate_fetch(const Params& params, const Table& table, const Rows& rows,
 void calibrate(const Params& params, Table& table, Judge& judge) {
     const auto ms = table.numbers("time_ms");
     std::vector<Comparison> limits;
-    Rows fixed;
+    RowIndices fixed;
     for (const std::size_t row : all_rows(table)) {
         const double footprint = table.numbers("footprint_bytes")[row];
         table.numbers("useful_gb_per_s")[row] =
@@ -176,8 +177,8 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
     const std::string column = measured ? "time_ms" : "sectors_per_request";
     const auto costs = table.numbers(column);
     std::vector<Finding> findings;
-    for (const Rows& group : group_rows(table, {"mode", "width", "offset"})) {
-        const Rows rows = along(table, group, "stride", column);
+    for (const RowIndices& group : group_rows(table, {"mode", "width", "offset"})) {
+        const RowIndices rows = along(table, group, "stride", column);
         if (rows.size() < 2) {
             continue;
         }

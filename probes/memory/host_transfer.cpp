@@ -128,7 +128,7 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
     }
 }
 
-Finding curve_finding(const Table& table, const Rows& rows) {
+Finding curve_finding(const Table& table, const RowIndices& rows) {
     const auto rates = table.numbers("gb_per_s");
     const auto bytes = table.numbers("bytes");
     const double peak =
@@ -167,8 +167,8 @@ void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
              {{"launch_us", queued}, {"launch_and_wait_us", waits[0].observed}}});
         break;  // every row holds the same
     }
-    for (const Rows& group : group_rows(table, {"host_memory", "direction"})) {
-        if (const Rows rows = along(table, group, "bytes", "gb_per_s"); !rows.empty()) {
+    for (const RowIndices& group : group_rows(table, {"host_memory", "direction"})) {
+        if (const RowIndices rows = along(table, group, "bytes", "gb_per_s"); !rows.empty()) {
             judge.note(curve_finding(table, rows));
             if (bytes[rows.front()] <= 4096 && bytes[rows.back()] >= large_bytes) {
                 amortised.push_back({rows.back(), 2 * rates[rows.front()], rates[rows.back()]});

@@ -33,7 +33,7 @@ std::string zone_of(double bytes, const std::string& cache, double l2_bytes) {
 /// The rows of one cache operator and carve-out.
 class LatencyCurve {
   public:
-    LatencyCurve(Table& table, const Rows& rows, double l2_bytes)
+    LatencyCurve(Table& table, const RowIndices& rows, double l2_bytes)
         : table_(&table),
           rows_(along(table, rows, "bytes", "latency_cycles")),
           first_row_(rows.front()),
@@ -54,15 +54,15 @@ class LatencyCurve {
     [[nodiscard]] bool has_whole_l1() const {
         return cache() == "ca" && table_->numbers("carveout")[first_row_] == 0;
     }
-    [[nodiscard]] Rows zone(const std::string& name) const {
-        return zones_.contains(name) ? zones_.at(name) : Rows{};
+    [[nodiscard]] RowIndices zone(const std::string& name) const {
+        return zones_.contains(name) ? zones_.at(name) : RowIndices{};
     }
     [[nodiscard]] const Level* level(const std::string& name) const {
         const auto found = std::ranges::find(names_, name);
         return found == names_.end() ? nullptr : &found_.levels[found - names_.begin()];
     }
-    [[nodiscard]] Rows rows_of(const Level& level) const {
-        Rows rows = rows_;
+    [[nodiscard]] RowIndices rows_of(const Level& level) const {
+        RowIndices rows = rows_;
         std::erase_if(rows, [&](std::size_t row) {
             return bytes(row) < level.first_x || bytes(row) > level.last_x;
         });
@@ -162,18 +162,18 @@ class LatencyCurve {
     }
 
     const Table* table_;
-    Rows rows_;
+    RowIndices rows_;
     std::size_t first_row_;
     double l2_bytes_;
     Levels found_;
-    std::map<std::string, Rows> zones_;
+    std::map<std::string, RowIndices> zones_;
     Strings names_;
 };
 
 void hold_to_baselines(const std::vector<LatencyCurve>& curves, const Params& params,
                        const Table& table, Judge& judge) {
     const bool required = baseline_is_required(params);
-    std::map<std::string, Rows> by_level{{"l1", {}}, {"l2", {}}, {"dram", {}}};
+    std::map<std::string, RowIndices> by_level{{"l1", {}}, {"l2", {}}, {"dram", {}}};
     const Standard capacity_standard{"memory.l1.capacity_bytes", {0, 0.12}};
     Curve capacity{capacity_standard, {"constant"}};
     for (const LatencyCurve& curve : curves) {
@@ -181,7 +181,7 @@ void hold_to_baselines(const std::vector<LatencyCurve>& curves, const Params& pa
             std::ranges::copy(curve.zone(name), std::back_inserter(rows));
         }
         if (const Level* far = curve.level("far_l2")) {
-            const Rows rows = curve.rows_of(*far);
+            const RowIndices rows = curve.rows_of(*far);
             by_level["far_l2"].push_back(rows[rows.size() / 2]);
         }
         const Level* l1 = curve.has_whole_l1() ? curve.level("l1") : nullptr;
@@ -213,12 +213,12 @@ void calibrate_latency(const Params& params, Table& table, Judge& judge) {
     require_chased(judge, table, {"latency_cycles"});
     const std::optional<Device>& device = judge.device();
     const double l2_bytes = device ? static_cast<double>(device->l2_bytes) : missing;
-    const std::vector<Rows> groups = group_rows(table, {"cache", "carveout"});
+    const std::vector<RowIndices> groups = group_rows(table, {"cache", "carveout"});
     std::vector<LatencyCurve> curves;
     std::vector<Comparison> rises;
     std::vector<Comparison> steps;
     std::vector<Comparison> edges;
-    for (const Rows& rows : groups) {
+    for (const RowIndices& rows : groups) {
         const LatencyCurve& curve = curves.emplace_back(table, rows, l2_bytes);
         curve.add_rises(rises);
         curve.add_steps(steps);

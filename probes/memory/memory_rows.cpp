@@ -33,7 +33,7 @@ Integers sizes_between(std::int64_t least_bytes, std::int64_t most_bytes, std::i
     return sizes;
 }
 
-Levels levels_of(const Table& table, const Rows& rows, double least_step) {
+Levels levels_of(const Table& table, const RowIndices& rows, double least_step) {
     std::vector<CurvePoint> points;
     for (const std::size_t row : rows) {
         points.push_back({table.numbers("bytes")[row], table.numbers("latency_cycles")[row]});
@@ -46,7 +46,7 @@ Standard latency_standard(const std::string& level) {
 }
 
 void require_chased(Judge& judge, const Table& table, const Strings& columns,
-                    const std::optional<Rows>& rows) {
+                    const std::optional<RowIndices>& rows) {
     require_uninterrupted(judge, "memory", table, columns, rows.value_or(all_rows(table)));
 }
 

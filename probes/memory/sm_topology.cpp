@@ -70,7 +70,7 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
     }
 }
 
-double median_latency(const Table& table, const Rows& rows) {
+double median_latency(const Table& table, const RowIndices& rows) {
     return median_at(table, "latency_cycles", along(table, rows, "sm", "latency_cycles"));
 }
 
@@ -80,7 +80,7 @@ void calibrate_groups(const Table& table, Judge& judge) {
     std::vector<Comparison> shares;
     std::vector<double> unplaced;
     Strings sizes;
-    for (const Rows& rows : group_rows(table, {"gpc"})) {
+    for (const RowIndices& rows : group_rows(table, {"gpc"})) {
         const double gpc = table.numbers("gpc")[rows.front()];
         if (is_missing(gpc)) {
             unplaced = distinct_values(sms, rows);
@@ -111,7 +111,7 @@ void calibrate_groups(const Table& table, Judge& judge) {
 
 void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
     require_chased(judge, table, {"latency_cycles"});
-    const Rows rows = along(table, all_rows(table), "latency_cycles", "latency_cycles");
+    const RowIndices rows = along(table, all_rows(table), "latency_cycles", "latency_cycles");
     const double middle = median_latency(table, rows);
     std::vector<Comparison> alike;
     for (const std::size_t row : rows) {

@@ -49,7 +49,7 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
 }
 
 /// Of two rows or more.
-Finding effect_finding(const Table& table, const Rows& rows) {
+Finding effect_finding(const Table& table, const RowIndices& rows) {
     const auto latency = table.numbers("latency_cycles");
     std::vector<double> spreads;
     for (const std::size_t row : rows) {
@@ -99,10 +99,10 @@ Finding effect_finding(const Table& table, const Rows& rows) {
 
 void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
     require_chased(judge, table, {"latency_cycles"});
-    const Rows rows = along(table, all_rows(table), "bytes", "latency_cycles");
+    const RowIndices rows = along(table, all_rows(table), "bytes", "latency_cycles");
     const auto latency = table.numbers("latency_cycles");
     std::vector<Comparison> rises;
-    Rows compact;
+    RowIndices compact;
     double before = missing;
     for (const std::size_t row : rows) {
         table.numbers("effect_cycles")[row] = latency[row] - latency[rows.front()];

@@ -92,7 +92,7 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
     const auto groups = table.numbers("groups");
     const auto patterns = table.numbers("pattern");
     std::vector<Finding> findings;
-    for (Rows rows : group_rows(table, {"op", "width"})) {
+    for (RowIndices rows : group_rows(table, {"op", "width"})) {
         const Access access = access_at(table, rows.front());
         std::erase_if(rows, [&](std::size_t row) { return is_missing(costs[row]); });
         if (rows.empty()) {

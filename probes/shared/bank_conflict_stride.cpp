@@ -49,8 +49,8 @@ struct Extreme {
     std::vector<double> strides;
 };
 
-std::optional<Extreme> extreme_of(const Table& table, Rows rows, std::span<const double> costs,
-                                  bool costliest) {
+std::optional<Extreme> extreme_of(const Table& table, RowIndices rows,
+                                  std::span<const double> costs, bool costliest) {
     const auto strides = table.numbers("stride");
     // A broadcast would always be cheapest, and hide the strides that a kernel can choose from.
     std::erase_if(rows, [&](std::size_t row) {
@@ -73,7 +73,7 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
     for (const bool costliest : {true, false}) {
         Strings parts;
         std::vector<Record> records;
-        for (const Rows& rows : group_rows(table, {"op", "width"})) {
+        for (const RowIndices& rows : group_rows(table, {"op", "width"})) {
             const auto extreme = extreme_of(table, rows, costs, costliest);
             if (!extreme) {
                 continue;

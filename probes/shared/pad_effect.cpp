@@ -70,12 +70,12 @@ void label_effects(Table& table, Source source) {
     }
 }
 
-Finding finding_of(const Table& table, const Rows& group, Source source, const std::string& effect,
-                   const std::string& verb) {
+Finding finding_of(const Table& table, const RowIndices& group, Source source,
+                   const std::string& effect, const std::string& verb) {
     const auto effects = table.texts("effect");
     const auto speedups = table.numbers(speedup_column(source));
     const auto strides = table.numbers("stride");
-    Rows rows;
+    RowIndices rows;
     std::ranges::copy_if(group, std::back_inserter(rows),
                          [&](std::size_t row) { return effects[row] == effect; });
     const std::vector<double> affected = distinct_values(strides, rows);
@@ -111,7 +111,7 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
     label_effects(table, source);
     const auto effects = table.texts("effect");
     std::vector<Finding> findings;
-    for (const Rows& rows : group_rows(table, {"op", "width", "period", "pad"})) {
+    for (const RowIndices& rows : group_rows(table, {"op", "width", "period", "pad"})) {
         const auto has = [&](const char* effect) {
             return std::ranges::any_of(rows,
                                        [&](std::size_t row) { return effects[row] == effect; });

@@ -13,7 +13,7 @@ namespace {
 /// Long enough that the events' own jitter is about 0.1% of it.
 constexpr double event_extra_cycles = 400'000;
 
-std::vector<Rows> rows_by_access(const Table& table) {
+std::vector<RowIndices> rows_by_access(const Table& table) {
     return group_rows(table, {"op", "width"});
 }
 
@@ -22,12 +22,12 @@ std::string residual_column(Quantity quantity, const std::string& suffix) {
 }
 
 /// Gives a reason to each row that the GPU cannot run, and returns the others.
-Rows rows_that_fit(Table& table, const Rows& rows, const std::vector<RowPattern>& patterns,
-                   const Device& device) {
+RowIndices rows_that_fit(Table& table, const RowIndices& rows,
+                         const std::vector<RowPattern>& patterns, const Device& device) {
     const Access access = access_at(table, rows.front());
     const auto reasons = table.texts(reason_column);
     const bool lacking = access.op == Op::stmatrix && std::stod(device.compute_capability) < 9;
-    Rows fitting;
+    RowIndices fitting;
     for (const std::size_t row : rows) {
         std::int64_t bytes = 0;
         for (const RowPattern& pattern : patterns) {
@@ -43,8 +43,8 @@ Rows rows_that_fit(Table& table, const Rows& rows, const std::vector<RowPattern>
 }
 
 template <class Timing>
-void store_timings(Table& table, const Rows& rows, Quantity quantity, const std::string& suffix,
-                   const std::vector<Timing>& timings) {
+void store_timings(Table& table, const RowIndices& rows, Quantity quantity,
+                   const std::string& suffix, const std::vector<Timing>& timings) {
     const auto cycles = table.numbers(value_column(quantity, suffix));
     const auto spreads = table.numbers(spread_column(quantity, suffix));
     const auto samples = table.numbers("samples");
@@ -55,7 +55,8 @@ void store_timings(Table& table, const Rows& rows, Quantity quantity, const std:
     }
 }
 
-void measure_rows(Table& table, const Rows& rows, const RowPattern& pattern, PatternBatch& batch) {
+void measure_rows(Table& table, const RowIndices& rows, const RowPattern& pattern,
+                  PatternBatch& batch) {
     const Access access = access_at(table, rows.front());
     PatternSet patterns(access);
     patterns.resize(rows.size());
@@ -79,8 +80,8 @@ void measure_rows(Table& table, const Rows& rows, const RowPattern& pattern, Pat
 }
 
 /// Suffix by suffix, and within one in the order of `rows`.
-std::vector<Observation> observations_of(const Table& table, const Rows& rows, Quantity quantity,
-                                         const Strings& suffixes) {
+std::vector<Observation> observations_of(const Table& table, const RowIndices& rows,
+                                         Quantity quantity, const Strings& suffixes) {
     std::vector<Observation> observations;
     for (const std::string& suffix : suffixes) {
         const auto passes = table.numbers("bank_passes" + suffix);
@@ -95,8 +96,8 @@ std::vector<Observation> observations_of(const Table& table, const Rows& rows, Q
     return observations;
 }
 
-void store_residuals(Table& table, const Rows& rows, Quantity quantity, const Strings& suffixes,
-                     const Fit& fit) {
+void store_residuals(Table& table, const RowIndices& rows, Quantity quantity,
+                     const Strings& suffixes, const Fit& fit) {
     for (const std::string& suffix : suffixes) {
         const auto residuals = table.numbers(residual_column(quantity, suffix));
         for (const Observation& seen : observations_of(table, rows, quantity, {suffix})) {
@@ -175,8 +176,8 @@ void measure_patterns(Table& table, const std::vector<RowPattern>& patterns, Gpu
         gpu.warm_up();
     }
     PatternBatch batch(gpu);
-    for (const Rows& rows : rows_by_access(table)) {
-        const Rows fitting = shuffled(rows_that_fit(table, rows, patterns, device), seed);
+    for (const RowIndices& rows : rows_by_access(table)) {
+        const RowIndices fitting = shuffled(rows_that_fit(table, rows, patterns, device), seed);
         for (const RowPattern& pattern : patterns) {
             if (!fitting.empty()) {
                 measure_rows(table, fitting, pattern, batch);
@@ -186,13 +187,13 @@ void measure_patterns(Table& table, const std::vector<RowPattern>& patterns, Gpu
 }
 
 void calibrate_patterns(Table& table, const Strings& suffixes, Judge& judge) {
-    const std::vector<Rows> groups = rows_by_access(table);
+    const std::vector<RowIndices> groups = rows_by_access(table);
     for (const Quantity quantity : {Quantity::latency, Quantity::issue, Quantity::event}) {
         if (table.find(value_column(quantity, suffixes.front())) == nullptr) {
             continue;
         }
         BankLaws laws(judge, quantity);
-        for (const Rows& rows : groups) {
+        for (const RowIndices& rows : groups) {
             const Access access = access_at(table, rows.front());
             if (quantity == Quantity::latency && is_store(access.op)) {
                 continue;

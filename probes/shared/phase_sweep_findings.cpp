@@ -36,19 +36,19 @@ struct Sweep {
     const Table* table;
     std::vector<PhaseCell> cells;
     std::span<const double> wavefronts;
-    Rows rows;
+    RowIndices rows;
 
     [[nodiscard]] bool on_ridge(std::size_t row) const {
         return wavefronts[row] >= ridge_wavefronts - ridge_slack;
     }
-    [[nodiscard]] std::vector<double> periods_of(const Rows& some) const {
+    [[nodiscard]] std::vector<double> periods_of(const RowIndices& some) const {
         return distinct_values(table->numbers("period"), some);
     }
     [[nodiscard]] std::string place(std::size_t row) const {
         return fmt::format("({}, {})", cells[row].padding.period, cells[row].stride);
     }
     /// The first of the highest, where noise does not count as higher.
-    [[nodiscard]] std::size_t highest(const Rows& some) const {
+    [[nodiscard]] std::size_t highest(const RowIndices& some) const {
         return std::ranges::max(some, {},
                                 [&](std::size_t row) { return std::round(wavefronts[row]); });
     }
@@ -110,8 +110,8 @@ Finding removes_or_moves(const Sweep& sweep) {
 }
 
 Finding spike_at_period_minus_1(const Sweep& sweep) {
-    Rows holding;
-    Rows failing;
+    RowIndices holding;
+    RowIndices failing;
     for (const std::size_t row : sweep.rows) {
         if (sweep.cells[row].stride == sweep.cells[row].padding.period - 1) {
             (sweep.table->texts("ridge")[row] == period_minus_1.id ? holding : failing)
@@ -140,7 +140,7 @@ Finding ridge_families(const Sweep& sweep) {
     std::vector<Record> records;
     for (const Family& family :
          {period_minus_1, period_multiple, near_32, near_16, near_third, near_8, other}) {
-        Rows rows;
+        RowIndices rows;
         std::ranges::copy_if(sweep.rows, std::back_inserter(rows),
                              [&](std::size_t row) { return ridges[row] == family.id; });
         if (rows.empty()) {
@@ -162,7 +162,7 @@ Finding ridge_families(const Sweep& sweep) {
 
 /// Ranks the periods that were measured at every stride, by their worst stride and then their mean.
 Finding safest_periods(const Sweep& sweep, std::size_t strides) {
-    std::map<std::int64_t, Rows> by_period;
+    std::map<std::int64_t, RowIndices> by_period;
     for (const std::size_t row : sweep.rows) {
         by_period[sweep.cells[row].padding.period].push_back(row);
     }
@@ -211,7 +211,7 @@ Finding safest_periods(const Sweep& sweep, std::size_t strides) {
 Finding unexplained_cells(const Sweep& sweep, Quantity quantity) {
     const auto residuals = sweep.table->numbers("residual_cycles");
     const auto cycles = sweep.table->numbers(value_column(quantity));
-    Rows rows = all_rows(*sweep.table);
+    RowIndices rows = all_rows(*sweep.table);
     std::erase_if(rows, [&](std::size_t row) { return is_missing(residuals[row]); });
     const std::size_t judged = rows.size();
     std::erase_if(rows, [&](std::size_t row) {
@@ -245,7 +245,8 @@ std::vector<Finding> explain(const Params& params, Table& table, Source source) 
                 rows_with(table, {source_column})};
     std::vector<Finding> findings;
     if (measured && sweep.rows.empty()) {
-        const Rows timed = rows_with(table, {"residual_cycles", value_column(quantity_of(params))});
+        const RowIndices timed =
+            rows_with(table, {"residual_cycles", value_column(quantity_of(params))});
         if (timed.empty()) {
             return {};
         }

@@ -20,7 +20,7 @@ constexpr double event_extra_cycles = 140'000;
 
 /// Some cells with all their patterns, and what the model says of each.
 struct Batch {
-    Rows rows;
+    RowIndices rows;
     std::vector<PatternGroup> groups;
     PatternSet patterns{word_load};
     std::vector<std::uint8_t> wavefronts;
@@ -68,7 +68,7 @@ struct Batch {
 struct Extreme {
     std::size_t row = 0;
     std::int64_t pattern = 0;
-    Sample sample;
+    FitPoint sample;
 };
 
 class LatencyRecorder {
@@ -107,7 +107,7 @@ class LatencyRecorder {
 
     /// Names each cell's worst pattern. Only now is there a law to be worst against.
     void finish(const std::vector<PhaseCell>& cells) {
-        std::vector<Sample> samples;
+        std::vector<FitPoint> samples;
         std::ranges::transform(extremes_, std::back_inserter(samples), &Extreme::sample);
         const Fit law = fit_law(samples, latency_tolerance_cycles);
         const auto warps = table_->numbers("worst_warp");
@@ -162,7 +162,7 @@ class LatencyRecorder {
     std::vector<Extreme> extremes_;
 };
 
-void record_events(Table& table, const Rows& rows, std::span<const EventTiming> timings) {
+void record_events(Table& table, const RowIndices& rows, std::span<const EventTiming> timings) {
     const auto ms = table.numbers("event_ms");
     const auto cycles = table.numbers("event_cycles");
     const auto spread = table.numbers("event_spread_cycles");
@@ -179,7 +179,7 @@ void record_events(Table& table, const Rows& rows, std::span<const EventTiming> 
 
 void measure(const Params& params, Gpu& gpu, Table& table) {
     const std::vector<PhaseCell> cells = cells_of(params, table);
-    const Rows order = shuffled(all_rows(table), params.integer("seed"));
+    const RowIndices order = shuffled(all_rows(table), params.integer("seed"));
     std::span<const std::size_t> waiting = order;
     Batch current;
     Batch next;
@@ -197,7 +197,7 @@ void measure(const Params& params, Gpu& gpu, Table& table) {
     guessed.get();
 
     const auto reasons = table.texts(reason_column);
-    Rows fitting;
+    RowIndices fitting;
     for (const std::size_t row : order) {
         reasons[row] = too_large_reason(device, cells[row].end_bytes());
         if (reasons[row].empty()) {

@@ -104,7 +104,7 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
         return {{"serialisation",
                  "The model runs the paths one after another: n paths cost n times one."}};
     }
-    const Rows rows = rows_with(table, {"slowdown", "branch_cycles"});
+    const RowIndices rows = rows_with(table, {"slowdown", "branch_cycles"});
     if (rows.empty()) {
         return {};
     }

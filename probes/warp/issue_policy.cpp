@@ -57,10 +57,10 @@ struct Fairness {
     /// Jain's, of each warp's share of its speed alone: 1 if all are alike, 1 / n if one has all.
     double index = 0;
     double least_relative = 1;
-    Rows favoured{};  ///< none, if all are alike
+    RowIndices favoured{};  ///< none, if all are alike
 };
 
-Fairness fairness_of(const Table& table, const Rows& race) {
+Fairness fairness_of(const Table& table, const RowIndices& race) {
     const auto relative = table.numbers("relative_progress");
     Fairness fairness{race.front()};
     double sum = 0;
@@ -72,7 +72,7 @@ Fairness fairness_of(const Table& table, const Rows& race) {
     }
     const auto warps = static_cast<double>(race.size());
     fairness.index = sum * sum / (warps * squares);
-    for (const Rows& rivals : by_scheduler(table, race)) {
+    for (const RowIndices& rivals : by_scheduler(table, race)) {
         double mean = 0;
         for (const std::size_t row : rivals) {
             mean += relative[row] / static_cast<double>(rivals.size());
@@ -127,8 +127,8 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
         return {sharing_prediction(table)};
     }
     std::map<double, std::vector<Fairness>> by_mode;
-    const std::vector<Rows> races = working_warps(table);
-    for (const Rows& race : races) {
+    const std::vector<RowIndices> races = working_warps(table);
+    for (const RowIndices& race : races) {
         by_mode[table.numbers("mode")[race.front()]].push_back(fairness_of(table, race));
     }
     std::vector<Finding> findings;

@@ -57,22 +57,22 @@ void predict(const Params& /*params*/, Table& table) {
 }
 
 /// The measured rows of each kind of work.
-std::vector<Rows> works_of(const Table& table) {
-    const Rows measured = rows_with(table, {"ops_per_cycle", "chain_ops_per_cycle"});
-    std::vector<Rows> works = group_rows(table, {"work"});
-    for (Rows& rows : works) {
+std::vector<RowIndices> works_of(const Table& table) {
+    const RowIndices measured = rows_with(table, {"ops_per_cycle", "chain_ops_per_cycle"});
+    std::vector<RowIndices> works = group_rows(table, {"work"});
+    for (RowIndices& rows : works) {
         std::erase_if(rows,
                       [&](std::size_t r) { return !std::ranges::binary_search(measured, r); });
     }
-    std::erase(works, Rows{});
+    std::erase(works, RowIndices{});
     return works;
 }
 
-double peak_of(const Table& table, const Rows& rows) {
+double peak_of(const Table& table, const RowIndices& rows) {
     return distinct_values(table.numbers("ops_per_cycle"), rows).back();
 }
 
-void calibrate_work(Table& table, const Rows& rows, Judge& judge) {
+void calibrate_work(Table& table, const RowIndices& rows, Judge& judge) {
     const std::string& work = table.texts("work")[rows.front()];
     const std::string id = "warp.hiding." + work;
     const double peak = peak_of(table, rows);
@@ -121,12 +121,12 @@ void calibrate_work(Table& table, const Rows& rows, Judge& judge) {
 
 void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
     name_gaps(table, rows_with(table, {"ops_per_cycle", "chain_ops_per_cycle"}), judge);
-    for (const Rows& rows : works_of(table)) {
+    for (const RowIndices& rows : works_of(table)) {
         calibrate_work(table, rows, judge);
     }
 }
 
-Finding knee_finding(const Table& table, const Rows& rows) {
+Finding knee_finding(const Table& table, const RowIndices& rows) {
     const std::string& work = table.texts("work")[rows.front()];
     const double latency = table.numbers("latency_cycles")[rows.front()];
     const double peak = peak_of(table, rows);
@@ -193,7 +193,7 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
                  "to a peak. Latency and peak must be measured."}};
     }
     std::vector<Finding> findings;
-    for (const Rows& rows : works_of(table)) {
+    for (const RowIndices& rows : works_of(table)) {
         findings.push_back(knee_finding(table, rows));
     }
     add_varying_rows(table, findings);

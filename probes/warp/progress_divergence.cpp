@@ -62,7 +62,7 @@ Table plan(const Params& params, const std::vector<Column>& columns) {
 void predict(const Params& params, Table& table) {
     predict_warps(mix_at, table);
     const Strings& mixes = params.words("roles");
-    for (const Rows& rows : group_rows(table, {"roles"})) {
+    for (const RowIndices& rows : group_rows(table, {"roles"})) {
         const auto place = std::ranges::find(mixes, table.texts("roles")[rows.front()]);
         for (const std::size_t row : rows) {
             table.numbers("mix")[row] =
@@ -88,7 +88,7 @@ void calibrate(const Params& params, Table& table, Judge& judge) {
 }
 
 /// The share of the variance of the rates that lies between the groups of rows alike in `column`.
-double variance_explained(const Table& table, const Rows& rows, const std::string& column) {
+double variance_explained(const Table& table, const RowIndices& rows, const std::string& column) {
     const auto rates = table.numbers("ops_per_cycle");
     std::map<std::string, std::pair<double, double>> sums_and_counts;
     double mean = 0;
@@ -110,7 +110,7 @@ double variance_explained(const Table& table, const Rows& rows, const std::strin
 }
 
 /// Over all rotations each warp plays every role equally often, so the two do not confound.
-Finding role_or_position(const Table& table, const Rows& rows) {
+Finding role_or_position(const Table& table, const RowIndices& rows) {
     const std::vector<double> rates = distinct_values(table.numbers("ops_per_cycle"), rows);
     double noise = alike * rates.back();
     for (const std::size_t row : rows) {
@@ -143,16 +143,16 @@ std::vector<Finding> explain(const Params& /*params*/, Table& table, Source sour
     if (source == Source::predicted) {
         return {sharing_prediction(table)};
     }
-    std::map<std::string, std::vector<Rows>> rotations;
-    const std::vector<Rows> races = working_warps(table);
-    for (const Rows& race : races) {
+    std::map<std::string, std::vector<RowIndices>> rotations;
+    const std::vector<RowIndices> races = working_warps(table);
+    for (const RowIndices& race : races) {
         rotations[table.texts("roles")[race.front()]].push_back(race);
     }
     std::vector<Finding> findings = role_findings(table, races);
-    for (const Rows& all : group_rows(table, {"roles"})) {
+    for (const RowIndices& all : group_rows(table, {"roles"})) {
         const std::string& roles = table.texts("roles")[all.front()];
-        Rows rows;
-        for (const Rows& race : rotations[roles]) {
+        RowIndices rows;
+        for (const RowIndices& race : rotations[roles]) {
             rows.insert(rows.end(), race.begin(), race.end());
         }
         if (rotations[roles].size() == parse_mix(roles).size() && rows.size() > 1) {

@@ -39,7 +39,7 @@ void store_samples(Table& table, std::size_t row, const std::vector<const RaceOu
     table.numbers("interrupted")[row] = fewest->interrupted;
 }
 
-void name_gaps(const Table& table, const Rows& measured, Judge& judge) {
+void name_gaps(const Table& table, const RowIndices& measured, Judge& judge) {
     const auto samples = table.numbers("samples");
     std::size_t interrupted = 0;
     for (std::size_t row = 0; row < table.rows(); ++row) {
@@ -57,7 +57,7 @@ void add_varying_rows(const Table& table, std::vector<Finding>& findings) {
     const Column& column = table.column("ops_per_cycle");
     const auto rates = table.numbers(column.name);
     const auto spreads = table.numbers(column.spread);
-    Rows rows = rows_with(table, {column.name, column.spread});
+    RowIndices rows = rows_with(table, {column.name, column.spread});
     std::erase_if(rows, [&](std::size_t row) {
         return spreads[row] <= std::fmax(column.tolerance, column.relative_tolerance * rates[row]);
     });

@@ -29,7 +29,7 @@ void store_samples(Table& table, std::size_t row, const std::vector<const RaceOu
 
 /// Any row that is not in `measured` makes the result inconclusive. This says whether another
 /// process is why.
-void name_gaps(const Table& table, const Rows& measured, Judge& judge);
+void name_gaps(const Table& table, const RowIndices& measured, Judge& judge);
 
 /// Shares may really differ from launch to launch. That fails no law, but the reader is told.
 void add_varying_rows(const Table& table, std::vector<Finding>& findings);

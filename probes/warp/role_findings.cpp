@@ -13,9 +13,9 @@ namespace {
 /// Less than this is not called a loss.
 constexpr double least_loss = 0.02;
 
-Finding alone_finding(const Table& table, const std::vector<Rows>& races) {
+Finding alone_finding(const Table& table, const std::vector<RowIndices>& races) {
     std::map<WarpRole, double> rates;
-    for (const Rows& race : races) {
+    for (const RowIndices& race : races) {
         for (const std::size_t row : race) {
             rates.try_emplace(role_at(table, row), table.numbers("alone_ops_per_cycle")[row]);
         }
@@ -57,14 +57,14 @@ struct Company {
     }
 };
 
-std::vector<Company> companies_of(const Table& table, const std::vector<Rows>& races) {
+std::vector<Company> companies_of(const Table& table, const std::vector<RowIndices>& races) {
     const auto uses_banks = [&](std::size_t row) {
         const WarpRole role = role_at(table, row);
         return role == WarpRole::shared_load || role == WarpRole::shared_conflict;
     };
     std::map<std::tuple<WarpRole, Mix, bool>, Company> companies;
-    for (const Rows& race : races) {
-        for (const Rows& warps : by_scheduler(table, race)) {
+    for (const RowIndices& race : races) {
+        for (const RowIndices& warps : by_scheduler(table, race)) {
             Mix all;
             std::ranges::transform(warps, std::back_inserter(all),
                                    [&](std::size_t row) { return role_at(table, row); });
@@ -122,7 +122,7 @@ Finding sharing_finding(std::vector<Company> companies) {
 
 }  // namespace
 
-std::vector<Finding> role_findings(const Table& table, const std::vector<Rows>& races) {
+std::vector<Finding> role_findings(const Table& table, const std::vector<RowIndices>& races) {
     if (races.empty()) {
         return {};
     }

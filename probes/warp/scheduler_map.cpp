@@ -146,7 +146,7 @@ void check_pairs(const Table& table, const std::vector<std::vector<double>>& gro
 }
 
 void calibrate(const Params& params, Table& table, Judge& judge) {
-    const Rows measured = rows_with(table, {"ops_per_cycle", "pair_ops_per_cycle"});
+    const RowIndices measured = rows_with(table, {"ops_per_cycle", "pair_ops_per_cycle"});
     name_gaps(table, measured, judge);
     derive_slowdowns(params, table);
     const auto groups = groups_of(params, table);

@@ -13,7 +13,7 @@ constexpr Tolerance equality{0, 0.001};
 /// The rows of a table of warps, as the laws read them.
 class Field {
   public:
-    Field(const Params& params, const Table& table, std::vector<Rows> races, Judge& judge)
+    Field(const Params& params, const Table& table, std::vector<RowIndices> races, Judge& judge)
         : table_(&table),
           judge_(&judge),
           budget_(static_cast<double>(params.integer("budget"))),
@@ -23,11 +23,11 @@ class Field {
           spread_(table.numbers("ops_per_cycle_spread")),
           alone_(table.numbers("alone_ops_per_cycle")),
           alone_spread_(table.numbers("alone_ops_per_cycle_spread")) {
-        for (const Rows& race : races_) {
+        for (const RowIndices& race : races_) {
             for (const std::size_t row : race) {
                 by_role_[role_at(table, row)].push_back(row);
             }
-            for (const Rows& warps : by_scheduler(table, race)) {
+            for (const RowIndices& warps : by_scheduler(table, race)) {
                 schedulers_.push_back(warps);
                 if (warps.size() == 1 && is_alu(role_at(table, warps.front()))) {
                     unhindered_.push_back(warps.front());
@@ -38,7 +38,7 @@ class Field {
 
     /// Warps that have a scheduler each and use nothing else progress alike, wherever they are.
     void check_equal_progress(const Strings& mix_axes) const {
-        std::map<std::string, Rows> peers;
+        std::map<std::string, RowIndices> peers;
         for (const std::size_t row : unhindered_) {
             peers[row_text(*table_, mix_axes, row) + table_->texts("role")[row]].push_back(row);
         }
@@ -46,7 +46,7 @@ class Field {
         for (const auto& [name, group] : peers) {
             const std::size_t fastest =
                 std::ranges::max(group, {}, [&](std::size_t row) { return rate_[row]; });
-            for (const std::size_t row : group.size() > 1 ? group : Rows{}) {
+            for (const std::size_t row : group.size() > 1 ? group : RowIndices{}) {
                 rows.push_back(
                     {row, rate_[fastest], rate_[row], std::fmax(spread_[row], spread_[fastest])});
             }
@@ -62,7 +62,7 @@ class Field {
     void check_schedulers() const {
         std::vector<Comparison> limit;
         std::vector<Comparison> busy;
-        for (const Rows& warps : schedulers_) {
+        for (const RowIndices& warps : schedulers_) {
             double issued = 0;
             for (const std::size_t row : warps) {
                 issued += progress_[row] / budget_;
@@ -138,7 +138,7 @@ class Field {
     }
 
     void derive(Table& table) const {
-        for (const Rows& race : races_) {
+        for (const RowIndices& race : races_) {
             double highest = 0;
             for (const std::size_t row : race) {
                 highest = std::fmax(highest, rate_[row] / alone_[row]);
@@ -155,27 +155,27 @@ class Field {
     const Table* table_;
     Judge* judge_;
     double budget_;
-    std::vector<Rows> races_;
+    std::vector<RowIndices> races_;
     std::span<const double> progress_;
     std::span<const double> rate_;
     std::span<const double> spread_;
     std::span<const double> alone_;
     std::span<const double> alone_spread_;
-    std::map<WarpRole, Rows> by_role_;
-    std::vector<Rows> schedulers_;
-    Rows unhindered_;  ///< ALU warps that have a scheduler to themselves
+    std::map<WarpRole, RowIndices> by_role_;
+    std::vector<RowIndices> schedulers_;
+    RowIndices unhindered_;  ///< ALU warps that have a scheduler to themselves
 };
 
 }  // namespace
 
 void calibrate_warps(const Params& params, Table& table, const Strings& mix_axes, Judge& judge) {
-    Rows measured = rows_with(table, {"slot", "progress", "ops_per_cycle"});
+    RowIndices measured = rows_with(table, {"slot", "progress", "ops_per_cycle"});
     std::erase_if(measured, [&](std::size_t row) {
         return role_at(table, row) != WarpRole::idle &&
                is_missing(table.numbers("alone_ops_per_cycle")[row]);
     });
     name_gaps(table, measured, judge);
-    std::vector<Rows> races = working_warps(table);
+    std::vector<RowIndices> races = working_warps(table);
     if (races.empty()) {
         return;
     }

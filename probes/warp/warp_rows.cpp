@@ -8,7 +8,7 @@
 namespace gpuprobe {
 namespace {
 
-std::vector<Rows> races_of(const Table& table) {
+std::vector<RowIndices> races_of(const Table& table) {
     Strings axes = axis_names(table);
     std::erase(axes, "warp");
     return group_rows(table, axes);
@@ -30,7 +30,7 @@ void predict_warp(Table& table, std::size_t row, const Mix& mix) {
 }
 
 /// A stored file may lack rows.
-bool lacks_a_sharer(const Table& table, const Rows& race) {
+bool lacks_a_sharer(const Table& table, const RowIndices& race) {
     const auto place = [&](std::size_t row) {
         return std::fmod(table.numbers("warp")[row], schedulers_per_sm);
     };
@@ -75,7 +75,7 @@ Joining joining_by_role(Strings race_axes) {
 }
 
 void predict_warps(MixAt mix_at, Table& table) {
-    for (const Rows& race : races_of(table)) {
+    for (const RowIndices& race : races_of(table)) {
         const Mix mix = mix_at(table, race.front());
         for (const std::size_t row : race) {
             predict_warp(table, row, mix);
@@ -84,10 +84,10 @@ void predict_warps(MixAt mix_at, Table& table) {
 }
 
 void measure_warps(MixAt mix_at, const Params& params, Gpu& gpu, Table& table) {
-    const std::vector<Rows> races = races_of(table);
+    const std::vector<RowIndices> races = races_of(table);
     std::vector<Mix> mixes;
     std::ranges::transform(races, std::back_inserter(mixes),
-                           [&](const Rows& race) { return mix_at(table, race.front()); });
+                           [&](const RowIndices& race) { return mix_at(table, race.front()); });
     std::vector<Lineup> lineups(mixes.size());
     std::map<WarpRole, std::size_t> alone;
     for (std::size_t race = 0; race < mixes.size(); ++race) {
@@ -127,27 +127,27 @@ WarpRole role_at(const Table& table, std::size_t row) {
     return role_named(table.texts("role")[row]);
 }
 
-std::vector<Rows> working_warps(const Table& table) {
-    const Rows measured =
+std::vector<RowIndices> working_warps(const Table& table) {
+    const RowIndices measured =
         rows_with(table, {"slot", "progress", "ops_per_cycle", "alone_ops_per_cycle"});
-    std::vector<Rows> races = races_of(table);
-    for (Rows& race : races) {
+    std::vector<RowIndices> races = races_of(table);
+    for (RowIndices& race : races) {
         std::erase_if(race, [&](std::size_t row) { return role_at(table, row) == WarpRole::idle; });
         // With a warp unknown, nothing can be said of who shared what.
         if (!std::ranges::includes(measured, race) || lacks_a_sharer(table, race)) {
             race.clear();
         }
     }
-    std::erase(races, Rows{});
+    std::erase(races, RowIndices{});
     return races;
 }
 
-std::vector<Rows> by_scheduler(const Table& table, const Rows& race) {
-    std::map<double, Rows> schedulers;
+std::vector<RowIndices> by_scheduler(const Table& table, const RowIndices& race) {
+    std::map<double, RowIndices> schedulers;
     for (const std::size_t row : race) {
         schedulers[std::fmod(table.numbers("slot")[row], schedulers_per_sm)].push_back(row);
     }
-    std::vector<Rows> groups;
+    std::vector<RowIndices> groups;
     std::ranges::transform(schedulers, std::back_inserter(groups),
                            [](const auto& entry) { return entry.second; });
     return groups;

@@ -26,10 +26,10 @@ void predict_warps(MixAt mix_at, Table& table);
 void measure_warps(MixAt mix_at, const Params& params, Gpu& gpu, Table& table);
 
 /// The measured rows of each race, idle warps left out.
-std::vector<Rows> working_warps(const Table& table);
+std::vector<RowIndices> working_warps(const Table& table);
 
 /// The warps of a race whose slots agree modulo the schedulers, scheduler by scheduler.
-std::vector<Rows> by_scheduler(const Table& table, const Rows& race);
+std::vector<RowIndices> by_scheduler(const Table& table, const RowIndices& race);
 
 WarpRole role_at(const Table& table, std::size_t row);
 
@@ -38,7 +38,7 @@ WarpRole role_at(const Table& table, std::size_t row);
 void calibrate_warps(const Params& params, Table& table, const Strings& mix_axes, Judge& judge);
 
 /// What each role does alone, and how much each loses beside others on its scheduler.
-std::vector<Finding> role_findings(const Table& table, const std::vector<Rows>& races);
+std::vector<Finding> role_findings(const Table& table, const std::vector<RowIndices>& races);
 
 /// All that the model can say.
 Finding sharing_prediction(const Table& table);

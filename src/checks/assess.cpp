@@ -58,6 +58,8 @@ void require_valid_axis(const Probe& probe, const Table& table, const std::strin
                 require_in_domain(parse_integer(text), counting);
             } else if (const auto* integers = std::get_if<IntegerDomain>(&parameter->domain)) {
                 require_in_domain(parse_integer(text), *integers);
+            } else if (const auto* reals = std::get_if<RealDomain>(&parameter->domain)) {
+                parse_reals(text, *reals);
             } else if (const auto* syntax = std::get_if<SyntaxDomain>(&parameter->domain)) {
                 syntax->normalise(text);
             } else if (const auto& words = std::get<WordDomain>(parameter->domain).choices;

@@ -13,16 +13,6 @@ namespace gpuprobe {
 
 inline constexpr const char* no_baseline_reason = "no baseline matches this GPU";
 
-/// The larger of the two applies.
-struct Tolerance {
-    double absolute = 0;
-    double relative = 0;
-
-    [[nodiscard]] double at(double expected) const {
-        return std::max(absolute, relative * std::abs(expected));
-    }
-};
-
 /// The values of a term for which a law is known to hold.
 struct TermRange {
     std::string term;

@@ -42,12 +42,12 @@ Tolerance tolerance_for(const Curve& curve, const Fit& fit) {
 }
 
 /// Nothing, if the points cannot tell two terms apart that both vary.
-std::optional<BaselineEntry> figure_of(const Curve& curve, std::span<const Sample> samples,
+std::optional<BaselineEntry> figure_of(const Curve& curve, std::span<const FitPoint> samples,
                                        const Fit& fit) {
     BaselineEntry figure{curve.standard.id, {}, tolerance_for(curve, fit)};
     for (std::size_t term = 0; term < curve.terms.size(); ++term) {
-        const auto [least, most] =
-            std::ranges::minmax(samples, {}, [&](const Sample& one) { return one.terms.at(term); });
+        const auto [least, most] = std::ranges::minmax(
+            samples, {}, [&](const FitPoint& one) { return one.terms.at(term); });
         if (fit.determined.at(term)) {
             figure.law.emplace_back(curve.terms[term], fit.coefficients.at(term));
         } else if (least.terms.at(term) != most.terms.at(term)) {
@@ -127,7 +127,7 @@ BaselineMaker::Made BaselineMaker::make(const std::string& name) const {
         Baseline baseline{
             name.empty() ? listed(pool.models) : name, origin_of(pool), capability, model, sms, {}};
         for (const auto& [id, curve] : pool.curves) {
-            std::vector<Sample> samples;
+            std::vector<FitPoint> samples;
             std::ranges::transform(curve.points, std::back_inserter(samples), &Point::sample);
             const Tolerance own = curve.standard.tolerance;
             const Fit fit = fit_law(samples, std::max(own.at(samples.front().value), 1e-6));

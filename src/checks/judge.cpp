@@ -95,7 +95,7 @@ Judge::Judge(const Result& result, std::span<const Baseline> baselines, std::vec
 std::optional<Law> Judge::hold_to_law(const Curve& curve) {
     const Standard& standard = curve.standard;
     name_unexplained_gaps(curve);
-    std::vector<Sample> steady;
+    std::vector<FitPoint> steady;
     std::set<std::size_t> first_rows;  // enough of them to tell whether they outnumber the terms
     for (const Point& point : curve.points) {
         const double value = point.sample.value;
@@ -126,11 +126,11 @@ std::optional<Law> Judge::hold_to_law(const Curve& curve) {
     return law;
 }
 
-std::optional<bool> Judge::check_rise(const Curve& curve, std::span<const Sample> steady,
+std::optional<bool> Judge::check_rise(const Curve& curve, std::span<const FitPoint> steady,
                                       const Fit& fit) {
     const Standard& standard = curve.standard;
     const auto [least, most] =
-        std::ranges::minmax(steady, {}, [](const Sample& sample) { return sample.terms[1]; });
+        std::ranges::minmax(steady, {}, [](const FitPoint& sample) { return sample.terms[1]; });
     const double needed = std::max(1.0, 4 * standard.tolerance.relative * most.terms[1]);
     if (!fit.determined[1] || most.terms[1] - least.terms[1] < needed) {
         skip(standard.id + ".rises", "the rows differ too little in " + curve.terms[1]);

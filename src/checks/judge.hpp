@@ -10,6 +10,7 @@
 #include "checks/baseline.hpp"
 #include "gpuprobe/model/fit.hpp"
 #include "gpuprobe/result.hpp"
+#include "gpuprobe/sampler.hpp"
 
 namespace gpuprobe {
 
@@ -27,7 +28,7 @@ struct Standard {
 
 struct Point {
     std::size_t row = 0;
-    Sample sample;
+    FitPoint sample;
     double spread = 0;
 };
 
@@ -53,8 +54,7 @@ struct Comparison {
 
 enum class Bound : std::uint8_t { both_sides, at_least, at_most };
 
-/// The most by which event timing may be disturbed and still be judged.
-inline constexpr double most_clock_drift = 0.025;
+/// The most time that event timing may lose and still be judged.
 inline constexpr double most_lost_share = 0.1;
 
 /// Whether the health checks found that event timing cannot be judged.
@@ -94,7 +94,7 @@ class Judge {
     Calibration conclude();
 
   private:
-    std::optional<bool> check_rise(const Curve& curve, std::span<const Sample> steady,
+    std::optional<bool> check_rise(const Curve& curve, std::span<const FitPoint> steady,
                                    const Fit& fit);
     void name_unexplained_gaps(const Curve& curve);
     void add(Check check, Timer timer);

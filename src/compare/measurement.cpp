@@ -147,7 +147,7 @@ Strings row_keys(const Measurement& measurement) {
     for (std::size_t row = 0; row < keys.size(); ++row) {
         keys[row] = measurement.row_name(row);
     }
-    Rows order = all_rows(measurement.keys);
+    RowIndices order = all_rows(measurement.keys);
     std::ranges::sort(order, [&](std::size_t a, std::size_t b) {
         const int by_key = keys[a].compare(keys[b]);
         return by_key != 0 ? by_key < 0 : figures_at(measurement, a) < figures_at(measurement, b);

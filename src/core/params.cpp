@@ -26,6 +26,8 @@ Setting parse_setting(const Parameter& parameter, std::string_view text) {
     try {
         if (const auto* integers = std::get_if<IntegerDomain>(&parameter.domain)) {
             setting.values = parse_integers(text, *integers);
+        } else if (const auto* reals = std::get_if<RealDomain>(&parameter.domain)) {
+            setting.values = parse_reals(text, *reals);
         } else if (const auto* words = std::get_if<WordDomain>(&parameter.domain)) {
             setting.values = parse_words(text, *words);
         } else if (const auto* syntax = std::get_if<SyntaxDomain>(&parameter.domain)) {
@@ -111,6 +113,11 @@ std::string setting_text(const Setting& setting) {
         return join(*words, ",");
     }
     Strings texts;
+    if (const auto* reals = std::get_if<Reals>(&setting.values)) {
+        std::ranges::transform(*reals, std::back_inserter(texts),
+                               [](double value) { return number_text(value); });
+        return join(texts, ",");
+    }
     std::ranges::transform(std::get<Patterns>(setting.values), std::back_inserter(texts),
                            lanes_text);
     return join(texts, ";");
@@ -120,6 +127,9 @@ std::string accepted_text(const Parameter& parameter) {
     const std::string lead = parameter.arity == Arity::list ? "a list, each " : "";
     if (const auto* integers = std::get_if<IntegerDomain>(&parameter.domain)) {
         return lead + domain_text(*integers);
+    }
+    if (const auto* reals = std::get_if<RealDomain>(&parameter.domain)) {
+        return lead + domain_text(*reals);
     }
     if (const auto* words = std::get_if<WordDomain>(&parameter.domain)) {
         return lead + "one of " + join(words->choices, ", ");

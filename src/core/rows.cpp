@@ -39,10 +39,12 @@ void fill_axis(Table& table, const std::string& name, const Setting& setting, st
         }
         return;
     }
-    const auto& integers = std::get<Integers>(setting.values);
+    const auto* integers = std::get_if<Integers>(&setting.values);
+    const Reals values = integers != nullptr ? Reals(integers->begin(), integers->end())
+                                             : std::get<Reals>(setting.values);
     const auto cells = table.numbers(name);
     for (std::size_t row = 0; row < cells.size(); ++row) {
-        cells[row] = static_cast<double>(integers[row / period % size]);
+        cells[row] = values[row / period % size];
     }
 }
 
@@ -144,8 +146,8 @@ std::string row_text(const Table& table, const Strings& columns, std::size_t row
     return text;
 }
 
-std::vector<Rows> group_rows(const Table& table, const Strings& columns) {
-    std::vector<Rows> groups;
+std::vector<RowIndices> group_rows(const Table& table, const Strings& columns) {
+    std::vector<RowIndices> groups;
     std::unordered_map<std::string, std::size_t> index;
     for (std::size_t row = 0; row < table.rows(); ++row) {
         const auto [entry, added] = index.try_emplace(row_text(table, columns, row), groups.size());
@@ -157,7 +159,7 @@ std::vector<Rows> group_rows(const Table& table, const Strings& columns) {
     return groups;
 }
 
-std::vector<double> distinct_values(std::span<const double> column, const Rows& rows) {
+std::vector<double> distinct_values(std::span<const double> column, const RowIndices& rows) {
     std::vector<double> values;
     for (const std::size_t row : rows) {
         if (!is_missing(column[row])) {
@@ -169,8 +171,8 @@ std::vector<double> distinct_values(std::span<const double> column, const Rows& 
     return values;
 }
 
-Rows rows_with(const Table& table, const Strings& columns) {
-    Rows rows = all_rows(table);
+RowIndices rows_with(const Table& table, const Strings& columns) {
+    RowIndices rows = all_rows(table);
     for (const std::string& name : columns) {
         std::erase_if(rows, [cells = table.numbers(name)](std::size_t row) {
             return is_missing(cells[row]);
@@ -179,7 +181,7 @@ Rows rows_with(const Table& table, const Strings& columns) {
     return rows;
 }
 
-Rows all_rows(const Table& table) {
+RowIndices all_rows(const Table& table) {
     return first_indices(table.rows());
 }
 

@@ -11,7 +11,7 @@
 
 namespace gpuprobe {
 
-using Rows = std::vector<std::size_t>;
+using RowIndices = std::vector<std::size_t>;
 
 Strings axis_names(const Table& table);
 
@@ -26,15 +26,15 @@ Record record_of(const Table& table, const Strings& columns, std::size_t row);
 std::string row_text(const Table& table, const Strings& columns, std::size_t row);
 
 /// The rows that agree in all of `columns`, group by group in the order of first appearance.
-std::vector<Rows> group_rows(const Table& table, const Strings& columns);
+std::vector<RowIndices> group_rows(const Table& table, const Strings& columns);
 
 /// The values of a column at some rows, rising, each once.
-std::vector<double> distinct_values(std::span<const double> column, const Rows& rows);
+std::vector<double> distinct_values(std::span<const double> column, const RowIndices& rows);
 
-Rows all_rows(const Table& table);
+RowIndices all_rows(const Table& table);
 
 /// The rows that have a number in each of `columns`.
-Rows rows_with(const Table& table, const Strings& columns);
+RowIndices rows_with(const Table& table, const Strings& columns);
 
 /// The columns that a probe's `measure` fills.
 Strings measured_names(const Table& table);

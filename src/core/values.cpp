@@ -65,7 +65,7 @@ void require_few(double count, std::string_view text) {
 Integers by_step(std::int64_t first, std::int64_t last, std::int64_t step, std::string_view text) {
     if (step <= 0) {
         throw bad_input("the step of " + in_quotes(text) + " is " +
-                        (step == 0 ? "zero" : "negative") + "; it must be 1 or more");
+                        (step == 0 ? "zero" : "negative") + "; it must be above 0");
     }
     const std::int64_t steps = (last - first) / step;
     require_few(static_cast<double>(steps + 1), text);
@@ -83,7 +83,7 @@ Integers by_factor(std::int64_t first, std::int64_t last, std::string_view facto
         throw bad_input("the factor of " + in_quotes(text) + " must be a number above 1");
     }
     if (first <= 0) {
-        throw bad_input(in_quotes(text) + " grows by a factor, so it must start at 1 or more");
+        throw bad_input(in_quotes(text) + " grows by a factor, so it must start above 0");
     }
     const auto start = static_cast<double>(first);
     const auto end = static_cast<double>(last);
@@ -108,6 +108,72 @@ Strings distinct_words(std::string_view text, Normalise normalise) {
         }
     }
     return words;
+}
+
+/// `parse` reads a number, and `require` refuses one. With `ends_are_values` the ends must pass
+/// too.
+template <class Require>
+Integers range_of(std::string_view text, std::int64_t (*parse)(std::string_view), Require require,
+                  bool ends_are_values) {
+    const std::size_t dots = text.find("..");
+    if (dots == std::string_view::npos) {
+        const std::int64_t value = parse(text);
+        require(value);
+        return {value};
+    }
+    const std::string_view start = trim(text.substr(0, dots));
+    const std::vector<std::string_view> rest = split(text.substr(dots + 2), ':');
+    const std::string_view end = trim(rest.front());
+    const std::string_view step = rest.size() == 1 ? "1" : trim(rest.back());
+    if (start.empty() || end.empty() || step.empty() || rest.size() > 2 || end.starts_with('.')) {
+        throw bad_input(
+            in_quotes(text) +
+            " is not a range; write FIRST..LAST, FIRST..LAST:STEP or FIRST..LAST:xFACTOR");
+    }
+    const std::int64_t first = parse(start);
+    const std::int64_t last = parse(end);
+    if (first > last) {
+        throw bad_input("the range " + in_quotes(text) + " is reversed; put the smaller end first");
+    }
+    for (const std::int64_t bound : {first, last}) {
+        if (ends_are_values) {
+            require(bound);
+        }
+    }
+    Integers values = step.starts_with('x') || step.starts_with('X')
+                          ? by_factor(first, last, step.substr(1), text)
+                          : by_step(first, last, parse(step), text);
+    for (const std::int64_t value : values) {
+        require(value);
+    }
+    return values;
+}
+
+template <class ParseRange>
+Integers distinct_integers(std::string_view text, ParseRange parse_item) {
+    Integers values;
+    std::unordered_set<std::int64_t> seen;
+    std::size_t given = 0;
+    for (const std::string_view item : items_of(text)) {
+        const Integers range = parse_item(item);
+        given += range.size();
+        require_few(static_cast<double>(given), text);
+        std::ranges::copy_if(range, std::back_inserter(values),
+                             [&](std::int64_t value) { return seen.insert(value).second; });
+    }
+    return values;
+}
+
+/// In these units a range's steps add up exactly.
+std::int64_t parse_millionths(std::string_view text) {
+    const double value = parse_number(text);
+    if (std::abs(value) >= 1e9) {
+        throw bad_input(in_quotes(text) + " is too large a number");
+    }
+    if (std::round(1e6 * value) / 1e6 != value) {
+        throw bad_input(in_quotes(text) + " has more than six decimals");
+    }
+    return std::llround(1e6 * value);
 }
 
 }  // namespace
@@ -147,51 +213,29 @@ double parse_number(std::string_view text) {
 }
 
 Integers parse_range(std::string_view text, const IntegerDomain& domain) {
-    const std::size_t dots = text.find("..");
-    if (dots == std::string_view::npos) {
-        const std::int64_t value = parse_integer(text);
-        require_in_domain(value, domain);
-        return {value};
-    }
-    const std::string_view start = trim(text.substr(0, dots));
-    const std::vector<std::string_view> rest = split(text.substr(dots + 2), ':');
-    const std::string_view end = trim(rest.front());
-    const std::string_view step = rest.size() == 1 ? "1" : trim(rest.back());
-    if (start.empty() || end.empty() || step.empty() || rest.size() > 2 || end.starts_with('.')) {
-        throw bad_input(
-            in_quotes(text) +
-            " is not a range; write FIRST..LAST, FIRST..LAST:STEP or FIRST..LAST:xFACTOR");
-    }
-    const std::int64_t first = parse_integer(start);
-    const std::int64_t last = parse_integer(end);
-    if (first > last) {
-        throw bad_input("the range " + in_quotes(text) + " is reversed; put the smaller end first");
-    }
-    for (const std::int64_t bound : {first, last}) {
-        if (domain.only.empty()) {
-            require_in_domain(bound, domain);
-        }
-    }
-    Integers values = step.starts_with('x') || step.starts_with('X')
-                          ? by_factor(first, last, step.substr(1), text)
-                          : by_step(first, last, parse_integer(step), text);
-    for (const std::int64_t value : values) {
-        require_in_domain(value, domain);
-    }
-    return values;
+    const auto require = [&](std::int64_t value) { require_in_domain(value, domain); };
+    return range_of(text, parse_integer, require, domain.only.empty());
 }
 
 Integers parse_integers(std::string_view text, const IntegerDomain& domain) {
-    Integers values;
-    std::unordered_set<std::int64_t> seen;
-    std::size_t given = 0;
-    for (const std::string_view item : items_of(text)) {
-        const Integers range = parse_range(item, domain);
-        given += range.size();
-        require_few(static_cast<double>(given), text);
-        std::ranges::copy_if(range, std::back_inserter(values),
-                             [&](std::int64_t value) { return seen.insert(value).second; });
-    }
+    return distinct_integers(text,
+                             [&](std::string_view item) { return parse_range(item, domain); });
+}
+
+Reals parse_reals(std::string_view text, const RealDomain& domain) {
+    const auto real = [](std::int64_t millionths) { return static_cast<double>(millionths) / 1e6; };
+    const auto require = [&](std::int64_t millionths) {
+        if (const double value = real(millionths); value < domain.least || value > domain.most) {
+            throw bad_input(number_text(value) + " is not allowed; it must be " +
+                            domain_text(domain));
+        }
+    };
+    Reals values;
+    std::ranges::transform(
+        distinct_integers(
+            text,
+            [&](std::string_view item) { return range_of(item, parse_millionths, require, true); }),
+        std::back_inserter(values), real);
     return values;
 }
 
@@ -217,6 +261,10 @@ void require_in_domain(std::int64_t value, const IntegerDomain& domain) {
         throw bad_input(std::to_string(value) + (value < 0 ? " is negative" : " is not allowed") +
                         "; it must be " + domain_text(domain));
     }
+}
+
+std::string domain_text(const RealDomain& domain) {
+    return "a number from " + number_text(domain.least) + " to " + number_text(domain.most);
 }
 
 std::string domain_text(const IntegerDomain& domain) {

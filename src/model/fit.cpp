@@ -12,9 +12,9 @@ namespace {
 using Equations = std::array<std::array<long double, most_terms + 1>, most_terms>;
 
 template <class Weight>
-Equations normal_equations(std::span<const Sample> samples, Weight weight) {
+Equations normal_equations(std::span<const FitPoint> samples, Weight weight) {
     Equations equations{};
-    for (const Sample& sample : samples) {
+    for (const FitPoint& sample : samples) {
         const long double w = weight(sample);
         for (std::size_t i = 0; i < most_terms; ++i) {
             for (std::size_t j = 0; j < most_terms; ++j) {
@@ -49,26 +49,26 @@ Fit solve(Equations equations) {
     return fit;
 }
 
-double miss_of(const Fit& fit, const Sample& sample) {
+double miss_of(const Fit& fit, const FitPoint& sample) {
     return std::abs(sample.value - fit.at(sample.terms));
 }
 
 /// Least squares over all but `left_out`, if that puts them all within the tolerance.
-std::optional<Fit> close_fit(std::span<const Sample> samples, double tolerance,
-                             const Sample* left_out) {
+std::optional<Fit> close_fit(std::span<const FitPoint> samples, double tolerance,
+                             const FitPoint* left_out) {
     const Fit fit =
-        solve(normal_equations(samples, [&](const Sample& s) { return &s == left_out ? 0 : 1; }));
+        solve(normal_equations(samples, [&](const FitPoint& s) { return &s == left_out ? 0 : 1; }));
     const bool close = std::ranges::all_of(
-        samples, [&](const Sample& s) { return &s == left_out || miss_of(fit, s) <= tolerance; });
+        samples, [&](const FitPoint& s) { return &s == left_out || miss_of(fit, s) <= tolerance; });
     return close ? std::optional(fit) : std::nullopt;
 }
 
-Fit least_absolute_deviations(std::span<const Sample> samples, double least_miss) {
+Fit least_absolute_deviations(std::span<const FitPoint> samples, double least_miss) {
     constexpr int most_rounds = 60;
-    Fit fit = solve(normal_equations(samples, [](const Sample&) { return 1; }));
+    Fit fit = solve(normal_equations(samples, [](const FitPoint&) { return 1; }));
     for (int round = 0; round < most_rounds; ++round) {
         const Fit next = solve(normal_equations(
-            samples, [&](const Sample& s) { return 1 / std::max(miss_of(fit, s), least_miss); }));
+            samples, [&](const FitPoint& s) { return 1 / std::max(miss_of(fit, s), least_miss); }));
         if (next.determined != fit.determined) {
             break;  // the weights have grown too far apart to solve with
         }
@@ -93,16 +93,16 @@ std::size_t Fit::rank() const {
     return static_cast<std::size_t>(std::ranges::count(determined, true));
 }
 
-Fit fit_law(std::span<const Sample> samples, double tolerance) {
+Fit fit_law(std::span<const FitPoint> samples, double tolerance) {
     if (const auto fit = close_fit(samples, tolerance, nullptr)) {
         return *fit;
     }
     const Fit robust = least_absolute_deviations(samples, tolerance / 1000);
     // Among few samples, a wild one at the end of the range can pull even that fit its way.
     constexpr std::size_t few = 100;
-    const auto is_off = [&](const Sample& sample) { return miss_of(robust, sample) > tolerance; };
+    const auto is_off = [&](const FitPoint& sample) { return miss_of(robust, sample) > tolerance; };
     if (samples.size() <= few && std::ranges::count_if(samples, is_off) > 1) {
-        for (const Sample& suspect : samples) {
+        for (const FitPoint& suspect : samples) {
             const auto fit = close_fit(samples, tolerance, &suspect);
             if (fit && fit->determined == robust.determined) {
                 return *fit;

@@ -9,7 +9,7 @@ namespace gpuprobe::test {
 namespace {
 
 Result with_bytes_over(const Result& result, const std::string& column, double factor) {
-    const Rows rows = all_rows(result.table);
+    const RowIndices rows = all_rows(result.table);
     const auto bytes = result.table.numbers("bytes");
     return changed(result, column, [&](const Table& table, std::size_t row, double) {
         const auto distance = [&](std::size_t other) {

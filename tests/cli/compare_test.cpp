@@ -89,7 +89,7 @@ TEST_F(Compare, EachGpuMeetsItselfAndNoneStandsInForALostOne) {
 TEST_F(Compare, SweepsThatAreSplitDifferentlyMeetInEveryRow) {
     const Result whole = recording(stride_probe);
     const auto part = [&](const Result& from, const std::string& set) {
-        Rows rows = all_rows(from.table);
+        RowIndices rows = all_rows(from.table);
         std::erase_if(rows, [&](std::size_t row) {
             return row_text(from.table, {set.substr(0, set.find('='))}, row) != set;
         });

@@ -17,6 +17,23 @@ Integers values(std::string_view text) {
     return parse_integers(text, {0, std::int64_t{1} << 40});
 }
 
+TEST(Reals, TakeListsAndRangesAndLoseNoDigit) {
+    const RealDomain domain{-1, 100};
+    EXPECT_THAT(parse_reals("0.1..0.3:0.1, -0.5, 1e-6, 0.2", domain),
+                ElementsAre(0.1, 0.2, 0.3, -0.5, 1e-6));
+    EXPECT_THAT(parse_reals("0.001..1:x10", domain), ElementsAre(0.001, 0.01, 0.1, 1));
+    EXPECT_EQ(setting_text({"x", Arity::list, parse_reals("0.5..2.5", domain)}), "0.5,1.5,2.5");
+    const std::vector<std::pair<std::string, std::string>> cases{
+        {"1e-7", "more than six decimals"},
+        {"100.5", "from -1 to 100"},
+        {"nan", "not a number"},
+        {"0..100:0.000001", "past the limit"},
+        {"1e300", "too large"}};
+    for (const auto& one : cases) {
+        EXPECT_THAT(refusal([&] { parse_reals(one.first, domain); }), HasSubstr(one.second));
+    }
+}
+
 TEST(Values, ReadsEveryForm) {
     EXPECT_THAT(values("8"), ElementsAre(8));
     EXPECT_THAT(values("4,1,2"), ElementsAre(4, 1, 2));
@@ -43,7 +60,7 @@ TEST(Values, RefusalsNameTheCause) {
         {"1..9:0", "zero"},
         {"1..9:-1", "negative"},
         {"1..9:x1", "above 1"},
-        {"0..9:x2", "start at 1"},
+        {"0..9:x2", "start above 0"},
         {"-3", "negative"},
         {"-3..3", "negative"},
         {"2.5", "whole"},

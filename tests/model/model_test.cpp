@@ -170,8 +170,8 @@ TEST(PhaseCell, SteppingGivesTheFormula) {
     }
 }
 
-std::vector<Sample> latency_law() {
-    std::vector<Sample> samples;
+std::vector<FitPoint> latency_law() {
+    std::vector<FitPoint> samples;
     for (int passes = 1; passes <= 32; ++passes) {
         for (const double groups : {2.0, 4.0}) {
             samples.push_back({{1, static_cast<double>(passes), groups}, 20 + 2 * passes + groups});
@@ -181,7 +181,7 @@ std::vector<Sample> latency_law() {
 }
 
 TEST(Fit, IsNotDraggedByAFewWildSamples) {
-    std::vector<Sample> samples = latency_law();
+    std::vector<FitPoint> samples = latency_law();
     samples[3].value += 40;
     samples[60].value -= 9;
     const Fit fit = fit_law(samples, 0.25);
@@ -191,8 +191,8 @@ TEST(Fit, IsNotDraggedByAFewWildSamples) {
 }
 
 TEST(Fit, DropsATermThatNeverChanges) {
-    std::vector<Sample> samples = latency_law();
-    std::erase_if(samples, [](const Sample& sample) { return sample.terms[2] == 2; });
+    std::vector<FitPoint> samples = latency_law();
+    std::erase_if(samples, [](const FitPoint& sample) { return sample.terms[2] == 2; });
     const Fit fit = fit_law(samples, 0.25);
     EXPECT_THAT(fit.determined, ElementsAre(true, true, false));
     EXPECT_NEAR(fit.coefficients[0], 24, 1e-9);

@@ -34,7 +34,7 @@ TEST(GlobalLatency, LevelsFollowTheRowsAndNotTheGpusName) {
 }
 
 TEST(GlobalLatency, APartOfTheSweepKeepsTheLevelsNames) {
-    Rows rows = all_rows(recording(latency_probe).table);
+    RowIndices rows = all_rows(recording(latency_probe).table);
     std::erase_if(rows, [](std::size_t row) { return row < 40 || row > 131; });
     const Table table = rechecked(with_rows(recording(latency_probe), rows)).table;
     EXPECT_EQ(table.texts("level").front(), "l1");
@@ -116,8 +116,8 @@ TEST(TlbReach, FindsTheStepAndSaysWhenThereIsNone) {
 
 TEST(TlbReach, AnEffectThatTheRowsCannotPlaceIsStillAnEffect) {
     const Result result = recording(tlb_probe);
-    for (const Rows& rows :
-         {Rows{0, 4, 8, 12, 16, 20}, Rows{14, 16, 18, 20, 22, 24, 26, 28}, Rows{0, 28}}) {
+    for (const RowIndices& rows : {RowIndices{0, 4, 8, 12, 16, 20},
+                                   RowIndices{14, 16, 18, 20, 22, 24, 26, 28}, RowIndices{0, 28}}) {
         EXPECT_GT(number_of(finding(rechecked(with_rows(result, rows)), "unplaced_effect"),
                             "effect_cycles"),
                   7);

@@ -82,7 +82,7 @@ Result predicted(const std::string& probe, const Strings& sets) {
 Result narrowed(const std::string& probe, const Strings& sets) {
     const Result whole = recording(probe);
     const Result wanted = predicted(probe, sets);
-    Rows rows;
+    RowIndices rows;
     for (const std::size_t row : all_rows(wanted.table)) {
         rows.push_back(row_at(whole.table, row_text(wanted.table, axis_names(wanted.table), row)));
     }

@@ -11,7 +11,7 @@ inline constexpr std::size_t most_terms = 3;
 /// The values of a linear law's terms at one point, or its coefficients. Unused ones are 0.
 using Terms = std::array<double, most_terms>;
 
-struct Sample {
+struct FitPoint {
     Terms terms{};
     double value = 0;
 };
@@ -27,6 +27,6 @@ struct Fit {
 
 /// Least squares if that leaves every sample within `tolerance`. Otherwise least absolute
 /// deviations, so that a few wild samples stand out and do not drag the law toward them.
-Fit fit_law(std::span<const Sample> samples, double tolerance);
+Fit fit_law(std::span<const FitPoint> samples, double tolerance);
 
 }  // namespace gpuprobe

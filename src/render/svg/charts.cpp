@@ -73,8 +73,8 @@ std::vector<Chart> charts_of(const Result& result) {
     return charts;
 }
 
-Rows rows_for(const Chart& chart, const Table& table) {
-    Rows rows = all_rows(table);
+RowIndices rows_for(const Chart& chart, const Table& table) {
+    RowIndices rows = all_rows(table);
     if (const std::string axis = chart.only.substr(0, chart.only.find('='));
         table.find(axis) != nullptr) {
         std::erase_if(rows,

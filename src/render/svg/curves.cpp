@@ -20,7 +20,7 @@ struct Curve {
     const Layer* layer = nullptr;
     std::size_t value = 0;
     std::size_t name = 0;
-    Rows rows{};
+    RowIndices rows{};
 };
 
 struct Curves {
@@ -30,8 +30,8 @@ struct Curves {
     bool thinned = false;
 };
 
-Rows highest_of_neighbours(const Rows& rows, std::span<const double> values) {
-    Rows kept;
+RowIndices highest_of_neighbours(const RowIndices& rows, std::span<const double> values) {
+    RowIndices kept;
     for (std::size_t bin = 0; bin < most_points; ++bin) {
         const std::size_t first = bin * rows.size() / most_points;
         const auto own =
@@ -49,7 +49,7 @@ Curves curves_of(const Panel& panel) {
     for (const Layer& layer : panel.layers) {
         const Table& table = *layer.table;
         Strings order;
-        std::map<std::string, Rows> by_name;
+        std::map<std::string, RowIndices> by_name;
         for (const std::size_t row : layer.rows) {
             if (is_drawable(table.numbers(chart.x)[row])) {
                 const auto [own, is_new] = by_name.try_emplace(short_name(table, axes, row));
@@ -149,7 +149,7 @@ class Plotter {
     /// Over the middle of each run of three or more rows with one mark.
     void marks(Canvas& canvas, const Curve& curve, std::size_t colour) const {
         const Table& table = *curve.layer->table;
-        std::map<std::string, Rows> by_mark;
+        std::map<std::string, RowIndices> by_mark;
         for (const std::size_t row : curve.rows) {
             by_mark[mark_of(*chart_, table, row)].push_back(row);
         }

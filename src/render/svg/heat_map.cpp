@@ -39,7 +39,7 @@ std::string shade_colour(const std::array<Rgb, 5>& ramp, int shade) {
 class Bins {
   public:
     Bins(const Layer& layer, const std::string& axis) : cells_(layer.table->numbers(axis)) {
-        Rows rows = layer.rows;
+        RowIndices rows = layer.rows;
         std::erase_if(rows, [&](std::size_t row) { return !is_drawable(cells_[row]); });
         values_ = distinct_values(cells_, rows);
         each_ = std::max<std::size_t>((values_.size() + most_bins - 1) / most_bins, 1);
@@ -293,7 +293,7 @@ class Mapper {
     Bins ys_;
     Canvas canvas_;
     double top_;
-    Rows cells_;  ///< from the bottom left, the row that each shows
+    RowIndices cells_;  ///< from the bottom left, the row that each shows
 };
 
 Palette palette_of(const Panel& panel) {

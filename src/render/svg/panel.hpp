@@ -10,7 +10,7 @@ namespace gpuprobe::svg {
 /// One result's part in a panel.
 struct Layer {
     const Table* table = nullptr;
-    Rows rows;
+    RowIndices rows;
     std::string label;      ///< empty if it is the only result
     std::size_t place = 0;  ///< among the results, which gives its colour or its marker
 };

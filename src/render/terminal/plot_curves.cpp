@@ -12,14 +12,14 @@ struct Panel {
     std::string title;
     std::string short_title;
     std::span<const double> values;
-    Rows rows;
+    RowIndices rows;
 };
 
 std::vector<Panel> panels_of(const Table& table, const Plot& plot) {
     Strings axes = swept_axes(table);
     std::erase(axes, plot.x);
     std::vector<Panel> panels;
-    for (const Rows& rows : group_rows(table, axes)) {
+    for (const RowIndices& rows : group_rows(table, axes)) {
         for (const std::string& name : plot.values) {
             Strings cells;
             for (const std::string& axis : axes) {
