@@ -51,10 +51,9 @@ gpuprobe_layer(runner STATIC src/runner gpuprobe_compare gpuprobe_measure)
 gpuprobe_layer(advise STATIC src/advise gpuprobe_runner)
 gpuprobe_layer(cli OBJECT src/cli gpuprobe_advise gpuprobe_profile CLI11::CLI11)
 # Nothing refers to a probe, so a static library would lose them all.
-gpuprobe_layer(probes OBJECT probes gpuprobe_checks gpuprobe_cuda)
-set_target_properties(gpuprobe_probes PROPERTIES UNITY_BUILD OFF)
-# The tests link another in its place.
-set_property(SOURCE src/cuda/devices.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+gpuprobe_layer(probes OBJECT probes gpuprobe_checks gpuprobe_measure)
+# The tests link others in their place.
+set_property(SOURCE src/cuda/devices.cpp probes/compute/gemm_variants.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 include(cmake/Cutlass.cmake)
 

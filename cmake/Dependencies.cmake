@@ -33,6 +33,8 @@ add_library(gpuprobe_fmt STATIC "${PROJECT_BINARY_DIR}/generated/fmt.cpp")
 target_link_libraries(gpuprobe_fmt PRIVATE fmt::fmt-header-only)
 target_include_directories(gpuprobe_fmt SYSTEM INTERFACE
                            "$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>")
+# Without this, fmt 9 does not compile under nvcc as C++20.
+target_compile_definitions(gpuprobe_fmt INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:FMT_USE_CONSTEXPR=1>")
 if(GPUPROBE_TESTS)
   gpuprobe_dependency(GTest 1.11 https://github.com/google/googletest.git v1.14.0)
 endif()

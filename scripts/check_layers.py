@@ -13,7 +13,7 @@ RUNNER = RENDER | {"compare", "cuda", "measure", "runner"}
 # What each folder may include besides itself and the standard and system headers.
 MAY_USE = {
     "include/gpuprobe/cuda": {"gpuprobe", "CUDA"},
-    "include/gpuprobe": set[str](),
+    "include/gpuprobe": {"kernels", "CUDA", "fmt"},
     "src/core": {"gpuprobe"},
     "src/model": {"gpuprobe", "core"},
     "src/checks": CHECKS,
@@ -27,7 +27,7 @@ MAY_USE = {
     "src/advise": RUNNER | {"nlohmann"},
     "src/cli": RUNNER | {"advise", "profile", "CLI"},
     "kernels": {"CUDA"},
-    "probes": CHECKS | {"cuda", "kernels", "CUDA", "fmt"},
+    "probes": {"gpuprobe", "kernels", "CUDA", "fmt"},
 }
 PACKAGES = {"fmt", "nlohmann", "CLI", "gtest", "gmock"}
 

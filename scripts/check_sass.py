@@ -1,16 +1,38 @@
 #!/usr/bin/env python3
 """Checks in a binary's SASS that each timed region holds what it is meant to time.
 
+A kernel that has no rule fails, unless it is listed here as one that is not timed.
 Needs cuobjdump and nvdisasm on PATH.
 """
 
 import sys
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from sass import compute, memory, shared, warp
 from sass.listing import Code, WrongError, architectures, kernels_of, require, version_of
+
+# These prepare, verify or watch a measurement, or are timed only as a whole launch.
+UNTIMED = (
+    "add_one",
+    "compute_relu",
+    "find_difference",
+    "link",
+    "link_ring",
+    "placement",
+    "take_stamps",
+    "watch_clocks",
+)
+
+
+def needs_rule(name: str, code: Code) -> bool:
+    """A kernel whose instruction the architecture lacks is a bare trap there."""
+    is_untimed = any(name == one or f"{len(one)}{one}" in name for one in UNTIMED)
+    is_trap = any(one.base == "BPT" for one in code) and not any(
+        one.reads_clock or one.touches_memory for one in code
+    )
+    return not is_untimed and not is_trap
 
 
 def problems(kernels: dict[str, Code], arch: str) -> Iterator[str]:
@@ -24,19 +46,23 @@ def problems(kernels: dict[str, Code], arch: str) -> Iterator[str]:
             check(kernels[name])
         except WrongError as wrong:
             yield f"{name[:120]}: {wrong}"
+    for name, code in kernels.items():
+        if name not in checks and needs_rule(name, code):
+            yield f"{name[:120]}: it has no rule in scripts/sass/"
+
+
+def problems_in(binary: str, arch: str) -> list[str]:
+    return [f"{arch} {text}" for text in problems(kernels_of(binary, arch), arch)]
 
 
 def main() -> int:
     if len(sys.argv) != 2:
         sys.exit(f"usage: {sys.argv[0]} BINARY")
     archs = architectures(sys.argv[1])
-    with ThreadPoolExecutor() as pool:
-        found = dict(zip(archs, pool.map(partial(kernels_of, sys.argv[1]), archs), strict=True))
-    wrong = [
-        f"{arch} {text}" for arch, kernels in found.items() for text in problems(kernels, arch)
-    ]
-    print("\n".join(wrong) or f"timed regions are as meant for: {' '.join(found) or 'nothing'}")
-    return 1 if wrong or not found else 0
+    with ProcessPoolExecutor() as pool:
+        wrong = [text for own in pool.map(partial(problems_in, sys.argv[1]), archs) for text in own]
+    print("\n".join(wrong) or f"timed regions are as meant for: {' '.join(archs) or 'nothing'}")
+    return 1 if wrong or not archs else 0
 
 
 if __name__ == "__main__":

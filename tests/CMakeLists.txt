@@ -2,7 +2,7 @@ include(GoogleTest)
 
 # One more probe, which measures on the host: it lets the runner be tested without a GPU.
 add_library(gpuprobe_host_probe OBJECT support/host_probe.cpp)
-target_link_libraries(gpuprobe_host_probe PUBLIC gpuprobe_checks gpuprobe_cuda)
+target_link_libraries(gpuprobe_host_probe PUBLIC gpuprobe_checks gpuprobe_measure)
 # That program is also one without CUTLASS, whatever the build.
 add_executable(gpuprobe_with_host_probe support/stand_in_gpus.cpp ../probes/compute/gemm_variants.cpp
                "$<FILTER:$<TARGET_OBJECTS:gpuprobe_probes>,EXCLUDE,gemm_variants>")
@@ -13,8 +13,7 @@ add_executable(gpuprobe_with_trouble gpu/trouble_probe.cpp gpu/trouble.cu)
 target_link_libraries(gpuprobe_with_trouble PRIVATE gpuprobe_cli gpuprobe_probes)
 
 # The probe that docs/writing_a_probe.md goes through.
-file(GLOB example_probe CONFIGURE_DEPENDS "../examples/probe/*.cpp" "../examples/probe/*.cu")
-add_executable(gpuprobe_with_example ${example_probe})
+add_executable(gpuprobe_with_example ../examples/probe/integer_division.cu)
 target_link_libraries(gpuprobe_with_example PRIVATE gpuprobe_cli gpuprobe_probes)
 
 # Another process on the GPU. The benchmark uses it too.

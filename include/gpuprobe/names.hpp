@@ -27,6 +27,9 @@ inline constexpr std::array names_of<Verdict>{"pass", "fail", "inconclusive"};
 template <>
 inline constexpr std::array names_of<CheckKind>{"law", "baseline", "health"};
 
+template <>
+inline constexpr std::array names_of<Chart::Kind>{"curves", "bars", "heat_map", "timelines"};
+
 template <class Enum>
 std::string name_of(Enum value) {
     return names_of<Enum>.at(static_cast<std::size_t>(value));

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -34,19 +35,29 @@ struct Setting {
     bool operator==(const Setting&) const = default;
 };
 
+struct Parameter;
+template <class T>
+struct Param;
+template <class T>
+struct ListParam;
+
 /// Every parameter of a run, defaults filled in, in the order the probe declares them.
 struct Params {
     std::vector<Setting> settings;
 
+    /// See parameters.hpp.
+    template <class T>
+    T operator[](const Param<T>& parameter) const;
+    template <class T>
+    std::vector<T> operator[](const ListParam<T>& parameter) const;
+    /// False for one that is absent unless it is given.
+    [[nodiscard]] bool has(const Parameter& parameter) const;
+
     [[nodiscard]] const Setting* find(std::string_view name) const;
-    [[nodiscard]] const Integers& integers(std::string_view name) const;
-    [[nodiscard]] const Strings& words(std::string_view name) const;
-    [[nodiscard]] const Patterns& patterns(std::string_view name) const;
-    [[nodiscard]] std::int64_t integer(std::string_view name) const {
-        return integers(name).front();
-    }
-    [[nodiscard]] const std::string& word(std::string_view name) const {
-        return words(name).front();
+    [[nodiscard]] const Setting& at(std::string_view name) const;
+    template <class Stored>
+    [[nodiscard]] const Stored& values(std::string_view name) const {
+        return std::get<Stored>(at(name).values);
     }
 
     bool operator==(const Params&) const = default;
@@ -56,7 +67,9 @@ struct IntegerDomain {
     std::int64_t least = 0;
     std::int64_t most = 0;
     Integers only{};  ///< if not empty, the only values allowed
+    std::int64_t multiple_of = 1;
 };
+
 /// Numbers of up to six decimals, which is what a result holds.
 struct RealDomain {
     double least = 0;
@@ -74,19 +87,25 @@ struct SyntaxDomain {
 };
 struct PatternDomain {};
 
+using Domain = std::variant<IntegerDomain, RealDomain, WordDomain, SyntaxDomain, PatternDomain>;
+
+/// What a parameter decides.
+enum class Part : std::uint8_t {
+    experiment,  ///< what is measured; results that differ in it are not compared
+    sweep,       ///< which rows there are
+    sampling,    ///< only how they are sampled or judged
+};
+
 struct Parameter {
     std::string name;
     Arity arity = Arity::one;
-    std::variant<IntegerDomain, RealDomain, WordDomain, SyntaxDomain, PatternDomain> domain;
+    Domain domain;
     std::string default_text;  ///< in the syntax of --set
     std::string help;
     /// For a default that follows earlier parameters. `default_text` then only describes it.
     /// If it gives no text, the run has no such setting.
-    std::string (*default_from)(const Params&) = nullptr;
-    /// It changes how points are sampled and not what is measured, so results still compare.
-    bool sampling_only = false;
-    /// It says which rows there are, as an axis does, though no axis has its name.
-    bool chooses_rows = false;
+    std::function<std::string(const Params&)> default_from{};
+    Part part = Part::experiment;
 };
 
 }  // namespace gpuprobe

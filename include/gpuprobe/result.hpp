@@ -3,24 +3,14 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <utility>
-#include <variant>
 #include <vector>
 
+#include "gpuprobe/chart.hpp"
+#include "gpuprobe/finding.hpp"
 #include "gpuprobe/params.hpp"
 #include "gpuprobe/table.hpp"
 
 namespace gpuprobe {
-
-using Record = std::vector<std::pair<std::string, std::variant<double, std::string>>>;
-using Datum = std::variant<double, std::string, std::vector<double>, std::vector<Record>>;
-
-/// Something that the rows show: one sentence, and the figures behind it for scripts.
-struct Finding {
-    std::string id;
-    std::string text;
-    std::vector<std::pair<std::string, Datum>> values{};
-};
 
 enum class Source : std::uint8_t { measured, predicted };
 enum class Verdict : std::uint8_t { pass, fail, inconclusive };
@@ -88,14 +78,32 @@ struct Health {
     double power_limit_w = missing;
 };
 
+/// All that it takes to show and compare a result without its probe. See `Probe`.
+struct Description {
+    std::string family{};
+    std::string question{};
+    std::string reading{};
+    View view{};
+    Strings row_key{};
+    Strings swept{};     ///< the parameters of `Part::sweep`
+    Strings sampling{};  ///< and of `Part::sampling`
+    /// A share for each row, or one for all.
+    Reals between_cards{0};
+    Reals between_runs{0};
+};
+
 struct Result {
     std::string probe;
     Source source = Source::measured;
+    /// A time-out ended the run. It is never a pass.
+    bool partial = false;
     Params params;
     Environment environment;
     Health health;
+    Description description;
     Table table;
     std::vector<Finding> findings;
+    std::vector<Fact> facts;  ///< not stored
     Calibration calibration;  ///< of a measured result only
 };
 

@@ -9,9 +9,6 @@ namespace gpuprobe {
 /// Missing if there are no values.
 double median(std::vector<double> values);
 
-/// The range of the values without the highest and the lowest quarter. Missing if there are none.
-double middle_range(std::vector<double> values);
-
 /// 0, 1, ... `count` - 1.
 std::vector<std::size_t> first_indices(std::size_t count);
 

@@ -18,6 +18,11 @@ inline bool is_missing(double value) {
     return std::isnan(value);
 }
 
+/// To the six decimals that a file holds.
+inline double rounded(double value) {
+    return std::abs(value) < 1e9 ? std::round(value * 1e6) / 1e6 : value;
+}
+
 /// The larger of the two applies.
 struct Tolerance {
     double absolute = 0;
@@ -47,6 +52,16 @@ struct Column {
     std::string spread{};                 ///< the column that holds this one's spread
     bool by_events = false;               ///< another process or a drifting clock spoils it
 };
+
+/// A measured number with a tolerance, which comparisons judge.
+inline bool is_metric(const Column& column) {
+    return column.role == Role::measured && column.type == CellType::number &&
+           !is_missing(std::fmax(column.tolerance, column.relative_tolerance));
+}
+
+/// Finds a column faster than its name does.
+enum class ColumnKey : std::size_t {};
+ColumnKey column_key(std::string_view name);
 
 /// Every probe has this column: it says why a row was not measured.
 inline constexpr const char* reason_column = "reason";
@@ -78,11 +93,13 @@ class Table {
     [[nodiscard]] std::span<const Series> series(std::string_view name) const;
 
     [[nodiscard]] Cells& cells(std::size_t column) { return cells_[column]; }
+    [[nodiscard]] Cells& cells(ColumnKey key);
 
     /// New cells are missing.
     void resize(std::size_t rows);
     /// Takes the cells of `other`'s column of that name, which has as many rows.
     void copy_column(const Table& other, std::string_view name);
+    void copy_row(std::size_t from, std::size_t to);
     void remove_columns(Role role);
 
     /// Rounds to what a file holds, so that judging a file repeats judging the run.
@@ -92,6 +109,7 @@ class Table {
     [[nodiscard]] std::size_t index_of(std::string_view name, CellType type) const;
 
     std::vector<Column> columns_;
+    std::vector<ColumnKey> keys_;
     std::vector<Cells> cells_;
     std::size_t rows_ = 0;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -33,6 +34,10 @@ std::string count_text(std::size_t count);
 
 /// "512 B", "1.5 KiB", "235 KiB".
 std::string size_text(double bytes);
+template <std::integral Integer>
+std::string size_text(Integer bytes) {
+    return size_text(static_cast<double>(bytes));
+}
 
 /// "1 row", "16,384 rows".
 std::string counted(std::size_t count, std::string_view noun);

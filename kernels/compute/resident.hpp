@@ -34,9 +34,8 @@ __host__ __device__ constexpr std::uint32_t mixed(std::uint32_t value, std::uint
 struct Resident {
     int registers = 0;  ///< one of `register_limits`
     bool squeezed = false;
-    TimedLoop loop;  ///< an iteration goes over all the values, and none is untimed; value i starts
-                     ///< at thread +
-                     ///< i
+    /// An iteration goes over all the values, and none is untimed. Value i starts at thread + i.
+    TimedLoop loop;
     const std::uint32_t* ring = nullptr;  ///< each line's first word is the index of the next's
 };
 

@@ -32,6 +32,10 @@ struct Stream {
     unsigned long long* total = nullptr;
     /// Each iteration's loads move on by this, or ptxas would make them once for all iterations.
     unsigned zero = 0;
+
+    [[nodiscard]] std::int64_t bytes() const {
+        return static_cast<std::int64_t>(blocks * shape.tile_bytes());
+    }
 };
 
 cudaError_t launch_stream(const Stream& stream);

@@ -1,7 +1,5 @@
 #include "kernels/warp/ring.hpp"
 
-#include "kernels/common/loads.cuh"
-
 namespace gpuprobe::kernels {
 namespace {
 
@@ -20,27 +18,10 @@ __global__ void link_ring(Ring ring) {
     }
 }
 
-__global__ void evict(std::uint64_t* zeros, std::size_t count) {
-    std::uint64_t all = 0;
-#pragma unroll 4
-    for (std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count;
-         i += std::size_t{gridDim.x} * blockDim.x) {
-        all |= load_from_l2(zeros + i);
-    }
-    if (all != 0) {  // never, but the compiler cannot know
-        *zeros = 0;
-    }
-}
-
 }  // namespace
 
 cudaError_t launch_link(const Ring& ring, int blocks) {
     link_ring<<<blocks, threads>>>(ring);
-    return cudaGetLastError();
-}
-
-cudaError_t launch_evict(std::uint64_t* zeros, std::size_t count, int blocks) {
-    evict<<<blocks, threads>>>(zeros, count);
     return cudaGetLastError();
 }
 

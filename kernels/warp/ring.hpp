@@ -2,7 +2,6 @@
 
 #include <cuda_runtime_api.h>
 
-#include <cstddef>
 #include <cstdint>
 
 namespace gpuprobe::kernels {
@@ -26,9 +25,5 @@ __host__ __device__ inline std::uint32_t line_at(std::uint32_t place, std::uint3
 }
 
 cudaError_t launch_link(const Ring& ring, int blocks);
-
-/// Reads these zeros, to push all else out of L2. Writing them would leave dirty lines, whose
-/// write-back would fall into the next measurement.
-cudaError_t launch_evict(std::uint64_t* zeros, std::size_t count, int blocks);
 
 }  // namespace gpuprobe::kernels

@@ -1,212 +1,225 @@
-#include <fmt/format.h>
-
-#include "gpuprobe/text.hpp"
+#include "gpuprobe/cuda/tensor_map.hpp"
 #include "kernels/compute/staging.hpp"
-#include "probes/common/facts.hpp"
-#include "probes/compute/compute_rows.hpp"
-#include "probes/compute/staging_measure.hpp"
+#include "probes/compute/compute.hpp"
 
-namespace gpuprobe {
+namespace gpuprobe::compute::async_copy {
 namespace {
 
-constexpr double rate_tolerance = 0.04;
-/// Of a method's best, for a row to count as filling DRAM.
-constexpr double near_best = 0.95;
-/// With that much in flight from each SM, the rate no longer hangs on the latency.
-constexpr double ample_bytes = 64 << 10;
+using kernels::Method;
+using kernels::Staging;
 
-double in_flight(const Table& table, std::size_t row) {
-    return table.numbers("tile_bytes")[row] * table.numbers("stages")[row];
+/// Where few bytes are in flight, a launch ends after so many round trips, and does not grow long.
+constexpr std::int64_t most_round_trips = 1024;
+constexpr unsigned short_chain_tiles = 64;
+constexpr unsigned long_chain_tiles = 576;
+/// So few that any L2 holds them.
+constexpr unsigned warm_tiles = 16;
+/// Boxes of 512 bytes, and of 128, which is the most that a swizzle allows.
+constexpr int wide_shift = 9;
+constexpr int swizzled_shift = 7;
+/// So many tiles make whole rows of the matrix, whatever the box.
+constexpr std::int64_t most_tiles_across = kernels::matrix_row_bytes >> swizzled_shift;
+
+const Strings methods{"plain", "cp_async", "tma_bulk", "tma_2d", "tma_2d_swizzled"};
+const Axis<std::string> method("method", "",
+                               "how a tile gets into shared memory; from rows of 8 KiB, tma_2d "
+                               "takes boxes 512 bytes wide, or 128 if swizzled",
+                               one_of(methods));
+const Axis<int> tile("tile_bytes", "bytes", "of one stage",
+                     among({1 << 10, 2 << 10, 4 << 10, 8 << 10, 16 << 10,
+                            kernels::most_tile_bytes}),
+                     "1KiB..32KiB:x2");
+const Axis<int> stages("stages", "tiles", "in flight from each SM; plain has only 1",
+                       between(1, kernels::most_stages), unless_given("1,2,4 as far as they fit"));
+const Metric rate = bandwidth_metric("", "from DRAM, with one block on each SM", 0.04);
+const Metric latency =
+    latency_metric("latency", "of a lone tile from DRAM: a whole turn, with its barrier");
+const Metric from_l2 = latency_metric("l2_latency", "the same from L2");
+const Measured read_rate("read_gb_per_s", "GB/s",
+                         "of a plain read into registers by many blocks, in the same run");
+const Derived share("share_of_read", "", "gb_per_s over that");
+const Formula in_flight = tile * stages;
+
+void choose_rows(Plan& plan) {
+    const bool is_given = plan.params.has(stages);
+    for (const std::string& name : plan.params[method]) {
+        // A plain load holds its warp, so it has one stage whatever is asked.
+        const Integers asked =
+            is_given ? plan.params.values<Integers>(stages.name) : Integers{1, 2, 4};
+        plan.set(method, {name});
+        plan.set(stages, name == "plain" ? Integers{1} : asked);
+        plan.add_grid(is_given || in_flight < plan.device().shared_bytes_per_block);
+    }
 }
 
-/// A plain load holds its warp, so it has one stage whatever is asked.
-Table plan_for(const Device& device, const Params& params, const std::vector<Column>& columns) {
-    const Params filled = or_else(params, "stages", {1, 2, 4});
-    Table all = every_combination(filled, columns);
-    std::vector<Record> rows;
-    for (const std::size_t row : all_rows(all)) {
-        const bool is_plain = all.texts("method")[row] == "plain";
-        const bool is_first = integer_at(all, "stages", row) == filled.integer("stages");
-        const bool is_wanted =
-            params.find("stages") != nullptr ||
-            in_flight(all, row) < static_cast<double>(device.shared_bytes_per_block);
-        all.numbers("stages")[row] = is_plain ? 1 : all.numbers("stages")[row];
-        if (is_plain ? is_first : is_wanted) {
-            rows.push_back(record_of(all, axis_names(all), row));
-        }
-    }
-    return table_of(columns, rows);
+/// With a block alone on each SM.
+Staging staging_for(Row row, const Device& device, const Workspace& space, kernels::Span* spans) {
+    const auto place = std::ranges::find(methods, row[method]) - methods.begin();
+    const std::int64_t tiles =
+        std::min(space.bytes() / device.sms / row[tile], most_round_trips * row[stages]);
+    return {.method = std::min(static_cast<Method>(place), Method::tma_2d),
+            .tile_bytes = row[tile],
+            .stages = row[stages],
+            .box_shift = row[method] == "tma_2d" ? wide_shift : swizzled_shift,
+            .blocks = device.sms,
+            .shared_bytes = static_cast<int>(device.shared_bytes_per_block),
+            .tiles_per_block = static_cast<unsigned>(tiles - tiles % most_tiles_across),
+            .from = space.data(),
+            .spans = spans};
 }
 
-void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
-    const auto rates = table.numbers("gb_per_s");
-    const auto latencies = table.numbers("latency_cycles");
-    std::vector<Comparison> pins;
-    std::vector<Comparison> lone;
-    std::vector<Comparison> nearer;
-    std::vector<Comparison> deeper;
-    for (const std::size_t row : all_rows(table)) {
-        table.numbers("share_of_read")[row] = rates[row] / table.numbers("read_gb_per_s")[row];
-        pins.push_back({row, table.numbers("limit_gb_per_s")[row], rates[row]});
-        nearer.push_back(observed_at(table, "l2_latency_cycles", row, 0.8 * latencies[row]));
-        if (table.numbers("stages")[row] == 1) {
-            const double tiles_per_ns = 1e-3 * table.numbers("clock_mhz")[row] / latencies[row];
-            lone.push_back(observed_at(
-                table, "gb_per_s", row,
-                judge.device().value_or(Device{}).sms * in_flight(table, row) * tiles_per_ns));
-        }
-    }
-    for (const RowIndices& group : group_rows(table, {"method", "tile_bytes"})) {
-        const RowIndices rows = along(table, group, "stages", "gb_per_s");
-        for (std::size_t i = 1; i < rows.size(); ++i) {
-            deeper.push_back(observed_at(table, "gb_per_s", rows[i], rates[rows[i - 1]]));
-        }
-    }
-    for (RowIndices& rows : group_rows(table, {"method"})) {
-        const std::string& method = table.texts("method")[rows.front()];
-        const std::string id = "compute.copy." + method + ".gb_per_s";
-        const double least = method == "plain" ? kernels::most_tile_bytes : ample_bytes;
-        std::erase_if(rows, [&](std::size_t row) { return in_flight(table, row) < least; });
-        if (const auto best = best_row(table, rows, "gb_per_s")) {
-            hold_rows(judge, {id, {0, rate_tolerance}, Timer::events, true}, table, "gb_per_s",
-                      {*best});
-        }
-    }
-    require_figures(judge, "compute", table,
-                    {"gb_per_s", "latency_cycles", "l2_latency_cycles", "read_gb_per_s"},
-                    all_rows(table));
-    judge.compare({"compute.copy.limit", {0, 0.01}, Timer::events}, CheckKind::law, pins,
-                  Bound::at_most);
-    judge.compare({"compute.copy.l2_is_nearer", {0, 0.15}}, CheckKind::law, nearer, Bound::at_most);
-    judge.compare({"compute.copy.little_bound", {0, 0.2}, Timer::events}, CheckKind::law, lone,
-                  Bound::at_most);
-    judge.compare({"compute.copy.more_stages_no_slower", {0, 0.15}, Timer::events}, CheckKind::law,
-                  deeper, Bound::at_least);
+std::int64_t bytes_of(const Staging& staging) {
+    return std::int64_t{staging.blocks} * staging.tiles_per_block * staging.tile_bytes;
 }
 
-std::vector<Finding> explain(const Params& params, Table& table, Source source) {
-    std::vector<Finding> findings = no_model(params, table, source);
-    if (source == Source::predicted) {
-        return findings;
-    }
-    const auto rates = table.numbers("gb_per_s");
-    for (const RowIndices& group : group_rows(table, {"method"})) {
-        RowIndices rows = along(table, group, "tile_bytes", "gb_per_s");
-        if (rows.empty()) {
-            continue;
-        }
-        const std::size_t smallest = rows.front();
-        const std::size_t best = best_row(table, rows, "gb_per_s").value_or(smallest);
-        const auto flight = [&](std::size_t row) { return in_flight(table, row); };
-        const double most = flight(std::ranges::max(rows, {}, flight));
-        std::erase_if(rows, [&](std::size_t row) { return rates[row] < near_best * rates[best]; });
-        const double enough = flight(std::ranges::min(rows, {}, flight));
-        const std::string& method = table.texts("method")[best];
-        const double share = table.numbers("share_of_read")[best];
-        const double dram = table.numbers("latency_cycles")[smallest];
-        const double l2 = table.numbers("l2_latency_cycles")[smallest];
-        findings.push_back(
-            {"method",
-             fmt::format("{}: up to {:.0f} GB/s, {:.1f}% of a read into registers, {} {} in "
-                         "flight. A tile of {} "
-                         "takes {:.0f} cycles from DRAM and {:.0f} from L2.",
-                         method, rates[best], 100 * share,
-                         enough < most ? "and near that from" : "with the most tried,",
-                         size_text(enough), size_text(table.numbers("tile_bytes")[smallest]), dram,
-                         l2),
-             {{"method", method},
-              {"gb_per_s", rates[best]},
-              {"share_of_read", share},
-              {"in_flight_bytes", enough < most ? enough : missing},
-              {"latency_cycles", dram},
-              {"l2_latency_cycles", l2}}});
-    }
-    std::ranges::stable_sort(findings, std::greater(),
-                             [](const Finding& one) { return Values(one).number("gb_per_s"); });
-    note_clocks(findings, table);
-    return findings;
-}
-
-std::vector<Column> columns() {
-    std::vector<Column> all{
-        {"method", "", Role::axis, "how a tile gets into shared memory", CellType::text},
-        {"tile_bytes", "bytes", Role::axis, "of one stage"},
-        {"stages", "tiles", Role::axis, "in flight from each SM"}};
-    add_rate(all, "", "from DRAM, with one block on each SM", rate_tolerance);
-    add_latency(all, "latency", "of a lone tile from DRAM: a whole turn, with its barrier");
-    add_latency(all, "l2_latency", "the same from L2");
-    all.insert(all.end(), {{"read_gb_per_s", "GB/s", Role::measured,
-                            "of a plain read into registers by many blocks, in the same run"},
-                           {"share_of_read", "", Role::derived, "gb_per_s over that"},
-                           {"limit_gb_per_s", "GB/s", Role::measured, "DRAM's pin rate"},
-                           clock_column()});
-    return all;
-}
-
-std::vector<Chart> charts(const Params& /*params*/) {
-    return {
-        {.values = {"gb_per_s"},
-         .x = "tile_bytes",
-         .panels = {"stages"},
-         .expected = {"read_gb_per_s"},
-         .log_x = true},
-        {.values = {"latency_cycles"}, .x = "tile_bytes", .log_x = true, .only = "stages=1"},
-        {.values = {"l2_latency_cycles"}, .x = "tile_bytes", .log_x = true, .only = "stages=1"}};
-}
-
-std::vector<Fact> facts(const Result& result) {
-    const Table& table = result.table;
-    std::vector<Fact> facts;
-    for (const std::size_t row : all_rows(table)) {
-        facts.push_back(
-            fact_at(Topic::bandwidth, "copy.bandwidth", table, "gb_per_s", row, axis_names(table)));
-    }
-    for (const RowIndices& rows : group_rows(table, {"method", "tile_bytes"})) {
-        facts.push_back(fact_at(Topic::hiding, "copy.latency", table, "latency_cycles",
-                                rows.front(), {"method", "tile_bytes"}));
-    }
-    return facts;
-}
-
-Probe make_probe() {
-    const Integers tiles{1 << 10, 2 << 10, 4 << 10, 8 << 10, 16 << 10, kernels::most_tile_bytes};
-    return {
-        .name = "async_copy",
-        .family = "compute",
-        .question = "How fast do plain loads, cp.async and TMA bring tiles into shared memory?",
-        .reading =
-            "Each SM keeps tile_bytes times stages in flight. The rate grows with that product "
-            "until "
-            "DRAM is full, so the first row that reaches the top says how much shared memory a "
-            "pipeline needs.",
-        .parameters =
-            {{"method", Arity::list, WordDomain{method_names()}, join(method_names(), ","),
-              "from rows of 8 KiB, tma_2d takes boxes 512 bytes wide, or 128 if swizzled"},
-             {"tile_bytes", Arity::list, IntegerDomain{tiles.front(), tiles.back(), tiles},
-              "1KiB..32KiB:x2", "of one stage"},
-             sized_parameter("stages", {1, kernels::most_stages}, "1,2,4 as far as they fit",
-                             "plain has only 1")},
-        .columns = columns(),
-        .plan_for = plan_for,
-        .measure = measure_staging,
-        .calibrate = calibrate,
-        .explain = explain,
-        .plot =
-            [](const Params&, Source) {
-                return Plot{.kind = Plot::Kind::curves,
-                            .values = {"gb_per_s"},
-                            .x = "tile_bytes",
-                            .listed = {"method", "tile_bytes", "stages", "gb_per_s",
-                                       "latency_cycles", "l2_latency_cycles"},
-                            .decimals = 0};
-            },
-        .charts = charts,
-        .facts = facts,
-        .joining = {.between_cards = [](const Table&, std::size_t) { return 0.12; }},
+/// The sum is of all the tiles, whichever the launch then keeps to.
+Action verified(Checksum& checksum, const Workspace& space, const Staging& staging,
+                unsigned mask = ~0U) {
+    const CUtensorMap map =
+        staging.method != Method::tma_2d
+            ? CUtensorMap{}
+            : tiled_matrix(space.data(), space.bytes(), kernels::matrix_row_bytes,
+                           staging.tile_bytes, 1 << staging.box_shift,
+                           staging.box_shift == swizzled_shift);
+    const auto launch = [map, mask](Staging what) {
+        what.mask = what.verifying ? ~0U : mask;
+        return kernels::launch_staging(what, map);
     };
+    return checksum.verified(staging, launch, stream_sum(bytes_of(staging)));
 }
 
-const Registration registration{make_probe};
+void measure(Bench& bench) {
+    const Device& device = bench.device();
+    bench.rows.where(method == "cp_async").admit(needs_sm(device, 80));
+    bench.rows.where(method != "cp_async" && method != "plain").admit(needs_sm(device, 90));
+    for (const Row row : bench.rows) {
+        row.admit(needs_shared(device, row[tile] * row[stages] + kernels::staging_extra_bytes));
+    }
+    const Workspace space(bench, bench.rows, std::int64_t{16 << 20} * std::max(device.sms, 2));
+    if (bench.rows.admitted().empty()) {
+        return;
+    }
+    fill(space.data(), space.bytes());
+    const Action evict = evictor(bench);
+    Checksum checksum;
+    DeviceBuffer<kernels::Span> spans;
+    spans.zeroed(device.sms);
+    // One block with one stage, on a GPU that does nothing else.
+    SpanTimer chains = span_timer(bench, 0.01);
+    const auto chain = [&](Row row, unsigned tiles, bool is_warm) {
+        Staging lone = staging_for(row, device, space, spans.data());
+        lone.blocks = lone.stages = 1;
+        lone.tiles_per_block = tiles;
+        return
+            [&, is_warm, launch = verified(checksum, space, lone, is_warm ? warm_tiles - 1 : ~0U)] {
+                (is_warm ? launch : evict)();
+                launch();
+                return span_sample(spans.download(1));
+            };
+    };
+    for (const Rows& rows : bench.rows.admitted().by({method, tile})) {
+        for (const bool is_warm : {false, true}) {
+            chains.add_slope({}, chain(rows[0], short_chain_tiles, is_warm),
+                             chain(rows[0], long_chain_tiles, is_warm),
+                             long_chain_tiles - short_chain_tiles,
+                             store_in(rows, is_warm ? from_l2 : latency));
+        }
+    }
+    chains.run();
+    EventTimer timer = clocked_event_timer(bench);
+    bench.rows.admitted().set(pin_rate, bench.pin_gb_per_s());
+    for (const kernels::StreamShape shape : {kernels::StreamShape{512, 4}, {256, 8}, {512, 8}}) {
+        const auto read =
+            stream_over(kernels::StreamOp::read, space.data(), nullptr, space.bytes(), shape);
+        timer.add(
+            {}, {checksum.verified(read, kernels::launch_stream, stream_sum(space.bytes())), evict},
+            [&](const Estimate& ms) {
+                bench.rows.admitted().set(
+                    read_rate, larger(read_rate, 1e-6 * Formula(space.bytes()) / ms.value));
+            });
+    }
+    for (const Row row : bench.shuffled_rows()) {
+        const Staging all = staging_for(row, device, space, spans.data());
+        timer.add(row, {verified(checksum, space, all), evict},
+                  store_rate(row, rate, 1e-6 * static_cast<double>(bytes_of(all))));
+    }
+    timer.run();
+}
+
+void note_method(Analysis& analysis, const Rows& rows) {
+    const Row best = best_row(rows, rate);
+    const double enough = rows.where(rate >= 0.95 * best[rate]).min(in_flight);
+    const bool levels_off = enough < rows.max(in_flight);
+    analysis.note(
+        "method",
+        fmt::format("{}: up to {:.0f} GB/s, {:.1f}% of a read into registers, {} {} in flight. A "
+                    "tile of {} takes {:.0f} cycles from DRAM and {:.0f} from L2.",
+                    best[method], best[rate], 100 * best[share],
+                    levels_off ? "and near that from" : "with the most tried,", size_text(enough),
+                    size_text(rows[0][tile]), rows[0][latency], rows[0][from_l2]),
+        {},
+        best.record({method, rate, share}) +
+            Record{{"in_flight_bytes", levels_off ? enough : missing}} +
+            rows[0].record({latency, from_l2}));
+}
+
+void analyse(Analysis& analysis) {
+    const Rows& rows = analysis.rows;
+    rows.set(share, rate / read_rate);
+    std::vector<Rows> by_method = rows.along(tile, rate).by({method});
+    for (const Rows& group : by_method) {
+        // With that much in flight from each SM, the rate no longer hangs on the latency.
+        const Formula is_ample =
+            in_flight >= when(method == "plain", kernels::most_tile_bytes, 64 << 10);
+        analysis.expect("compute.copy." + group[0][method] + ".gb_per_s",
+                        best_row(group.where(is_ample), rate),
+                        as_baseline(rate).of_model().if_any());
+    }
+    analysis.expect("compute.complete", present({rate, latency, from_l2, read_rate}));
+    analysis.expect("compute.copy.limit", at_most(without_spread(rate), pin_rate, {0, 0.01}));
+    analysis.expect("compute.copy.l2_is_nearer", at_most(from_l2, 0.8 * latency, {0, 0.15}));
+    analysis.expect(
+        "compute.copy.little_bound", rows.where(stages == 1),
+        at_most(rate, analysis.device.sms * in_flight * 1e-3 * clock_mhz / latency, {0, 0.2}));
+    for (const Rows& group : rows.by({method, tile})) {
+        const Rows deeper = group.along(stages, rate);
+        analysis.expect("compute.copy.more_stages_no_slower", deeper,
+                        at_least(rate, deeper.previous(rate), {0, 0.15}));
+        analysis.fact(Topic::hiding, "copy.latency", group[0], latency,
+                      group[0].record({method, tile}));
+    }
+    for (const Row row : rows) {
+        analysis.fact(Topic::bandwidth, "copy.bandwidth", row, rate, row.record());
+    }
+    std::ranges::stable_sort(by_method, {}, [](const Rows& group) { return -group.max(rate); });
+    std::ranges::for_each(by_method, std::bind_front(note_method, std::ref(analysis)));
+    note_clocks(analysis);
+}
+
+const Registration registration{{
+    .name = "async_copy",
+    .family = "compute",
+    .question = "How fast do plain loads, cp.async and TMA bring tiles into shared memory?",
+    .reading =
+        "Each SM keeps tile_bytes times stages in flight. The rate grows with that product until "
+        "DRAM is full, so the first row that reaches the top says how much shared memory a "
+        "pipeline needs.",
+    .columns = {method, tile, stages, rate, latency, from_l2, read_rate, share, pin_rate,
+                clock_mhz},
+    .plan = choose_rows,
+    .measure = measure,
+    .analyse = analyse,
+    .view = {.charts = {{.values = {rate},
+                         .x = tile,
+                         .panels = {stages},
+                         .expected = {read_rate},
+                         .log_x = true},
+                        {.values = {latency}, .x = tile, .log_x = true, .only = "stages=1"},
+                        {.values = {from_l2}, .x = tile, .log_x = true, .only = "stages=1"}},
+             .listed = {method, tile, stages, rate, latency, from_l2},
+             .decimals = 0},
+    .between_cards = 0.12,
+}};
 
 }  // namespace
-}  // namespace gpuprobe
+}  // namespace gpuprobe::compute::async_copy

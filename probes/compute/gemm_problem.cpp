@@ -1,10 +1,9 @@
 #include "probes/compute/gemm_problem.hpp"
 
-#include <cmath>
 #include <cstring>
 #include <random>
 
-namespace gpuprobe {
+namespace gpuprobe::compute {
 namespace {
 
 /// A and B each repeat after this prime number of elements, so that no two rows are alike.
@@ -56,20 +55,17 @@ void GemmProblem::require_samples(bool with_relu, double allowed) const {
         for (int i = 0; i < k; ++i) {
             sum += pattern_[(row * k + i) % period] * pattern_[period + (column * k + i) % period];
         }
+        const std::byte* element =
+            static_cast<const std::byte*>(gemm_.d) + (row * n + column) * bytes;
         std::uint32_t bits = 0;
-        cuda_check(
-            cudaMemcpy(&bits, static_cast<const std::byte*>(gemm_.d) + (row * n + column) * bytes,
-                       bytes, cudaMemcpyDeviceToHost),
-            "a GEMM, or the cudaMemcpy after it,");
+        cuda_check(cudaMemcpy(&bits, element, bytes, cudaMemcpyDeviceToHost), "a GEMM");
         const double expected = with_relu ? std::max(relu_scale * sum, 0.0) : sum;
-        if (std::abs(format_.decode(bits) - expected) >
-            allowed + std::ldexp(std::abs(expected), 1 - format_.fraction_bits)) {
-            throw wrong_checksum();
-        }
+        verify(std::abs(format_.decode(bits) - expected) <=
+               allowed + std::ldexp(std::abs(expected), 1 - format_.fraction_bits));
     }
 }
 
-double GemmProblem::verify(const std::function<void()>& launch, bool with_relu) {
+double GemmProblem::error_of(const Action& launch, bool with_relu) {
     const auto [m, n, k, bytes] = size_;
     // The root mean square of a sum of k products of numbers from -1 to 1.
     const double typical = std::sqrt(k) / 3;
@@ -83,17 +79,13 @@ double GemmProblem::verify(const std::function<void()>& launch, bool with_relu) 
     }
     launch_cublas(reference_);
     if (with_relu) {
-        cuda_check(kernels::launch_scale_relu({m, n, k, nullptr, nullptr, reference_, relu_scale}),
-                   "the launch of ReLU");
+        cuda_check(kernels::launch_scale_relu({m, n, k, nullptr, nullptr, reference_, relu_scale}));
     }
     cuda_check(kernels::launch_difference(gemm_.d, reference_, std::int64_t{m} * n, bytes,
-                                          largest_.zeroed(1)),
-               "the launch that compares two products");
+                                          largest_.zeroed(1)));
     const double largest = largest_.download(1).front();
-    if (largest > allowed) {
-        throw wrong_checksum();
-    }
+    verify(largest <= allowed);
     return largest / typical;
 }
 
-}  // namespace gpuprobe
+}  // namespace gpuprobe::compute

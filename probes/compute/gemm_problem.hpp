@@ -1,12 +1,11 @@
 #pragma once
 
-#include "cuda/gpu.hpp"
 #include "gpuprobe/cuda/cublas.hpp"
+#include "gpuprobe/gpuprobe.hpp"
 #include "gpuprobe/model/small_float.hpp"
 #include "kernels/compute/gemm.hpp"
-#include "probes/common/workspace.hpp"
 
-namespace gpuprobe {
+namespace gpuprobe::compute {
 
 struct GemmSize {
     int m = 0;
@@ -39,18 +38,18 @@ class GemmProblem {
     /// Throws `wrong_checksum` unless the launch leaves the product in D: by the host's own sums
     /// for some elements, and by cuBLAS's for all. Gives the largest difference from cuBLAS, as a
     /// share of a typical element; missing without cuBLAS.
-    double verify(const std::function<void()>& launch, bool with_relu);
+    double error_of(const Action& launch, bool with_relu);
 
   private:
     void require_samples(bool with_relu, double allowed) const;
 
     GemmSize size_;
     FloatFormat format_;
-    std::vector<double> pattern_;  ///< a period of A, and one of B
+    Reals pattern_;  ///< a period of A, and one of B
     const Cublas* cublas_;
     kernels::Gemm gemm_;
     void* reference_;
     DeviceBuffer<float> largest_;
 };
 
-}  // namespace gpuprobe
+}  // namespace gpuprobe::compute

@@ -1,242 +1,203 @@
-#include <fmt/format.h>
-
-#include "gpuprobe/model/peaks.hpp"
-#include "gpuprobe/text.hpp"
-#include "probes/common/facts.hpp"
-#include "probes/compute/compute_rows.hpp"
-#include "probes/compute/gemm_measure.hpp"
 #include "probes/compute/gemm_problem.hpp"
 #include "probes/compute/gemm_variants.hpp"
 
-namespace gpuprobe {
+namespace gpuprobe::compute::gemm_tile_sweep {
 namespace {
 
-constexpr const char* rate_column = "flops_per_cycle_per_sm";
-constexpr int usual_side = 4096;
-/// 16 bytes of FP16, which every kernel here loads at once.
-constexpr int alignment = 8;
+using Epilogue = GemmVariant::Epilogue;
 
-Strings sides() {
-    return {"m", "n", "k"};
+/// In steps of 16 bytes of FP16, which every kernel here loads at once.
+const IntegerDomain side = between(8, 32768, 8);
+const Axis<int> m("m", "elements", "rows of A and D", side, "4096");
+const Axis<int> n("n", "elements", "columns of B and D", side, "4096");
+const Axis<int> k("k", "elements", "the length of each sum", side, "4096");
+const Axis<std::string> variant("variant", "", "the kernel",
+                                one_of(each(gemm_variants(), &GemmVariant::name)));
+const WithRole<Role::derived, Text> dtype("dtype", "", "of A, B and D; sums are FP32");
+const Measured ms("ms", "ms", "of one product");
+const Metric tflops = tflops_metric("2 m n k over that", TimedBy::events);
+const Derived of_cublas("share_of_cublas", "",
+                        "tflops over cuBLAS's for that dtype, in the same run");
+const Derived per_cycle("flops_per_cycle_per_sm", "flops/cycle", "tflops by the SM's clock");
+const Derived of_peak("share_of_peak", "",
+                      "that over the architecture's data sheet; in FP16 a GeForce has half");
+const MeasuredText kernel("kernel", "", "the block's tile and the warp's, or cuBLAS's version");
+const Measured warps("warps", "warps", "of a block; cuBLAS does not say");
+const Measured shared("shared_bytes", "bytes", "of a block");
+const Measured stages("stages", "tiles", "that shared memory holds");
+const Measured error("error", "", "the largest difference from cuBLAS, over a typical element");
+
+const GemmVariant& variant_at(Row row) {
+    const auto& all = gemm_variants();
+    return all.at(std::ranges::find(all, row[variant], &GemmVariant::name) - all.begin());
+}
+const Formula element_bytes = [](Row row) { return variant_at(row).element_bytes; };
+const Formula is_cublas = [](Row row) { return variant_at(row).tile.empty(); };
+
+double peak_of(const Device& device, Row row) {
+    return row[element_bytes] == 2 ? peak_tensor_flops_per_cycle(device, "f16")
+                                   : peak_fma_flops_per_cycle(device, "f32");
 }
 
-Table plan(const Params& params, const std::vector<Column>& columns) {
-    for (const std::string& side : sides()) {
-        for (const std::int64_t value : params.integers(side)) {
-            if (value % alignment != 0) {
-                throw bad_input(
-                    fmt::format("{} must be a multiple of {}, not {}", side, alignment, value));
-            }
+void admit(Bench& bench, Row row, const GemmSize& size, const Cublas& cublas) {
+    const Device& device = bench.device();
+    const GemmVariant& own = variant_at(row);
+    row.admit(own.least_sm == 90 ? needs_wgmma(device) : needs_sm(device, own.least_sm));
+    row.admit(own.make == nullptr && !own.tile.empty() ? "is not built for this architecture" : "");
+    // Even the slowest kernel must end in a second: a display's watchdog allows two.
+    const double peak = peak_of(device, row);
+    const double slowest =
+        size.element_bytes == 2 ? std::fmax(peak, 1024) / 10 : std::fmax(peak, 128) / 4;
+    const bool is_long =
+        size.flops() > slowest * device.sms * 1e3 * bench.attribute(cudaDevAttrClockRate);
+    row.admit(is_long ? "is so large that one launch might take over a second" : "");
+    row.admit(own.tile.empty() ? cublas.obstacle() : "");
+}
+
+/// Stores what is known of its kernel, or else gives the row a reason.
+Action launch_of(Row row, const GemmProblem& problem, const Cublas& cublas) {
+    const GemmVariant& own = variant_at(row);
+    if (own.tile.empty()) {
+        row.set(kernel, "cuBLAS " + cublas.version());
+        return [&problem] { problem.launch_cublas(problem.gemm().d); };
+    }
+    kernels::Gemm scaled = problem.gemm();
+    scaled.scale = relu_scale;
+    const kernels::ReadyGemm ready =
+        own.make(own.epilogue == Epilogue::fused ? scaled : problem.gemm());
+    if (row.admit(ready.launch ? "" : std::string("is refused by CUTLASS: ") + ready.refusal)) {
+        row.set(kernel, own.tile);
+        row.set(warps, ready.threads / warp_lanes);
+        row.set(shared, ready.shared_bytes);
+        row.set(stages, ready.stages);
+    }
+    return [ready, scaled, then_relu = own.epilogue == Epilogue::separate] {
+        cuda_check(ready.launch(), "the launch of a GEMM");
+        cuda_check(then_relu ? kernels::launch_scale_relu(scaled) : cudaSuccess);
+    };
+}
+
+void measure_problem(Bench& bench, const Rows& rows, const Cublas& cublas) {
+    const GemmSize size{rows[0][m], rows[0][n], rows[0][k], variant_at(rows[0]).element_bytes};
+    std::ranges::for_each(rows, [&](Row row) { admit(bench, row, size, cublas); });
+    const Workspace space(bench, rows, size.bytes());
+    if (space.bytes() == 0) {
+        return;
+    }
+    GemmProblem problem(size, space, cublas);
+    EventTimer timer = clocked_event_timer(bench, bench.params[heat_ms] > 0);
+    for (const Row row : rows.admitted()) {
+        if (const Action launch = launch_of(row, problem, cublas); row.reason().empty()) {
+            row.set(error, problem.error_of(launch, variant_at(row).epilogue != Epilogue::none));
+            // Its like goes before it, to leave the caches as a loop would and to fill heat_ms. A
+            // long launch needs none for the caches, and the power that it saves keeps the clock
+            // up.
+            const double once = std::max(rough_ms(launch), 0.005);
+            const int more =
+                static_cast<int>(std::ceil(bench.params[heat_ms] / once)) + (once < 2 ? 1 : 0);
+            const Action prepare = [=] {
+                std::ranges::for_each(std::views::iota(0, more), [&](int) { launch(); });
+            };
+            timer.add(row, {launch, prepare}, [row, size](const Estimate& time) {
+                row.set(ms, time.value);
+                store_rate(row, tflops, 1e-9 * size.flops())(time);
+            });
         }
     }
-    return every_combination(params, columns);
+    timer.run();
 }
 
-std::optional<std::size_t> row_of(const Table& table, const RowIndices& rows,
-                                  const std::string& variant) {
-    const auto found = std::ranges::find_if(rows, [&](std::size_t row) {
-        return table.texts("variant")[row] == variant && table.numbers("tflops")[row] > 0;
-    });
-    return found == rows.end() ? std::nullopt : std::optional(*found);
-}
-
-std::optional<std::size_t> cublas_for(const Table& table, const RowIndices& of_size,
-                                      std::size_t row) {
-    return row_of(table, of_size,
-                  variant_at(table, row).element_bytes == 2 ? "cublas" : "fp32_cublas");
-}
-
-void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
-    const Device device = judge.device().value_or(Device{});
-    const auto tflops = table.numbers("tflops");
-    const auto rates = table.numbers(rate_column);
-    std::vector<Comparison> limits;
-    std::vector<Comparison> errors;
-    for (const RowIndices& rows : group_rows(table, sides())) {
-        for (const std::size_t row : rows) {
-            const GemmVariant& variant = variant_at(table, row);
-            const auto side = [&](const char* name) { return table.numbers(name)[row]; };
-            const double peak = variant.element_bytes == 2
-                                    ? peak_tensor_flops_per_cycle(device, "f16")
-                                    : peak_fma_flops_per_cycle(device, "f32");
-            table.texts("dtype")[row] = variant.dtype();
-            rates[row] = device.sms > 0
-                             ? 1e6 * tflops[row] / (table.numbers("clock_mhz")[row] * device.sms)
-                             : missing;
-            table.numbers("share_of_peak")[row] = rates[row] / peak;
-            if (const auto cublas = cublas_for(table, rows, row)) {
-                table.numbers("share_of_cublas")[row] = tflops[row] / tflops[*cublas];
-            }
-            limits.push_back({row, peak, rates[row]});
-            errors.push_back({row, most_error(variant.element_bytes), table.numbers("error")[row]});
-            // cuBLAS's speed is its version's.
-            if (side("m") == usual_side && side("n") == usual_side && side("k") == usual_side &&
-                variant.maker != GemmVariant::Maker::cublas && !is_missing(rates[row])) {
-                const Standard standard{"compute.gemm." + variant.name + "." + rate_column,
-                                        {0, 0.1},
-                                        Timer::events,
-                                        true};
-                const double spread =
-                    rates[row] * table.numbers("spread_tflops")[row] / tflops[row];
-                judge.hold_to_baseline(
-                    {standard, {"constant"}, {{row, {{1, 0, 0}, rates[row]}, spread}}});
-            }
+void measure(Bench& bench) {
+    bench.device();
+    const Cublas cublas;
+    for (const Rows& of_size : bench.rows.by({m, n, k})) {
+        for (const Rows& rows : of_size.by_value(element_bytes)) {
+            measure_problem(bench, rows, cublas);
         }
     }
-    RowIndices unverified = rows_with(table, {"tflops"});
-    std::erase_if(unverified,
-                  [&](std::size_t row) { return !is_missing(table.numbers("error")[row]); });
-    if (!unverified.empty()) {
-        judge.skip("compute.gemm.against_cublas",
-                   "without cuBLAS, only the host's samples verified each product");
+}
+
+void analyse_size(Analysis& analysis, const Rows& of_size, const std::string& lead) {
+    const Record sides = of_size[0].record({m, n, k});
+    for (const Rows& rows : of_size.by_value(element_bytes)) {
+        rows.set(dtype, rows[0][element_bytes] == 2 ? "f16" : "f32");
+        rows.set(of_cublas, tflops / rows.find(is_cublas && tflops > 0)[tflops]);
+        const Formula is_plain = [](Row row) { return variant_at(row).epilogue == Epilogue::none; };
+        if (const Row best = best_row(rows.where(is_plain && !is_cublas), tflops)) {
+            const std::string against = fmt::format(", {:.0f}% of cuBLAS", 100 * best[of_cublas]);
+            analysis.note("best_tile",
+                          fmt::format("{}{}: the fastest tile is {}, with {:.1f} TFLOP/s{}.", lead,
+                                      best[dtype], best[variant], best[tflops],
+                                      is_missing(best[of_cublas]) ? "" : against),
+                          {}, best.record({dtype, variant, tflops, of_cublas}) + sides);
+        }
+    }
+    const Row fused = of_size.find(variant == "relu_fused" && tflops > 0);
+    if (const Row apart = of_size.find(variant == "relu_separate" && tflops > 0); fused && apart) {
+        analysis.note("fusion",
+                      fmt::format("{}Scale and ReLU take {:.3f} ms with the GEMM when fused, and "
+                                  "{:.3f} ms as a second kernel.",
+                                  lead, fused[ms], apart[ms]),
+                      {{"fused_ms", fused[ms]}, {"separate_ms", apart[ms]}}, sides);
+    }
+}
+
+void analyse(Analysis& analysis) {
+    const Rows& rows = analysis.rows;
+    const Formula peak = [&](Row row) { return peak_of(analysis.device, row); };
+    rows.where(analysis.device.sms > 0)
+        .set(per_cycle, 1e6 * tflops / (clock_mhz * analysis.device.sms));
+    rows.set(of_peak, per_cycle / peak);
+    // cuBLAS's speed is its version's.
+    for (const Row row :
+         rows.with({per_cycle}).where(m == 4096 && n == m && k == m && !is_cublas)) {
+        const Formula figure = with_spread(per_cycle, per_cycle * spread_share(tflops));
+        analysis.expect("compute.gemm." + row[variant] + "." + per_cycle.column.name, row,
+                        as_baseline(figure, tflops.tolerance).of_model().by_events());
+    }
+    if (rows.find(known(tflops) && !known(error))) {
+        analysis.skip("compute.gemm.against_cublas",
+                      "without cuBLAS, only the host's samples verified each product");
     } else {
-        judge.compare({"compute.gemm.against_cublas", {}}, CheckKind::law, errors, Bound::at_most);
+        analysis.expect("compute.gemm.against_cublas",
+                        at_most(error, when(element_bytes == 2, most_error(2), most_error(4))));
     }
-    require_figures(judge, "compute", table, {"tflops", "ms", "clock_mhz"}, all_rows(table));
-    judge.compare({"compute.gemm.limit", {0, 0.02}, Timer::events}, CheckKind::law, limits,
-                  Bound::at_most);
-}
-
-void explain_size(const Table& table, const RowIndices& rows, const std::string& lead,
-                  std::vector<Finding>& findings) {
-    const auto tflops = table.numbers("tflops");
-    const auto add = [&](std::string id, const std::string& text, Record values) {
-        Finding& finding = findings.emplace_back(Finding{std::move(id), lead + text});
-        std::ranges::copy(record_of(table, sides(), rows.front()), std::back_inserter(values));
-        for (const auto& [name, value] : values) {
-            std::visit([&, &key = name](const auto& own) { finding.values.emplace_back(key, own); },
-                       value);
-        }
-    };
-    for (const int element_bytes : {2, 4}) {
-        RowIndices tiles = rows;
-        std::erase_if(tiles, [&](std::size_t row) {
-            const GemmVariant& variant = variant_at(table, row);
-            return variant.element_bytes != element_bytes ||
-                   variant.maker == GemmVariant::Maker::cublas ||
-                   variant.epilogue != GemmVariant::Epilogue::none;
-        });
-        if (const auto best = best_row(table, tiles, "tflops")) {
-            const double share = table.numbers("share_of_cublas")[*best];
-            add("best_tile",
-                fmt::format(
-                    "{}: the fastest tile is {}, with {:.1f} TFLOP/s{}.",
-                    variant_at(table, *best).dtype(), table.texts("variant")[*best], tflops[*best],
-                    is_missing(share) ? "" : fmt::format(", {:.0f}% of cuBLAS", 100 * share)),
-                record_of(table, {"dtype", "variant", "tflops", "share_of_cublas"}, *best));
-        }
+    analysis.expect("compute.complete", present({tflops, ms, clock_mhz}));
+    analysis.expect("compute.gemm.limit", at_most(per_cycle, peak, {0, 0.02}).by_events());
+    const std::vector<Rows> sizes = rows.by({m, n, k});
+    for (const Rows& of_size : sizes) {
+        analyse_size(analysis, of_size, sizes.size() > 1 ? of_size[0].name({m, n, k}) + ", " : "");
     }
-    const auto fused = row_of(table, rows, "relu_fused");
-    if (const auto separate = row_of(table, rows, "relu_separate"); fused && separate) {
-        const auto ms = table.numbers("ms");
-        add("fusion",
-            fmt::format("Scale and ReLU take {:.3f} ms with the GEMM when fused, and {:.3f} ms as "
-                        "a second kernel.",
-                        ms[*fused], ms[*separate]),
-            {{"fused_ms", ms[*fused]}, {"separate_ms", ms[*separate]}});
+    note_clocks(analysis);
+    for (const Row row : rows) {
+        analysis.fact(Topic::tensor, "gemm.rate", row, tflops,
+                      row.record() + Record{{"heat_ms", analysis.params[heat_ms]}});
     }
 }
 
-std::vector<Finding> explain(const Params& params, Table& table, Source source) {
-    std::vector<Finding> findings = no_model(params, table, source);
-    if (source == Source::predicted) {
-        return findings;
-    }
-    const std::vector<RowIndices> sizes = group_rows(table, sides());
-    for (const RowIndices& rows : sizes) {
-        explain_size(table, rows,
-                     sizes.size() > 1 ? row_text(table, sides(), rows.front()) + ", " : "",
-                     findings);
-    }
-    note_clocks(findings, table);
-    return findings;
-}
-
-std::vector<Column> columns() {
-    std::vector<Column> all{
-        {"m", "elements", Role::axis, "rows of A and D"},
-        {"n", "elements", Role::axis, "columns of B and D"},
-        {"k", "elements", Role::axis, "the length of each sum"},
-        {"variant", "", Role::axis, "the kernel", CellType::text},
-        {"dtype", "", Role::derived, "of A, B and D; sums are FP32", CellType::text},
-        {"ms", "ms", Role::measured, "of one product"}};
-    add_tflops(all, "2 m n k over that", true);
-    all.insert(all.end(), {{"share_of_cublas", "", Role::derived,
-                            "tflops over cuBLAS's for that dtype, in the same run"},
-                           {rate_column, "flops/cycle", Role::derived, "tflops by the SM's clock"},
-                           {"share_of_peak", "", Role::derived,
-                            "that over the architecture's data sheet; in FP16 a GeForce has half"},
-                           {"kernel", "", Role::measured,
-                            "the block's tile and the warp's, or cuBLAS's version", CellType::text},
-                           {"warps", "warps", Role::measured, "of a block; cuBLAS does not say"},
-                           {"shared_bytes", "bytes", Role::measured, "of a block"},
-                           {"stages", "tiles", Role::measured, "that shared memory holds"},
-                           {"error", "", Role::measured,
-                            "the largest difference from cuBLAS, over a typical element"},
-                           clock_column()});
-    return all;
-}
-
-std::vector<Chart> charts(const Params& /*params*/) {
-    return {{.kind = Chart::Kind::bars, .values = {"tflops"}, .panels = sides()},
-            {.kind = Chart::Kind::bars, .values = {"share_of_peak"}, .panels = sides()}};
-}
-
-std::vector<Fact> facts(const Result& result) {
-    std::vector<Fact> facts;
-    for (const std::size_t row : all_rows(result.table)) {
-        facts.push_back(fact_at(Topic::tensor, "gemm.rate", result.table, "tflops", row,
-                                axis_names(result.table)));
-        facts.back().conditions.emplace_back("heat_ms",
-                                             static_cast<double>(result.params.integer("heat_ms")));
-    }
-    return facts;
-}
-
-Probe make_probe() {
-    Strings names;
-    std::ranges::transform(gemm_variants(), std::back_inserter(names), &GemmVariant::name);
-    const auto side = [](const char* name, const char* help) {
-        return Parameter{name, Arity::list, IntegerDomain{alignment, 32768},
-                         std::to_string(usual_side), help + std::string(", a multiple of 8")};
-    };
-    return {
-        .name = "gemm_tile_sweep",
-        .family = "compute",
-        .question =
-            "Which of CUTLASS's tiles multiplies matrices fastest, and how near is it to cuBLAS?",
-        .reading =
-            "A larger tile loads less for each FLOP, but leaves fewer blocks to share out. The "
-            "share "
-            "of peak goes by the cycle, so it tells the kernel's part from the clock's.",
-        .parameters = {side("m", "rows of A and D"),
-                       side("n", "columns of B and D"),
-                       side("k", "the length of each sum"),
-                       {"variant", Arity::list, WordDomain{names}, join(names, ","), "the kernels"},
-                       heat_parameter()},
-        .columns = columns(),
-        .plan = plan,
-        .measure = measure_gemms,
-        .calibrate = calibrate,
-        .explain = explain,
-        .plot =
-            [](const Params&, Source) {
-                return Plot{.values = {"tflops"},
-                            .listed = {"m", "n", "k", "variant", "ms", "tflops", "share_of_peak",
-                                       "warps", "shared_bytes"},
-                            .decimals = 3};
-            },
-        .charts = charts,
-        .facts = facts,
-        .joining = {.between_cards = [](const Table&, std::size_t) { return 0.15; }},
-        .draws_power = true,
-        .not_built = built_with_cutlass()
-                         ? ""
-                         : "this build lacks CUTLASS; configure it with -DGPUPROBE_CUTLASS=ON",
-    };
-}
-
-const Registration registration{make_probe};
+const Registration registration{{
+    .name = "gemm_tile_sweep",
+    .family = "compute",
+    .question =
+        "Which of CUTLASS's tiles multiplies matrices fastest, and how near is it to cuBLAS?",
+    .reading =
+        "A larger tile loads less for each FLOP, but leaves fewer blocks to share out. The share "
+        "of peak goes by the cycle, so it tells the kernel's part from the clock's.",
+    .columns = {m, n, k, variant, dtype, ms, tflops, of_cublas, per_cycle, of_peak, kernel, warps,
+                shared, stages, error, clock_mhz},
+    .parameters = {heat_ms},
+    .measure = measure,
+    .analyse = analyse,
+    .view = {.charts = {{.kind = Chart::Kind::bars, .values = {tflops}, .panels = {m, n, k}},
+                        {.kind = Chart::Kind::bars, .values = {of_peak}, .panels = {m, n, k}}},
+             .listed = {m, n, k, variant, ms, tflops, of_peak, warps, shared},
+             .decimals = 3},
+    .between_cards = 0.15,
+    .draws_power = true,
+    .not_built = built_with_cutlass()
+                     ? ""
+                     : "this build lacks CUTLASS; configure it with -DGPUPROBE_CUTLASS=ON",
+}};
 
 }  // namespace
-}  // namespace gpuprobe
+}  // namespace gpuprobe::compute::gemm_tile_sweep

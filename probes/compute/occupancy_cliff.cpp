@@ -1,43 +1,52 @@
-#include <fmt/format.h>
+#include "probes/compute/resident_blocks.hpp"
 
-#include "gpuprobe/text.hpp"
-#include "kernels/compute/resident.hpp"
-#include "probes/common/facts.hpp"
-#include "probes/compute/compute_rows.hpp"
-#include "probes/compute/occupancy_measure.hpp"
-
-namespace gpuprobe {
+namespace gpuprobe::compute::occupancy_cliff {
 namespace {
 
-constexpr const char* rate_column = "ops_per_cycle_per_sm";
-constexpr double rate_tolerance = 0.05;
-/// So few do not wait for each other.
-constexpr double light_warps = 16;
+/// Times as many blocks as the runtime says fit, so that more could be seen if more did.
+constexpr int waves = 4;
+constexpr int steps_per_block = 120;
+constexpr std::size_t most_launches = 20'000;
 
-Strings axes() {
-    return {"registers", "shared_bytes", "threads"};
-}
+const Integers limits(kernels::register_limits.begin(), kernels::register_limits.end());
+const Axis<int> registers("registers", "registers", "the most that a thread may have",
+                          among(limits), unless_given("all in their sweeps, else 32"));
+const Axis<int> shared("shared_bytes", "bytes", "of a block", between(0, 1 << 20),
+                       unless_given("either side of each cliff in its sweep, else 0"));
+const Axis<int> threads("threads", "threads", "of a block", between(1, 1024),
+                        unless_given("32 to 1024 in its sweep, else 128"));
+const std::array axes{&registers, &shared, &threads};
 
-std::string axis_of(const std::string& sweep) {
-    return sweep == "spills" ? "registers" : sweep;
-}
-
-/// Those of the first axis that was given several values; failing that, of the axes not given.
 std::string default_sweeps(const Params& params) {
     Strings sweeps;
-    for (const std::string& axis : axes()) {
-        const Setting* given = params.find(axis);
-        if (given != nullptr && given->size() > 1) {
-            return axis;
-        }
-        if (given == nullptr) {
-            sweeps.push_back(axis);
+    for (const Axis<int>* axis : axes) {
+        if (!params.has(*axis)) {
+            sweeps.push_back(axis->name);
+        } else if (params[*axis].size() > 1) {
+            return axis->name;
         }
     }
-    if (params.find("registers") == nullptr) {
-        sweeps.emplace_back("spills");
-    }
-    return sweeps.empty() ? "registers" : join(sweeps, ",");
+    return sweeps.empty() ? "registers"
+                          : join(sweeps, ",") + (params.has(registers) ? "" : ",spills");
+}
+
+const Axis<std::string> sweep("sweep", "", "what varies",
+                              one_of({"registers", "shared_bytes", "threads", "spills"}),
+                              {"that of an axis given as a list, or else of those not given",
+                               default_sweeps});
+const Measured used("used_registers", "registers", "that the compiler gave a thread");
+const Measured spilled("spill_bytes", "bytes", "of local memory, for each thread");
+const Metric blocks("resident_blocks", "blocks", "the most that were seen on an SM at once",
+                    "spread_blocks", Better::higher, {0, missing});
+const Measured by_api("api_blocks", "blocks", "what the occupancy API predicts");
+const Derived warps("resident_warps", "warps", "of those seen");
+const MeasuredText limited_by("limited_by", "", "what has no room for one block more");
+const Metric rate =
+    per_cycle_metric("ops", "multiply-adds of a kernel that waits for L2 after every 8", 0.05);
+
+const Axis<int>& axis_of(const std::string& name) {
+    const auto* found = std::ranges::find(axes, name, &Parameter::name);
+    return found == axes.end() ? registers : **found;
 }
 
 /// The largest size that lets each number of blocks in, and the next.
@@ -46,8 +55,8 @@ Integers shared_sizes(const Device& device) {
     const std::int64_t kib = device.shared_bytes_per_block >> 10;
     // From sm_80 on each block costs 1 KiB more, which makes the most that it can have odd.
     const std::int64_t reserved = kib % 2;
-    for (const int blocks : {12, 8, 6, 4, 3, 2}) {
-        const std::int64_t fitting = (kib + reserved) / blocks - reserved;
+    for (const int count : {12, 8, 6, 4, 3, 2}) {
+        const std::int64_t fitting = (kib + reserved) / count - reserved;
         sizes.insert(sizes.end(), {fitting << 10, (fitting + 1) << 10});
     }
     sizes.push_back(kib << 10);
@@ -55,278 +64,210 @@ Integers shared_sizes(const Device& device) {
     return sizes;
 }
 
-Integers values_of(const Device& device, const Params& params, const std::string& sweep,
-                   const std::string& axis) {
-    const bool swept = axis == axis_of(sweep);
-    Integers values{0};
-    if (params.find(axis) != nullptr) {
-        values = params.integers(axis);
-    } else if (axis == "registers") {
-        values = swept ? Integers(kernels::register_limits.begin(), kernels::register_limits.end())
-                       : Integers{32};
-    } else if (axis == "threads") {
-        values = swept ? Integers{32, 64, 96, 128, 192, 256, 384, 512, 640, 704, 768, 1024}
-                       : Integers{128};
-    } else if (swept) {
-        values = shared_sizes(device);
-    }
-    if (sweep == "spills" && swept) {
-        std::erase_if(values,
-                      [](std::int64_t limit) { return limit > kernels::most_squeezed_registers; });
-    }
-    return values;
-}
-
-Table plan_for(const Device& device, const Params& params, const std::vector<Column>& columns) {
-    std::vector<Record> rows;
-    for (const std::string& sweep : params.words("sweep")) {
-        Params own{{{"sweep", Arity::list, Strings{sweep}}}};
-        for (const std::string& axis : axes()) {
-            own.settings.push_back({axis, Arity::list, values_of(device, params, sweep, axis)});
+void choose_rows(Plan& plan) {
+    const Integers block_sizes{32, 64, 96, 128, 192, 256, 384, 512, 640, 704, 768, 1024};
+    for (const std::string& name : plan.params[sweep]) {
+        plan.set(sweep, {name});
+        plan.set_default(registers, &axis_of(name) == &registers ? limits : Integers{32});
+        plan.set_default(shared, name == shared.name ? shared_sizes(plan.device()) : Integers{0});
+        plan.set_default(threads, name == threads.name ? block_sizes : Integers{128});
+        const std::size_t before = plan.rows().size();
+        if (plan.add_grid(sweep != "spills" || registers <= kernels::most_squeezed_registers) ==
+            before) {
+            throw bad_input(fmt::format("the sweep of spills takes registers up to {}",
+                                        kernels::most_squeezed_registers));
         }
-        if (own.integers("registers").empty()) {
-            throw bad_input("the sweep of spills takes registers up to " +
-                            std::to_string(kernels::most_squeezed_registers));
-        }
-        constexpr std::size_t most_launches = 20'000;
-        const Table part = every_combination(own, columns);
-        if (rows.size() + part.rows() > most_launches) {
+        if (plan.rows().size() > most_launches) {
             throw bad_input("the sweep is past the limit of " + counted(most_launches, "row") +
                             "; split it");
         }
-        for (const std::size_t row : all_rows(part)) {
-            rows.push_back(record_of(part, axis_names(part), row));
-        }
     }
-    return table_of(columns, rows);
 }
 
-void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
-    const auto blocks = table.numbers("resident_blocks");
-    const auto warps = table.numbers("resident_warps");
-    const auto rates = table.numbers(rate_column);
-    std::vector<Comparison> residents;
-    RowIndices whole;  // no spills, and no idle lanes
-    for (const std::size_t row : all_rows(table)) {
-        const double threads = table.numbers("threads")[row];
-        warps[row] = blocks[row] * std::ceil(threads / warp_lanes);
-        residents.push_back(
-            observed_at(table, "resident_blocks", row, table.numbers("api_blocks")[row]));
-        if (table.numbers("spill_bytes")[row] == 0 && std::fmod(threads, warp_lanes) == 0 &&
-            warps[row] > 0) {
-            whole.push_back(row);
-        }
+/// Stores what the runtime says, and sizes the launch; or else gives the row a reason.
+bool size_launch(Bench& bench, Row row, kernels::Resident& resident) {
+    const bool is_built = !resident.squeezed || kernels::has_register_limits;
+    if (!row.admit(needs_shared(bench.device(), row[shared])) ||
+        !row.admit(is_built ? "" : "needs a build by CUDA 12.4 or later")) {
+        return false;
     }
-    require_uninterrupted(judge, "compute", table, {"resident_blocks", "api_blocks", rate_column},
-                          all_rows(table));
-    judge.compare({"compute.occupancy.as_the_api_says", {0, 0}}, CheckKind::law, residents);
-    // Against the row with the fewest warps: each does as much under light load, and never more.
-    whole = along(table, whole, "resident_warps", rate_column);
-    std::vector<Comparison> floors;
-    std::vector<Comparison> ceilings;
-    for (const std::size_t row : whole) {
-        if (const std::size_t fewest = whole.front(); row != fewest) {
-            const double each = rates[fewest] / warps[fewest];
-            const double surely = std::max(warps[fewest], std::min(warps[row], light_warps));
-            floors.push_back(observed_at(table, rate_column, row, each * surely));
-            ceilings.push_back(observed_at(table, rate_column, row, each * warps[row]));
-        }
+    kernels::ResidentFacts facts;
+    cuda_check(kernels::describe_resident(resident, facts), "the occupancy API");
+    if (facts.blocks_per_sm == 0 || row[threads] > facts.most_threads) {
+        return row.admit(fmt::format(
+            "needs more registers than an SM has: at {} each, a block can have {} threads",
+            facts.registers, facts.most_threads));
     }
-    if (floors.empty()) {
-        judge.skip("compute.occupancy.warps", "fewer than two rows have whole warps and no spills");
+    row.set(used, facts.registers);
+    row.set(spilled, facts.local_bytes);
+    row.set(by_api, facts.blocks_per_sm);
+    row.set(limited_by, limits_of(bench, resident.loop, facts));
+    resident.loop.blocks = waves * facts.blocks_per_sm * bench.device().sms;
+    return true;
+}
+
+void measure(Bench& bench) {
+    SpanTimer timer = span_timer(bench, 0.01);
+    const std::vector<std::uint32_t> words = ring_words();
+    const auto ring = on_device(words);
+    DeviceBuffer<kernels::Span> spans;
+    DeviceBuffer<std::uint64_t> results;
+    const auto in_all_waves = [&](cudaDeviceAttr of_sm) {
+        return std::size_t{waves} * bench.attribute(of_sm) * bench.device().sms;
+    };
+    for (const Row row : bench.shuffled_rows()) {
+        const bool squeezed = row[sweep] == "spills";
+        const int values = kernels::live_values(row[registers], squeezed);
+        const kernels::TimedLoop loop{
+            .threads = row[threads],
+            .shared_bytes = row[shared],
+            .count = steps_per_block * kernels::values_per_step / values,
+            .spans = spans.zeroed(in_all_waves(cudaDevAttrMaxBlocksPerMultiprocessor)),
+            .results = results.zeroed(in_all_waves(cudaDevAttrMaxThreadsPerMultiProcessor))};
+        kernels::Resident resident{row[registers], squeezed, loop, ring.get()};
+        if (!size_launch(bench, row, resident)) {
+            continue;
+        }
+        const auto counts = std::make_shared<Reals>();
+        const auto launch = [&spans, resident, counts] {
+            cuda_check(kernels::launch_resident(resident));
+            const std::vector<kernels::Span> seen = spans.download(resident.loop.blocks);
+            const Residence residence = residence_of(seen);
+            counts->push_back(-residence.blocks);  // the least of these is the most
+            Sample sample = span_sample(seen);
+            sample.value = residence.cycles_per_block;
+            return sample;
+        };
+        launch();
+        verify_resident(resident, words);
+        timer.add(row, launch,
+                  [&bench, row, counts, ops = loop.threads * loop.count * values](auto& cycles) {
+                      const Estimate least = estimate_of(*counts, Statistic::least);
+                      row.set(blocks, Estimate{-least.value, least.spread});
+                      store_rate(row, rate,
+                                 bench.unavoidable_loss(elapsed_ms(cycles).value) < 0.01
+                                     ? ops
+                                     : missing)(cycles);
+                  });
+    }
+    timer.run();
+}
+
+/// Against the row with the fewest warps: each does as much under light load, and never more.
+void expect_speed_follows_warps(Analysis& analysis) {
+    constexpr double light_warps = 16;
+    Rows whole = analysis.rows.where(spilled == 0 && threads % warp_lanes == 0 && warps > 0)
+                     .along(warps, rate);
+    if (whole.size() < 2) {
+        analysis.skip("compute.occupancy.warps",
+                      "fewer than two rows have whole warps and no spills");
         return;
     }
-    judge.compare({"compute.occupancy.follows_warps", {0, 0.25}}, CheckKind::law, floors,
-                  Bound::at_least);
-    judge.compare({"compute.occupancy.little_bound", {0, 0.2}}, CheckKind::law, ceilings,
-                  Bound::at_most);
+    const double per_warp = whole[0][rate / warps];
+    const Formula surely = larger(whole[0][warps], smaller(warps, light_warps));
+    whole.erase(whole.begin());
+    analysis.expect("compute.occupancy.follows_warps", whole,
+                    at_least(rate, per_warp * surely, {0, 0.25}));
+    analysis.expect("compute.occupancy.little_bound", whole,
+                    at_most(rate, per_warp * warps, {0, 0.2}));
 }
 
-/// The step between neighbours at which the largest share of the resident warps goes.
-std::optional<Finding> cliff_of(const Table& table, const RowIndices& rows,
-                                const std::string& axis) {
-    const auto warps = table.numbers("resident_warps");
-    std::vector<double> places;
-    std::optional<std::size_t> steepest;
-    const auto kept = [&](std::size_t i) { return warps[rows[i]] / warps[rows[i - 1]]; };
-    for (std::size_t i = 1; i < rows.size(); ++i) {
-        if (kept(i) < 1) {
-            places.push_back(table.numbers(axis)[rows[i]]);
-            steepest = steepest && kept(*steepest) <= kept(i) ? steepest : i;
+void note_curve(Analysis& analysis, const Rows& rows, const Axis<int>& axis,
+                const std::string& lead, const Record& others) {
+    const Formula kept = warps / rows.previous(warps);
+    const Reals drops = rows.where(kept < 1).values(axis);
+    const Row fits = rows.find(spilled == 0);
+    if (rows[0][sweep] != "spills" && !drops.empty()) {
+        const Row after = rows.least(kept);
+        const double speed = after[rate / rows.previous(rate)];
+        analysis.note(
+            "cliffs",
+            lead + fmt::format("{}: {} in resident warps; the steepest, from {} to {}, is {} to {} "
+                               "warps, at {:.0f}% of the speed.",
+                               axis.name, counted(drops.size(), "drop"), after[rows.previous(axis)],
+                               after[axis], after[rows.previous(warps)], after[warps], 100 * speed),
+            {{"axis", axis.name},
+             {"at", drops},
+             {"steepest_at", after[axis]},
+             {"speed_kept", speed}},
+            others);
+    } else if (rows[0][sweep] == "spills" && fits && fits != rows[0]) {
+        const Row best = best_row(rows, rate);
+        const double spills = fits[rows.previous(axis)];
+        analysis.note(
+            "spills",
+            lead + fmt::format("A kernel with {} live values fits {} registers and spills from {} "
+                               "down. It is fastest with {}; with {} it has {:.0f}% of that speed.",
+                               kernels::live_values(0, true), fits[axis], spills, best[axis],
+                               rows[0][axis], 100 * rows[0][rate] / best[rate]),
+            {{"fits_registers", fits[axis]},
+             {"spills_registers", spills},
+             {"fastest_registers", best[axis]}},
+            others);
+    }
+}
+
+void analyse(Analysis& analysis) {
+    const Rows& rows = analysis.rows;
+    rows.set(warps, [](Row row) { return row[blocks] * std::ceil(row[threads / warp_lanes]); });
+    analysis.expect_uninterrupted("compute.complete", rows, {blocks, by_api, rate});
+    analysis.expect("compute.occupancy.as_the_api_says", close_to(blocks, by_api));
+    expect_speed_follows_warps(analysis);
+    for (const Rows& of_sweep : rows.where(rate > 0).by({sweep})) {
+        const Axis<int>& axis = axis_of(of_sweep[0][sweep]);
+        Strings others{registers, shared, threads};
+        std::erase(others, axis.name);
+        const std::vector<Rows> curves = of_sweep.by(others);
+        for (const Rows& curve : curves) {
+            note_curve(analysis, curve.sorted(axis), axis,
+                       curves.size() > 1 ? curve[0].name(others) + ", " : "",
+                       curve[0].record(others));
         }
     }
-    if (!steepest) {
-        return std::nullopt;
+    note_clocks(analysis);
+    for (const Row row : rows.where(sweep != "spills")) {
+        analysis.fact(Topic::hiding, "occupancy.resident_blocks", row, blocks,
+                      row.record({used, shared, threads}));
     }
-    const std::size_t before = rows[*steepest - 1];
-    const std::size_t after = rows[*steepest];
-    const double share = table.numbers(rate_column)[after] / table.numbers(rate_column)[before];
-    return Finding{
-        "cliffs",
-        fmt::format("{}: {} in resident warps; the steepest, from {} to {}, is {} to {} warps, at "
-                    "{:.0f}% of the speed.",
-                    axis, counted(places.size(), "drop"), table.numbers(axis)[before],
-                    table.numbers(axis)[after], warps[before], warps[after], 100 * share),
-        {{"axis", axis},
-         {"at", places},
-         {"steepest_at", table.numbers(axis)[after]},
-         {"speed_kept", share}}};
 }
 
-std::optional<Finding> spills_of(const Table& table, const RowIndices& rows) {
-    const auto registers = table.numbers("registers");
-    const auto rates = table.numbers(rate_column);
-    const auto fits = std::ranges::find_if(
-        rows, [&](std::size_t row) { return table.numbers("spill_bytes")[row] == 0; });
-    if (fits == rows.begin() || fits == rows.end()) {
-        return std::nullopt;
+View view_for(const Params& params) {
+    View view{{}, {registers, shared, threads, blocks, by_api, rate, spilled}, 1, rate};
+    for (const std::string& name : params[sweep]) {
+        const std::string only = "sweep=" + name;
+        const auto add = [&](const std::string& title, const Field& value, const Strings& model) {
+            view.charts.push_back({.values = {value},
+                                   .x = axis_of(name),
+                                   .expected = model,
+                                   .only = only,
+                                   .title = title + only});
+        };
+        add("Speed, ", rate, {});
+        name == "spills" ? add("Spills, ", spilled, {})
+                         : add("Resident blocks, ", blocks, {by_api});
     }
-    const std::size_t first = *(fits - 1);
-    const std::size_t best = best_row(table, rows, rate_column).value_or(first);
-    return Finding{
-        "spills",
-        fmt::format(
-            "A kernel with {} live values fits {} registers and spills from {} down. It is fastest "
-            "with {}; with {} it has {:.0f}% of that speed.",
-            kernels::live_values(0, true), registers[*fits], registers[first], registers[best],
-            registers[rows.front()], 100 * rates[rows.front()] / rates[best]),
-        {{"fits_registers", registers[*fits]},
-         {"spills_registers", registers[first]},
-         {"fastest_registers", registers[best]}}};
+    return view;
 }
 
-std::vector<Finding> explain(const Params& params, Table& table, Source source) {
-    std::vector<Finding> findings = no_model(params, table, source);
-    if (source == Source::predicted) {
-        return findings;
-    }
-    for (const std::string& sweep : params.words("sweep")) {
-        const std::string axis = axis_of(sweep);
-        Strings others = axes();
-        std::erase(others, axis);
-        std::vector<RowIndices> curves = group_rows(table, {"sweep", others[0], others[1]});
-        std::erase_if(curves, [&](const RowIndices& rows) {
-            return table.texts("sweep")[rows.front()] != sweep;
-        });
-        for (const RowIndices& curve : curves) {
-            const RowIndices rows = along(table, curve, axis, rate_column);
-            if (auto finding =
-                    sweep == "spills" ? spills_of(table, rows) : cliff_of(table, rows, axis)) {
-                finding->text.insert(
-                    0, curves.size() > 1 ? row_text(table, others, rows.front()) + ", " : "");
-                for (const std::string& other : others) {
-                    finding->values.emplace_back(other, table.numbers(other)[rows.front()]);
-                }
-                findings.push_back(*finding);
-            }
-        }
-    }
-    note_clocks(findings, table);
-    return findings;
-}
-
-std::vector<Column> columns() {
-    std::vector<Column> all{
-        {"sweep", "", Role::axis, "what varies", CellType::text},
-        {"registers", "registers", Role::axis, "the most that a thread may have"},
-        {"shared_bytes", "bytes", Role::axis, "of a block"},
-        {"threads", "threads", Role::axis, "of a block"},
-        {"used_registers", "registers", Role::measured, "that the compiler gave a thread"},
-        {"spill_bytes", "bytes", Role::measured, "of local memory, for each thread"},
-        {.name = "resident_blocks",
-         .unit = "blocks",
-         .role = Role::measured,
-         .help = "the most that were seen on an SM at once",
-         .better = Better::higher,
-         .tolerance = 0,
-         .spread = "spread_blocks"},
-        {"spread_blocks", "blocks", Role::measured, "between its repeats"},
-        {"api_blocks", "blocks", Role::measured, "what the occupancy API predicts"},
-        {"resident_warps", "warps", Role::derived, "of those seen"},
-        {"limited_by", "", Role::measured, "what has no room for one block more", CellType::text}};
-    add_per_cycle(all, "ops", "multiply-adds of a kernel that waits for L2 after every 8",
-                  rate_tolerance);
-    all.push_back(clock_column());
-    return all;
-}
-
-std::vector<Chart> charts(const Params& params) {
-    std::vector<Chart> charts;
-    for (const std::string& sweep : params.words("sweep")) {
-        const std::string only = "sweep=" + sweep;
-        charts.push_back({.values = {rate_column},
-                          .x = axis_of(sweep),
-                          .only = only,
-                          .title = "Speed, " + only});
-        const bool spills = sweep == "spills";
-        charts.push_back({.values = {spills ? "spill_bytes" : "resident_blocks"},
-                          .x = axis_of(sweep),
-                          .expected = spills ? Strings{} : Strings{"api_blocks"},
-                          .only = only,
-                          .title = (spills ? "Spills, " : "Resident blocks, ") + only});
-    }
-    return charts;
-}
-
-std::vector<Fact> facts(const Result& result) {
-    const Table& table = result.table;
-    std::vector<Fact> facts;
-    for (const std::size_t row : all_rows(table)) {
-        if (table.texts("sweep")[row] != "spills") {
-            facts.push_back(fact_at(Topic::hiding, "occupancy.resident_blocks", table,
-                                    "resident_blocks", row,
-                                    {"used_registers", "shared_bytes", "threads"}));
-        }
-    }
-    return facts;
-}
-
-Probe make_probe() {
-    const Integers limits(kernels::register_limits.begin(), kernels::register_limits.end());
-    return {
-        .name = "occupancy_cliff",
-        .family = "compute",
-        .question = "How many blocks does an SM really hold, and what does losing one cost?",
-        .reading =
-            "The kernel waits for L2, so its speed follows its resident warps, which fall in "
-            "steps. "
-            "In the sweep of registers its need grows with the limit. In that of spills the need "
-            "is fixed, and a lower limit buys warps with traffic to local memory.",
-        .parameters =
-            {sized_parameter("registers", {limits.front(), limits.back(), limits},
-                             "all in their sweeps, else 32", "the most that a thread may have"),
-             sized_parameter("shared_bytes", {0, 1 << 20},
-                             "either side of each cliff in its sweep, else 0", "of a block"),
-             sized_parameter("threads", {1, 1024}, "32 to 1024 in its sweep, else 128",
-                             "of a block"),
-             {"sweep", Arity::list, WordDomain{{"registers", "shared_bytes", "threads", "spills"}},
-              "that of an axis given as a list, or else of those not given", "what varies",
-              default_sweeps}},
-        .columns = columns(),
-        .plan_for = plan_for,
-        .measure = measure_occupancy,
-        .calibrate = calibrate,
-        .explain = explain,
-        .plot =
-            [](const Params&, Source) {
-                return Plot{.values = {rate_column},
-                            .listed = {"registers", "shared_bytes", "threads", "resident_blocks",
-                                       "api_blocks", rate_column, "spill_bytes"},
-                            .decimals = 1};
-            },
-        .charts = charts,
-        .facts = facts,
-        .joining = {.between_cards = [](const Table&, std::size_t) { return 0.12; },
-                    // Spills go through the caches, whose hits depend on where the driver puts
-                    // local memory.
-                    .between_runs =
-                        [](const Table& table, std::size_t row) {
-                            return table.numbers("spill_bytes")[row] > 0 ? 0.15 : 0;
-                        }},
-    };
-}
-
-const Registration registration{make_probe};
+const Registration registration{{
+    .name = "occupancy_cliff",
+    .family = "compute",
+    .question = "How many blocks does an SM really hold, and what does losing one cost?",
+    .reading =
+        "The kernel waits for L2, so its speed follows its resident warps, which fall in steps. "
+        "In the sweep of registers its need grows with the limit. In that of spills the need "
+        "is fixed, and a lower limit buys warps with traffic to local memory.",
+    .columns = {sweep, registers, shared, threads, used, spilled, blocks, by_api, warps, limited_by,
+                rate, clock_mhz},
+    .parameters = {sweep},
+    .plan = choose_rows,
+    .measure = measure,
+    .analyse = analyse,
+    .view_for = view_for,
+    .between_cards = 0.12,
+    // Spills go through the caches, whose hits depend on where the driver puts local memory.
+    .between_runs = when(spilled > 0, 0.15, 0),
+}};
 
 }  // namespace
-}  // namespace gpuprobe
+}  // namespace gpuprobe::compute::occupancy_cliff

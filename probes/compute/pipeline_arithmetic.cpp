@@ -1,15 +1,9 @@
 #include "probes/compute/pipeline_arithmetic.hpp"
 
-#include <algorithm>
-#include <bit>
-#include <cmath>
-#include <utility>
-
 #include "gpuprobe/model/small_float.hpp"
-#include "gpuprobe/params.hpp"
-#include "kernels/memory/words.hpp"
+#include "gpuprobe/parallel.hpp"
 
-namespace gpuprobe {
+namespace gpuprobe::compute {
 namespace {
 
 using kernels::Operation;
@@ -69,53 +63,41 @@ std::uint64_t after_step(Operation operation, std::uint64_t x, std::uint32_t& ot
 
 std::vector<std::uint64_t> pipeline_starts(Operation operation) {
     const int count = warp_lanes * kernels::pipeline_shape(kernels::Body::wide).chains;
-    std::vector<std::uint64_t> starts;
-    for (int i = 1; i <= count; ++i) {
+    return each(std::views::iota(1, count + 1), [&](int i) {
         const double value = 1.7 * i / count;
-        starts.push_back(bits_for(operation, value, value - 1.8, kernels::word_at(i, 0)));
-    }
-    return starts;
+        return bits_for(operation, value, value - 1.8, kernels::word_at(i, 0));
+    });
 }
 
 std::uint64_t pipeline_operand(Operation operation) {
     return bits_for(operation, chaotic_addend, chaotic_addend, 0x2C9277B5U);
 }
 
-std::vector<std::uint64_t> pipeline_results(Operation operation, kernels::Body body, int laps) {
-    const auto [chains, length] = kernels::pipeline_shape(body);
+std::vector<std::uint64_t> pipeline_results(Operation operation, kernels::Body body,
+                                            int iterations) {
+    const kernels::BodyShape shape = kernels::pipeline_shape(body);
     const std::vector<std::uint64_t> starts = pipeline_starts(operation);
     const std::uint64_t operand = pipeline_operand(operation);
     std::vector<std::uint64_t> results(warp_lanes);
-    for (int i = 0; i < chains * warp_lanes; ++i) {
-        const int lane = i % warp_lanes;
-        std::uint64_t x = starts[i];
-        std::uint32_t other = kernels::before_start;
-        unsigned source = lane;
-        for (int step = 0; step < length * (laps + 1); ++step) {
-            x = after_step(operation, x, other, operand);
-            source = kernels::shuffled_from(source);
+    parallel_for(warp_lanes, 4, [&](std::size_t lane) {
+        for (std::size_t chain = 0; std::cmp_less(chain, shape.chains); ++chain) {
+            std::uint64_t x = starts[chain * warp_lanes + lane];
+            std::uint32_t other = kernels::before_start;
+            auto source = static_cast<unsigned>(lane);
+            for (int step = 0; step < shape.length * iterations; ++step) {
+                x = after_step(operation, x, other, operand);
+                source = kernels::shuffled_from(source);
+            }
+            if (operation == Operation::shuffle) {
+                x = starts[chain * warp_lanes + source];
+            } else if (operation == Operation::barrier && chain == 0) {
+                x = static_cast<std::uint32_t>(x + iterations);
+            }
+            results[lane] = operation == Operation::exp2 ? std::max(results[lane], x)
+                                                         : kernels::folded(results[lane], x);
         }
-        if (operation == Operation::shuffle) {
-            x = starts[i - lane + source];
-        } else if (operation == Operation::barrier && i == lane) {
-            x = static_cast<std::uint32_t>(x + laps + 1);
-        }
-        results[lane] = operation == Operation::exp2 ? std::max(results[lane], x)
-                                                     : kernels::folded(results[lane], x);
-    }
+    });
     return results;
 }
 
-bool pipeline_agrees(Operation operation, std::span<const std::uint64_t> lanes,
-                     std::span<const std::uint64_t> threads) {
-    const std::uint64_t last_places = operation == Operation::exp2 ? 16 : 0;
-    for (std::size_t thread = 0; thread < threads.size(); ++thread) {
-        const auto [low, high] = std::minmax(threads[thread], lanes[thread % warp_lanes]);
-        if (high - low > last_places) {
-            return false;
-        }
-    }
-    return true;
-}
-
-}  // namespace gpuprobe
+}  // namespace gpuprobe::compute

@@ -1,278 +1,172 @@
-#include "gpuprobe/text.hpp"
-#include "probes/common/facts.hpp"
 #include "probes/memory/chaser.hpp"
-#include "probes/memory/memory_rows.hpp"
 
-namespace gpuprobe {
+namespace gpuprobe::memory::cache_line_granularity {
 namespace {
 
-constexpr std::uint32_t slot_bytes = 1024;
 /// A load that is this much slower than a hit missed.
 constexpr double miss_factor = 1.3;
 
-/// The experiments on one cache.
-class Cache {
-  public:
-    Cache(bool is_l1, Chaser& chaser, const Workspace& space, Evictor& evictor, std::uint32_t smid)
-        : is_l1_(is_l1),
-          chaser_(&chaser),
-          space_(&space),
-          evictor_(&evictor),
-          plain_{.chain = {space.address(), is_l1 ? 128U : 1024U, slot_bytes},
-                 .cache = is_l1 ? kernels::CacheOperator::ca : kernels::CacheOperator::cg,
-                 .smid = smid,
-                 .warm_passes = 1,
-                 .lead_rounds = 1,
-                 .timed_rounds = is_l1 ? 3 : 31} {}
+const Axis<std::uint32_t> bytes("bytes", "bytes", "a distance, a block's size and a spacing",
+                                among({8, 16, 32, 64, 128, 256, 512}), "16..512:x2");
+const Metric hit = latency_metric("hit", "of a word that was just loaded");
+const Metric neighbour = latency_metric("neighbour", "of the word that far after such a one");
+const Measured stored("stored_cycles", "cycles",
+                      "l2: of a block of that size that was just stored");
+const Metric words("capacity_words", "words", "the most that mostly hit, at that spacing",
+                   "capacity_spread_words", Better::higher, {0, 0.1});
+const Derived span("capacity_bytes", "bytes", "the span of those words");
 
-    /// One pass over words that lie `distance` after words just loaded, with the cache otherwise
-    /// cold.
-    [[nodiscard]] double after_load(std::uint32_t distance) const {
-        kernels::Chase chase = plain_;
-        chase.chain.base += distance;
-        chase.warm_before_bytes = distance;
-        chase.primes_l2 = is_l1_;
-        link(chase.chain);
-        // A launch begins with L1 empty.
-        return is_l1_ ? chaser_->cycles(chase) : chaser_->cycles(chase, [&] { evictor_->evict(); });
-    }
-
-    /// One pass over blocks of `bytes` that were just stored to a cold L2. A whole sector needs
-    /// nothing from DRAM.
-    [[nodiscard]] double after_store(std::uint32_t bytes) const {
-        kernels::Chase chase = plain_;
-        chase.warm_passes = 0;
-        // Another process that comes between the two launches goes unseen, and can only add time.
-        double least = missing;
-        for (int attempt = 0; attempt < 3; ++attempt) {
-            least = std::fmin(least, chaser_->cycles(chase, [&] {
-                evictor_->evict();
-                link(chase.chain, bytes / 8);
-            }));
+/// The most nodes that take no more than those cycles. Each lies at a random place in its slot, so
+/// that no spacing favours some sets.
+double capacity(Bench& bench, Chaser& chaser, kernels::Chase chase, double most_nodes,
+                double most_cycles) {
+    chase.warm_passes = 2;
+    chase.timed_rounds = 32;
+    chase.chain.scattered = true;
+    double held = chase.chain.nodes;
+    for (double lost = HUGE_VAL; lost > 1.02 * held;) {
+        const double nodes = std::isinf(lost) ? 2 * held : std::sqrt(held * lost);
+        if (nodes > most_nodes) {
+            return nodes;  // it never filled up, which a law then shows
         }
-        return least;
-    }
-
-    /// The most words, one in each block of `spacing`, that mostly hit. Each lies at a random
-    /// place in its block, so that no spacing favours some sets.
-    [[nodiscard]] double capacity(std::uint32_t spacing, double hit_cycles,
-                                  std::uint32_t repeat) const {
-        // Far enough up the step that uneven sets matter little, and below the next level.
-        const double most_cycles = hit_cycles * (is_l1_ ? 3 : 1.35);
-        double held = plain_.chain.nodes;
-        double lost = HUGE_VAL;
-        while (lost > 1.02 * held) {
-            const double nodes = std::isinf(lost) ? 2 * held : std::sqrt(held * lost);
-            if (nodes * spacing > static_cast<double>(space_->bytes())) {
-                return nodes;  // it never filled up, which a law then shows
-            }
-            kernels::Chase chase = plain_;
-            chase.chain = {space_->address(), static_cast<std::uint32_t>(nodes), spacing, true};
-            chase.start = repeat % chase.chain.nodes;
-            chase.warm_passes = 2;
-            chase.timed_rounds = 32;
-            const double cycles = chaser_->linked_cycles(chase);
-            if (is_missing(cycles + most_cycles)) {
-                return missing;
-            }
-            (cycles <= most_cycles ? held : lost) = nodes;
+        chase.chain.nodes = static_cast<std::uint32_t>(nodes);
+        const double cycles = bench.sample_once([&] { return chaser.linked_cycles(chase); });
+        if (is_missing(cycles + most_cycles)) {
+            return missing;
         }
-        return std::round(held);
+        (cycles <= most_cycles ? held : lost) = nodes;
     }
+    return std::round(held);
+}
 
-  private:
-    bool is_l1_;
-    Chaser* chaser_;
-    const Workspace* space_;
-    Evictor* evictor_;
-    kernels::Chase plain_;
-};
-
-void measure(const Params& params, Gpu& gpu, Table& table) {
-    Chaser chaser(gpu);
-    Evictor evictor(gpu.use());
-    const std::int64_t need = 10 * gpu.use().l2_bytes;
-    const Workspace space({need});
-    const std::uint32_t smid = chaser.typical_smid();
-    for (const std::size_t row : measuring_order(table, params)) {
-        if (!space.admits(table, row, need)) {
-            continue;
+void measure(Bench& bench) {
+    Chaser chaser(bench);
+    const Action evict = evictor(bench);
+    const Workspace space(bench, bench.rows, 10 * bench.device().l2_bytes);
+    bench.each_row([&](Row row) {
+        const bool is_l1 = row[cache_level] == "l1";
+        const kernels::Chase plain{.chain = {space.address(), is_l1 ? 128U : 1024U, 1024},
+                                   .cache = is_l1 ? CacheOperator::ca : CacheOperator::cg,
+                                   .smid = chaser.typical_smid(),
+                                   .warm_passes = 1,
+                                   .lead_rounds = 1,
+                                   .timed_rounds = is_l1 ? 3 : 31};
+        // One pass over words that lie so far after words just loaded, in a cache otherwise cold.
+        for (const auto& [metric, distance] : {std::pair(&hit, 0U), {&neighbour, row[bytes]}}) {
+            kernels::Chase chase = plain;
+            chase.chain.base += chase.warm_before_bytes = distance;
+            chase.primes_l2 = is_l1;
+            cuda_check(kernels::launch_link(chase.chain));
+            const auto cold_chase = [&](std::uint32_t) {
+                if (!is_l1) {  // a launch begins with L1 empty
+                    evict();
+                }
+                return chaser.cycles(chase);
+            };
+            row.set(*metric, bench.repeat(cold_chase));
         }
-        const bool is_l1 = table.texts("level")[row] == "l1";
-        const Cache cache(is_l1, chaser, space, evictor, smid);
-        const auto bytes = static_cast<std::uint32_t>(table.numbers("bytes")[row]);
-        const auto take = [&](const char* column, const auto& sample) {
-            repeated(static_cast<int>(params.integer("repeats")), sample).store(table, column, row);
+        const auto held_words = [&](std::uint32_t repeat) {
+            kernels::Chase chase = plain;
+            chase.chain.slot_bytes = row[bytes];
+            chase.start = repeat;
+            // Far enough up the step that uneven sets matter little, and below the next level.
+            return capacity(bench, chaser, chase, row[space.bytes() / bytes],
+                            row[hit] * (is_l1 ? 3 : 1.35));
         };
-        take("hit_cycles", [&](std::uint32_t) { return cache.after_load(0); });
-        take("neighbour_cycles", [&](std::uint32_t) { return cache.after_load(bytes); });
-        take("capacity_words", [&](std::uint32_t repeat) {
-            return cache.capacity(bytes, table.numbers("hit_cycles")[row], repeat);
-        });
-        if (!is_l1) {
-            take("stored_cycles", [&](std::uint32_t) { return cache.after_store(bytes); });
-        }
-    }
-}
-
-/// The bytes of the first row for which `holds`, if the row of half as many is there to fail it.
-template <class Holds>
-double threshold_bytes(const Table& table, const RowIndices& rows, Holds holds) {
-    const auto bytes = table.numbers("bytes");
-    const auto first = std::ranges::find_if(rows, holds);
-    const bool bracketed =
-        first != rows.begin() && first != rows.end() && bytes[*first] == 2 * bytes[*(first - 1)];
-    return bracketed ? bytes[*first] : missing;
-}
-
-void calibrate_cache(const RowIndices& group, const Table& table, Judge& judge) {
-    const std::string level = table.texts("level")[group.front()];
-    const std::string id = "memory." + level;
-    const auto hit = table.numbers("hit_cycles");
-    const auto neighbour = table.numbers("neighbour_cycles");
-    const auto capacity = table.numbers("capacity_bytes");
-    const RowIndices loaded = along(table, group, "bytes", "neighbour_cycles");
-    const RowIndices filled = along(table, group, "bytes", "capacity_bytes");
-
-    const double fetch = threshold_bytes(
-        table, loaded, [&](std::size_t row) { return neighbour[row] > miss_factor * hit[row]; });
-    // Past a line, wider spacing costs no more room, so the span that fits begins to grow.
-    double least_span = filled.empty() ? missing : capacity[filled.front()];
-    const double grows_at = threshold_bytes(table, filled, [&](std::size_t row) {
-        least_span = std::min(least_span, capacity[row]);
-        return capacity[row] > 1.25 * least_span;
+        row.set(words, bench.repeat(held_words));
+        // One pass over blocks just stored to a cold L2. A whole sector needs nothing from DRAM.
+        const auto after_store = [&, chase = plain](std::uint32_t) mutable {
+            chase.warm_passes = 0;
+            // Another process that comes between the launches goes unseen, and only adds time.
+            double least = missing;
+            for (int attempt = 0; attempt < 3; ++attempt) {
+                evict();
+                least = std::fmin(least, chaser.linked_cycles(chase, row[bytes] / 8));
+            }
+            return least;
+        };
+        row.set(stored, is_l1 ? missing : bench.repeat(after_store).value);
     });
-    // It takes two rows to show that the span was not growing already.
-    const double line =
-        filled.size() > 2 && grows_at > table.numbers("bytes")[filled[1]] ? grows_at / 2 : missing;
-    const double miss = loaded.empty() ? missing : neighbour[loaded.back()];
-    const double sector =
-        level == "l1"
-            ? fetch
-            : threshold_bytes(
-                  table, along(table, group, "bytes", "stored_cycles"), [&](std::size_t row) {
-                      return table.numbers("stored_cycles")[row] < 0.25 * hit[row] + 0.75 * miss;
-                  });
+}
 
-    if (level == "l2") {
-        require_chased(judge, table, {"stored_cycles"}, group);
-    }
-    std::vector<Comparison> misses;
-    std::vector<Comparison> spans;
-    for (const std::size_t row : group) {
-        if (table.numbers("bytes")[row] == 512) {
-            misses.push_back(observed_at(table, "neighbour_cycles", row, miss_factor * hit[row]));
-            const double bytes_held = filled.size() > 2 ? capacity[filled.front()] : missing;
-            spans.push_back({row, 1.25 * bytes_held, capacity[row]});
-        }
-    }
-    judge.compare({id + ".far_words_miss", {1, 0.1}}, CheckKind::law, misses, Bound::at_least);
-    judge.compare({id + ".gaps_take_no_room", {}}, CheckKind::law, spans, Bound::at_least);
-    judge.compare({id + ".fetch_within_line", {}}, CheckKind::law,
-                  std::array{Comparison{group.front(), line, fetch}}, Bound::at_most);
+/// The bytes of the first row that passes the test, if the row of half as many is there to fail it.
+double threshold_bytes(const Rows& rows, const Formula& test) {
+    return rows.find(test)[when(bytes == 2 * rows.previous(bytes), bytes)];
+}
 
-    Finding finding{"granularity", "", {{"level", level}}};
+void analyse_cache(Analysis& analysis, const std::string& level, const Rows& rows) {
+    const Rows loaded = rows.along(bytes, neighbour);
+    const Rows filled = rows.along(bytes, span);
+    const double fetch = threshold_bytes(loaded, neighbour > miss_factor * hit);
+    const double miss = loaded.last()[neighbour];
+    const double sector = level == "l1" ? fetch
+                                        : threshold_bytes(rows.along(bytes, stored),
+                                                          stored < 0.25 * hit + 0.75 * miss);
+    // Past a line, wider spacing costs no more room, so the span that fits begins to grow. It takes
+    // two rows to show that it was not growing already.
+    const auto least_span = [&](Row row) { return filled.where(bytes <= row[bytes]).min(span); };
+    const double grows_at = threshold_bytes(filled, span > 1.25 * Formula(least_span));
+    const double line = filled.size() > 2 && grows_at > filled[1][bytes] ? grows_at / 2 : missing;
+
+    const std::string id = "memory." + level + ".";
+    const Rows widest = rows.where(bytes == 512);
+    const double narrowest_span = filled.size() > 2 ? filled.first()[span] : missing;
+    analysis.expect(id + "far_words_miss", widest,
+                    at_least(neighbour, miss_factor * hit, {1, 0.1}));
+    analysis.expect(id + "gaps_take_no_room", widest, at_least(span, 1.25 * narrowest_span));
+    analysis.expect(id + "fetch_within_line", rows.first(), at_most(fetch, line));
+    Values sizes{{"level", level}};
     Strings texts;
-    for (const auto& [name, bytes] :
-         {std::pair("line", line), {"sector", sector}, {"fetch", fetch}}) {
-        hold_inferred(judge, {id + "." + name + "_bytes", {}}, group.front(), bytes);
-        texts.push_back(name +
-                        (is_missing(bytes) ? " not shown by these rows" : " " + size_text(bytes)));
-        finding.values.emplace_back(name + std::string("_bytes"), bytes);
+    using Size = std::pair<std::string, double>;
+    for (const auto& [name, size] : {Size("line", line), {"sector", sector}, {"fetch", fetch}}) {
+        analysis.expect(id + name + "_bytes", rows.first(), inferred_as_baseline(size));
+        analysis.fact({Topic::caches, "cache." + name, {{"level", level}}, size, "bytes", 0});
+        texts.push_back(name + " " + (size > 0 ? size_text(size) : "not shown by these rows"));
+        sizes.emplace_back(name + "_bytes", size);
     }
-    finding.text = level + ": " + join(texts, ", ") + ".";
-    judge.note(std::move(finding));
+    analysis.note("granularity", level + ": " + join(texts, ", ") + ".", sizes);
 }
 
-void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
-    require_chased(judge, table, {"hit_cycles", "neighbour_cycles", "capacity_words"});
-    std::ranges::transform(table.numbers("capacity_words"), table.numbers("bytes"),
-                           table.numbers("capacity_bytes").begin(), std::multiplies{});
-    for (const RowIndices& rows : group_rows(table, {"level"})) {
-        calibrate_cache(rows, table, judge);
+void analyse(Analysis& analysis) {
+    analysis.expect_uninterrupted("memory.complete", analysis.rows,
+                                  {hit, neighbour, words, when(cache_level == "l2", stored, 1)});
+    analysis.rows.set(span, words * bytes);
+    for (const Rows& rows : analysis.rows.by({cache_level})) {
+        analyse_cache(analysis, rows.first()[cache_level], rows);
     }
 }
 
-std::vector<Column> columns() {
-    std::vector<Column> all{
-        {"level", "", Role::axis, "the cache", CellType::text},
-        {"bytes", "bytes", Role::axis, "a distance, a block's size or a spacing"}};
-    add_latency(all, "hit", "of a word that was just loaded");
-    add_latency(all, "neighbour", "of the word that far after one that was just loaded");
-    all.push_back({"stored_cycles", "cycles", Role::measured,
-                   "l2: of a word in a block of that size that was just stored"});
-    add_measured(all,
-                 {.name = "capacity_words",
-                  .unit = "words",
-                  .help = "the most that mostly hit, at that spacing",
-                  .spread = "capacity_spread_words"},
-                 Better::higher, {0, 0.1});
-    all.push_back({"capacity_bytes", "bytes", Role::derived, "the span of those words"});
-    return all;
+Chart by_bytes(Strings values, const char* title, const char* only = "") {
+    const Strings panels = *only == '\0' ? Strings{cache_level} : Strings{};
+    return {.values = std::move(values),
+            .x = bytes,
+            .panels = panels,
+            .log_x = true,
+            .only = only,
+            .title = title};
 }
 
-std::vector<Chart> charts(const Params& /*params*/) {
-    return {{.values = {"neighbour_cycles", "hit_cycles"},
-             .x = "bytes",
-             .panels = {"level"},
-             .log_x = true,
-             .title = "Fetch: a neighbour's latency"},
-            {.values = {"stored_cycles"},
-             .x = "bytes",
-             .log_x = true,
-             .only = "level=l2",
-             .title = "Sector: the latency of what was stored, in l2"},
-            {.values = {"capacity_bytes"},
-             .x = "bytes",
-             .panels = {"level"},
-             .log_x = true,
-             .title = "Line: the span that fits"}};
-}
-
-std::vector<Fact> facts(const Result& result) {
-    std::vector<Fact> facts;
-    for (const Values& found : findings_called(result, "granularity")) {
-        for (const std::string size : {"line", "sector", "fetch"}) {
-            facts.push_back({Topic::caches, "cache." + size, found.chosen({"level"}),
-                             found.number(size + "_bytes"), "bytes", 0});
-        }
-    }
-    return facts;
-}
-
-Probe make_probe() {
-    return {
-        .name = "cache_line_granularity",
-        .family = "memory",
-        .question = "How large are the lines and sectors of L1 and L2, and what does a miss fetch?",
-        .reading =
-            "The fetch is the distance at which neighbour_cycles jumps: a load no longer brings "
-            "that word along. L2's sector is the size at which stored_cycles drops: the store "
-            "needs nothing from DRAM. The line is the last spacing before capacity_bytes grows: "
-            "until then, gaps take up room in the cache too.",
-        .parameters = {{"level", Arity::list, WordDomain{{"l1", "l2"}}, "l1,l2", "the cache"},
-                       {"bytes", Arity::list, IntegerDomain{.only = {8, 16, 32, 64, 128, 256, 512}},
-                        "16..512:x2", "a distance, a block's size and a spacing"},
-                       repeats_parameter(3)},
-        .columns = columns(),
-        .plan = every_combination,
-        .measure = measure,
-        .calibrate = calibrate,
-        .explain = no_model,
-        .plot =
-            [](const Params&, Source) {
-                return Plot{.values = {"neighbour_cycles"},
-                            .listed = {"level", "bytes", "neighbour_cycles", "stored_cycles",
-                                       "capacity_bytes"},
-                            .decimals = 0};
-            },
-        .charts = charts,
-        .facts = facts,
-        .joining = {.between_cards = latency_between_cards},
-    };
-}
-
-const Registration registration{make_probe};
+const Registration registration{{
+    .name = "cache_line_granularity",
+    .family = "memory",
+    .question = "How large are the lines and sectors of L1 and L2, and what does a miss fetch?",
+    .reading = "The fetch is the distance at which neighbour_cycles jumps: a load no longer brings "
+               "that word along. L2's sector is the size at which stored_cycles drops: the store "
+               "needs nothing from DRAM. The line is the last spacing before capacity_bytes grows: "
+               "until then, gaps take up room in the cache too.",
+    .columns = {cache_level, bytes, hit, neighbour, stored, words, span},
+    .parameters = {repeats_parameter("3")},
+    .measure = measure,
+    .analyse = analyse,
+    .view = {.charts = {by_bytes({neighbour, hit}, "Fetch: a neighbour's latency"),
+                        by_bytes({stored}, "Sector: the latency of what was stored, in l2",
+                                 "level=l2"),
+                        by_bytes({span}, "Line: the span that fits")},
+             .listed = {cache_level, bytes, neighbour, stored, span},
+             .decimals = 0,
+             .barred = neighbour},
+    .between_cards = latency_between_cards,
+}};
 
 }  // namespace
-}  // namespace gpuprobe
+}  // namespace gpuprobe::memory::cache_line_granularity

@@ -1,57 +1,29 @@
 #include "probes/memory/chaser.hpp"
 
-#include <bit>
 #include <set>
 
-#include "gpuprobe/statistics.hpp"
 #include "kernels/common/placement.hpp"
 
-namespace gpuprobe {
-namespace {
+namespace gpuprobe::memory {
 
-constexpr int most_attempts = 8;
 constexpr std::uint32_t resident_lines = 2048;
-
-}  // namespace
-
-void Repeated::store(Table& table, const std::string& column, std::size_t row) const {
-    table.numbers(column)[row] = value;
-    if (const std::string& name = table.column(column).spread; !name.empty()) {
-        table.numbers(name)[row] = spread;
-    }
-}
-
-Repeated repeated(int repeats, const std::function<double(std::uint32_t repeat)>& sample) {
-    std::vector<double> values;
-    while (std::ssize(values) < repeats) {
-        if (is_missing(values.emplace_back(sample(static_cast<std::uint32_t>(values.size()))))) {
-            return {};
-        }
-    }
-    return {median(values), middle_range(values)};
-}
-
-void link(const kernels::Chain& chain, unsigned words) {
-    cuda_check(kernels::launch_link(chain, words), "the launch that writes a chain");
-}
 
 std::vector<std::uint32_t> placed_blocks(int blocks, int cluster_blocks) {
     DeviceBuffer<std::uint32_t> smids;
-    const cudaError_t status =
-        kernels::launch_placement(blocks, cluster_blocks, smids.zeroed(blocks));
+    const auto status = kernels::launch_placement(blocks, cluster_blocks, smids.zeroed(blocks));
     if (status == cudaErrorInvalidClusterSize) {  // a small part of a GPU has no room for one
         cudaGetLastError();
         return {};
     }
-    cuda_check(status, "the launch that places blocks");
+    cuda_check(status);
     return smids.download(blocks);
 }
 
-Chaser::Chaser(Gpu& gpu) : gpu_(&gpu), sms_(gpu.use().sms) {
-    gpu.warm_up();
+Chaser::Chaser(Bench& bench) : bench_(&bench) {
+    const int sms = bench.device().sms;
     std::set<std::uint32_t> seen;
-    for (int attempt = 0; attempt < most_attempts && std::ssize(seen) < sms_; ++attempt) {
-        std::ranges::copy(placed_blocks(8 * sms_, 1), std::inserter(seen, seen.end()));
+    for (int attempt = 0; attempt < 8 && std::ssize(seen) < sms; ++attempt) {
+        std::ranges::copy(placed_blocks(8 * sms, 1), std::inserter(seen, seen.end()));
         seen.erase(kernels::unknown_smid);
     }
     if (seen.empty()) {
@@ -61,69 +33,78 @@ Chaser::Chaser(Gpu& gpu) : gpu_(&gpu), sms_(gpu.use().sms) {
     resident_.uninitialised(kernels::Chain{.nodes = resident_lines}.bytes());
 }
 
-double Chaser::cycles(const kernels::Chase& chase, const std::function<void()>& prepare) {
-    const auto loads = [](int rounds) {
-        return static_cast<std::uint64_t>(rounds) * kernels::loads_per_round;
-    };
-    const std::uint64_t end = chase.start + loads(chase.lead_rounds + chase.timed_rounds);
-    for (int attempt = 0; attempt < most_attempts; ++attempt) {
-        gpu_->count_retakes(attempt > 0 ? 1 : 0);
-        if (prepare) {
-            prepare();
-        }
-        cuda_check(kernels::launch_chase(chase, sms_, report_.zeroed(1)), "the launch of a chase");
-        const kernels::ChaseReport report = report_.download(1).front();
-        if (report.claimed == 0) {
-            continue;
-        }
-        if (report.end !=
-            chase.chain.address(static_cast<std::uint32_t>(end % chase.chain.nodes))) {
-            throw wrong_checksum();
-        }
-        const auto all_cycles = static_cast<double>(report.all_cycles);
-        const auto all_ns = static_cast<double>(report.all_ns);
-        // A block that was moved to another SM has read two clocks, whose difference can be
-        // anything.
-        const double lost_share =
-            std::fmin(static_cast<double>(report.lost_cycles) / all_cycles, 1);
-        gpu_->observe_time(all_ns / 1e6, lost_share * all_ns / 1e6);
-        if (report.lost_cycles == 0) {
-            all_cycles_ += all_cycles;
-            all_ns_ += all_ns;
-            return static_cast<double>(report.timed_cycles) /
-                   static_cast<double>(loads(chase.timed_rounds));
-        }
+double Chaser::cycles(const kernels::Chase& chase) {
+    cuda_check(kernels::launch_chase(chase, bench_->device().sms, report_.zeroed(1)));
+    const kernels::ChaseReport report = report_.download(1).front();
+    if (report.claimed == 0) {
+        return missing;
     }
-    return missing;
+    const int loads = (chase.lead_rounds + chase.timed_rounds) * kernels::loads_per_round;
+    verify(report.end == chase.chain.address((chase.start + loads) % chase.chain.nodes));
+    const auto all_cycles = static_cast<double>(report.all_cycles);
+    const auto all_ns = static_cast<double>(report.all_ns);
+    // A block that was moved to another SM has read two clocks, whose difference can be anything.
+    const double lost_share = std::fmin(static_cast<double>(report.lost_cycles) / all_cycles, 1);
+    bench_->observe_time(all_ns / 1e6, lost_share * all_ns / 1e6);
+    if (report.lost_cycles > 0) {
+        return missing;
+    }
+    all_cycles_ += all_cycles;
+    all_ns_ += all_ns;
+    return static_cast<double>(report.timed_cycles) / chase.timed_rounds / kernels::loads_per_round;
 }
 
-double Chaser::linked_cycles(const kernels::Chase& chase) {
-    link(chase.chain);
+double Chaser::linked_cycles(const kernels::Chase& chase, unsigned words) {
+    cuda_check(kernels::launch_link(chase.chain, words));
     return cycles(chase);
 }
 
 double Chaser::l2_cycles(std::uint32_t smid, int timed_rounds) {
     return linked_cycles({.chain = {std::bit_cast<std::uint64_t>(resident_.data()), resident_lines},
-                          .cache = kernels::CacheOperator::cg,
+                          .cache = CacheOperator::cg,
                           .smid = smid,
                           .lead_rounds = 1,
                           .timed_rounds = timed_rounds});
 }
 
 std::uint32_t Chaser::typical_smid() {
-    std::vector<std::pair<double, std::uint32_t>> ranked;
-    for (const std::uint32_t smid : smids_) {
-        if (const double latency = l2_cycles(smid, 32); !is_missing(latency)) {
-            ranked.emplace_back(latency, smid);
+    // A process measures one GPU, so its probes share the search.
+    static const std::uint32_t typical = [&] {
+        std::vector<std::pair<double, std::uint32_t>> ranked;
+        for (const std::uint32_t smid : smids_) {
+            ranked.emplace_back(bench_->sample_once([&] { return l2_cycles(smid, 32); }), smid);
         }
+        std::erase_if(ranked, [](const auto& one) { return is_missing(one.first); });
+        std::ranges::sort(ranked);
+        return ranked.empty() ? smids_.front() : ranked[ranked.size() / 2].second;
+    }();
+    return typical;
+}
+
+void Chaser::measure(Row row, const std::function<double(std::uint32_t)>& take) {
+    row.set(latency, bench_->repeat(take));
+    row.set(latency_ns, latency * (all_ns_ / all_cycles_));
+}
+
+Integers sizes_between(std::int64_t least_bytes, std::int64_t most_bytes, int per_octave) {
+    const auto least_lines = static_cast<double>(least_bytes) / cache_line_bytes;
+    Integers sizes{least_bytes};
+    for (double step = 1; sizes.back() < most_bytes; ++step) {
+        const std::int64_t lines = std::llround(least_lines * std::exp2(step / per_octave));
+        sizes.push_back(std::min(lines * cache_line_bytes, most_bytes));
     }
-    std::ranges::sort(ranked);
-    return ranked.empty() ? smids_.front() : ranked[ranked.size() / 2].second;
+    sizes.erase(std::ranges::unique(sizes).begin(), sizes.end());
+    return sizes;
 }
 
-void Chaser::add_nanoseconds(Table& table) const {
-    std::ranges::transform(table.numbers("latency_cycles"), table.numbers("latency_ns").begin(),
-                           [&](double latency) { return latency * all_ns_ / all_cycles_; });
+Levels levels_of(const Rows& rows, const Number& size, double least_step) {
+    const auto point_at = [&](Row row) { return CurvePoint{row[size], row[latency]}; };
+    return find_levels(each(rows, point_at), least_step);
 }
 
-}  // namespace gpuprobe
+void expect_level(Analysis& analysis, const std::string& level, const Rows& rows) {
+    analysis.expect("memory." + level + ".latency_cycles", rows,
+                    as_baseline(latency).of_model(level != "l1"));
+}
+
+}  // namespace gpuprobe::memory

@@ -1,220 +1,239 @@
-#include <fmt/format.h>
-
-#include "gpuprobe/text.hpp"
-#include "probes/common/facts.hpp"
-#include "probes/memory/bandwidth_measure.hpp"
-#include "probes/memory/memory_rows.hpp"
+#include "gpuprobe/gpuprobe.hpp"
 
 namespace gpuprobe {
+
+template <>
+inline constexpr std::array names_of<kernels::StreamOp>{"read", "write", "copy"};
+
+namespace memory::global_bandwidth {
 namespace {
 
-constexpr double relative_tolerance = 0.03;
+using kernels::Stream;
+using kernels::StreamShape;
+using enum kernels::StreamOp;
 
-/// L1 writes through, and a copy within an SM is nothing but its read and its write.
-bool applies(const std::string& level, const std::string& op) {
-    return op == "read" || (level != "l1" && (op == "write" || level != "shared"));
-}
+/// An SM takes a line each cycle at most, from any level.
+constexpr double most_bytes_per_cycle = 128;
 
-Table plan(const Params& params, const std::vector<Column>& columns) {
-    Strings levels;
-    Strings ops;
-    for (const std::string& level : params.words("level")) {
-        for (const std::string& op : params.words("op")) {
-            if (applies(level, op)) {
-                levels.push_back(level);
-                ops.push_back(op);
-            }
-        }
-    }
-    if (ops.empty()) {
+const Axis<std::string> level("level", "", "where the data lives",
+                              one_of({"shared", "l1", "l2", "dram"}));
+const Axis<kernels::StreamOp> op("op", "", "of those that apply; a copy counts both directions",
+                                 one_of<kernels::StreamOp>());
+const Metric rate = bandwidth_metric("", "of the whole GPU", 0.03);
+const Metric runtime = bandwidth_metric("runtime_", "dram: of cudaMemset or cudaMemcpy", 0.03);
+const Measured limit("limit_gb_per_s", "GB/s",
+                     "DRAM's pin rate, or 128 bytes a cycle from each SM");
+const Derived share("share_of_limit", "", "gb_per_s over that; L2's limit is not known");
+const Measured per_cycle("bytes_per_cycle_per_sm", "bytes", "gb_per_s by the SM's clock");
+const Measured buffer("buffer_bytes", "bytes", "that the launch goes over");
+const MeasuredText best_shape("shape", "", "the fastest launch: threads, and each one's bytes");
+const Formula in_dram = level == "dram";
+const Formula in_sm = level == "shared" || level == "l1";
+
+void choose_rows(Plan& plan) {
+    // L1 writes through, and a copy within an SM is nothing but its read and its write.
+    if (plan.add_grid(op == read || !in_sm || (level == "shared" && op == write)) == 0) {
         throw bad_input(
             "no op applies to those levels: l1 is only read, and shared read or written");
     }
-    Table table(columns, ops.size());
-    std::ranges::copy(levels, table.texts("level").begin());
-    std::ranges::copy(ops, table.texts("op").begin());
-    return table;
 }
 
-void hold_to_baseline(const Params& params, const Table& table, std::size_t row, Judge& judge) {
-    const std::string& level = table.texts("level")[row];
-    const bool in_sm = level == "shared" || level == "l1";
-    const std::string column = in_sm ? "bytes_per_cycle_per_sm" : "gb_per_s";
-    const double spread_share =
-        table.numbers("spread_gb_per_s")[row] / table.numbers("gb_per_s")[row];
-    const double figure = table.numbers(column)[row];
-    const Standard standard{fmt::format("memory.{}.{}_{}", level, table.texts("op")[row], column),
-                            {0, relative_tolerance},
-                            Timer::events,
-                            !in_sm};
-    const double bytes = table.numbers("buffer_bytes")[row];
-    const bool is_small =
-        level == "dram" &&
-        bytes < static_cast<double>(full_buffer_bytes(judge.device().value_or(Device{})));
-    if (!is_small) {
-        judge.hold_to_baseline(
-            {standard, {"constant"}, {{row, {{1, 0, 0}, figure}, figure * spread_share}}},
-            baseline_is_required(params));
+std::int64_t full_buffer_bytes(const Device& device) {
+    const std::int64_t by_l2 = 128 * std::clamp<std::int64_t>(device.l2_bytes, 4 << 20, 1 << 30);
+    return static_cast<std::int64_t>(
+        std::bit_floor<std::uint64_t>(std::min(by_l2, device.memory_bytes / 8)));
+}
+
+/// The shapes of launch among which a row is the fastest.
+std::vector<Stream> streams_for(Bench& bench, Row row, Stream whole) {
+    const Device& device = bench.device();
+    // Blocks that each keep to a tile, and move so much from each SM between them.
+    const auto resident = [&](StreamShape shape, int blocks_per_sm, int bytes_per_sm) {
+        Stream stream = whole;
+        stream.shape = shape;
+        stream.blocks = blocks_per_sm * device.sms;
+        stream.iterations = bytes_per_sm / blocks_per_sm / static_cast<int>(shape.tile_bytes());
+        return stream;
+    };
+    if (row[in_sm] > 0) {
+        whole.space = row[level] == "l1" ? kernels::Space::l1 : kernels::Space::shared;
+        return {resident({1024, 2}, 4, 128 << 20)};
+    }
+    if (row[in_dram] > 0) {
+        // A block for each tile beats a persistent grid. Reads want many loads in flight.
+        const std::vector<StreamShape> shapes{{1024, 1}, {512, 1}, {512, 2},
+                                              {512, 4},  {256, 8}, {512, 8}};
+        return each(shapes, [&](StreamShape shape) {
+            return stream_over(whole.op, whole.from, whole.to, whole.bytes(), shape);
+        });
+    }
+    // A line may be kept in both halves of L2. No two loads of one line are ever in flight
+    // together, since those could be merged on the way.
+    constexpr int bytes_per_sm = 16 << 20;
+    const std::int64_t room = device.l2_bytes / (whole.op == copy ? 6 : 3);
+    std::vector<Stream> streams;
+    for (const auto& [vectors, blocks_per_sm] : {std::pair(1, 1), {2, 1}, {2, 2}, {4, 1}}) {
+        const Stream stream = resident({1024, vectors}, blocks_per_sm, bytes_per_sm);
+        if (streams.empty() || stream.bytes() <= room) {
+            streams.push_back(stream);
+        }
+    }
+    // Short-lived blocks give more of the work to the SMs that are served sooner.
+    const int threads = device.sms * bench.attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
+    for (const StreamShape shape : {StreamShape{512, 1}, {512, 2}, {1024, 2}}) {
+        if (std::int64_t{16} * shape.vectors * threads <= room) {
+            streams.push_back(stream_over(whole.op, whole.from, whole.to, room, shape));
+            streams.back().passes =
+                static_cast<int>(std::int64_t{bytes_per_sm} * device.sms / room);
+        }
+    }
+    return streams;
+}
+
+/// The source holds the salt 0. A destination is first filled with other data than it must get.
+Action verified(Checksum& checksum, const Stream& stream) {
+    const std::uint64_t sum = stream_sum(stream.bytes());
+    if (stream.op == read || stream.space == kernels::Space::shared) {
+        const int times = stream.op == read ? stream.iterations * stream.passes : 1;
+        return checksum.verified(stream, kernels::launch_stream, times * sum);
+    }
+    Action launch = [stream] { cuda_check(kernels::launch_stream(stream)); };
+    fill(stream.to, stream.bytes(), 1, {512, 1});
+    launch();
+    checksum.verified(stream_over(read, stream.to, nullptr, stream.bytes(), {512, 1}),
+                      kernels::launch_stream, sum);
+    return launch;
+}
+
+/// Both directions of a copy count.
+Estimate gb_per_s(const Stream& stream, const Estimate& ms) {
+    const int times = stream.iterations * stream.passes * (stream.op == copy ? 2 : 1);
+    return 1e-6 * static_cast<double>(stream.bytes()) * times / ms;
+}
+
+void store_if_fastest(Bench& bench, Row row, const Stream& stream, const Estimate& ms) {
+    if (gb_per_s(stream, ms).value <= row[rate]) {
         return;
     }
-    if (baseline_is_required(params)) {
-        judge.skip(standard.id + ".baseline",
-                   "too little memory was free for buffers of full size");
-    }
-    if (judge.notes().empty()) {
-        judge.note({"smaller_buffers",
-                    "Little memory was free, so DRAM was measured with buffers of " +
-                        size_text(bytes) + ". Shorter launches read a few percent low.",
-                    {{"buffer_bytes", bytes}}});
-    }
+    const double gigacycles_per_s = 1e-3 * bench.highest_clock_mhz() * bench.device().sms;
+    // Turing's SMs take less than a line a cycle.
+    const Formula is_known = in_sm && needs_sm(bench.device(), 80).empty();
+    row.set(rate, gb_per_s(stream, ms));
+    row.set(per_cycle, rate / gigacycles_per_s);
+    row.set(limit, when(is_known, most_bytes_per_cycle * gigacycles_per_s,
+                        when(in_dram, bench.pin_gb_per_s())));
+    row.set(buffer, static_cast<double>(stream.bytes()));
+    row.set(best_shape, fmt::format("{} x {} B", stream.shape.threads, 16 * stream.shape.vectors));
 }
 
-void calibrate(const Params& params, Table& table, Judge& judge) {
-    const auto rates = table.numbers("gb_per_s");
-    const auto levels = table.texts("level");
-    const auto ops = table.texts("op");
-    std::vector<Comparison> limits;
-    std::vector<Comparison> runtimes;
-    std::vector<Comparison> nearer;
-    for (const std::size_t row : all_rows(table)) {
-        table.numbers("share_of_limit")[row] = rates[row] / table.numbers("limit_gb_per_s")[row];
-        const auto against = [&](double expected) {
-            return observed_at(table, "gb_per_s", row, expected);
+void measure(Bench& bench) {
+    // For a source and a destination: the full size, or by halves down to four times L2.
+    const std::int64_t least = 4 * bench.device().l2_bytes;
+    std::int64_t half = full_buffer_bytes(bench.device());
+    while (2 * half > free_bytes(bench) && half / 2 >= least) {
+        half /= 2;
+    }
+    const Workspace space(bench, bench.rows, 2 * half);
+    fill(space.data(), space.bytes() / 2);
+    Checksum checksum;
+    EventTimer timer = event_timer(bench);
+    for (const Row row : bench.shuffled_rows()) {
+        const Stream whole = stream_over(row[op], space.data(), space.data() + half, half);
+        // After its like, a launch finds as many lines of L2 waiting to be written as it leaves.
+        Stream lead = stream_over(whole.op, whole.from, whole.to, std::min(least, half));
+        for (const Stream& stream : streams_for(bench, row, whole)) {
+            const Action launch = verified(checksum, stream);
+            timer.add(
+                row, {launch, row[in_dram] > 0 ? verified(checksum, lead) : launch},
+                [&bench, row, stream](auto& ms) { store_if_fastest(bench, row, stream, ms); });
+        }
+        const auto by_runtime = [whole, half] {
+            cuda_check(whole.op == write
+                           ? cudaMemsetAsync(whole.to, 0xA5, half)
+                           : cudaMemcpyAsync(whole.to, whole.from, half, cudaMemcpyDeviceToDevice));
         };
-        // What an SM can take rests on the clock, which may have been higher between two looks.
-        const double sm_limit = (1 + most_clock_drift) * most_bytes_per_cycle * rates[row] /
-                                table.numbers("bytes_per_cycle_per_sm")[row];
-        const double pins = levels[row] == "dram" ? table.numbers("limit_gb_per_s")[row] : missing;
-        // Even one time that beats the limit is wrong, whatever the others were.
-        limits.push_back({row, std::fmin(pins, sm_limit), rates[row]});
-        runtimes.push_back(against(table.numbers("runtime_gb_per_s")[row]));
-        for (const std::size_t other : all_rows(table)) {
-            if (levels[other] == "dram" && levels[row] != "dram" && ops[other] == "read" &&
-                ops[row] == "read") {
-                nearer.push_back(against(rates[other]));
-            }
-        }
-        hold_to_baseline(params, table, row, judge);
-        if (levels[row] == "dram" && ops[row] != "read") {
-            require_figures(judge, "memory", table, {"runtime_gb_per_s"}, {row});
+        if (row[in_dram] > 0 && whole.op != read) {
+            timer.add(row, {by_runtime, verified(checksum, lead)},
+                      [row, whole](auto& ms) { row.set(runtime, gb_per_s(whole, ms)); });
         }
     }
-    require_figures(judge, "memory", table, {"gb_per_s", "bytes_per_cycle_per_sm"},
-                    all_rows(table));
-    judge.compare({"memory.bandwidth.limit", {0, 0.01}, Timer::events}, CheckKind::law, limits,
-                  Bound::at_most);
-    judge.compare({"memory.bandwidth.keeps_up", {0, 0.1}, Timer::events}, CheckKind::law, runtimes,
-                  Bound::at_least);
-    judge.compare({"memory.bandwidth.caches_beat_dram", {0, 0.1}, Timer::events}, CheckKind::law,
-                  nearer, Bound::at_least);
+    timer.run();
 }
 
-std::vector<Finding> explain(const Params& params, Table& table, Source source) {
-    std::vector<Finding> findings = no_model(params, table, source);
-    if (source == Source::predicted) {
-        return findings;
-    }
-    for (const RowIndices& rows : group_rows(table, {"level"})) {
-        Finding finding{"bandwidth", "", {{"level", table.texts("level")[rows.front()]}}};
-        Strings texts;
-        for (const std::size_t row : rows) {
-            const std::string& op = table.texts("op")[row];
-            const double rate = table.numbers("gb_per_s")[row];
-            const double share = table.numbers("share_of_limit")[row];
-            const double runtime = table.numbers("runtime_gb_per_s")[row];
-            if (is_missing(rate)) {
-                continue;
-            }
-            std::string& text = texts.emplace_back(fmt::format("{} {:.0f} GB/s", op, rate));
-            text += is_missing(share) ? "" : fmt::format(", {:.1f}% of the limit", 100 * share);
-            text += is_missing(runtime)
-                        ? ""
-                        : fmt::format(", {:+.1f}% on {}", 100 * (rate / runtime - 1),
-                                      op == "copy" ? "cudaMemcpy" : "cudaMemset");
-            finding.values.emplace_back(op + "_gb_per_s", rate);
-        }
-        if (!texts.empty()) {
-            finding.text = table.texts("level")[rows.front()] + ": " + join(texts, "; ") + ".";
-            findings.insert(findings.begin(), std::move(finding));
+std::string rate_text(Row row) {
+    const double gain = row[100 * (rate / runtime - 1)];
+    return fmt::format("{} {:.0f} GB/s", row.text(op), row[rate]) +
+           (is_missing(row[share]) ? "" : fmt::format(", {:.1f}% of the limit", 100 * row[share])) +
+           (is_missing(gain)
+                ? ""
+                : fmt::format(", {:+.1f}% on cudaMem{}", gain, row[op] == copy ? "cpy" : "set"));
+}
+
+void analyse(Analysis& analysis) {
+    const Rows& rows = analysis.rows;
+    rows.set(share, rate / limit);
+    // What an SM can take rests on the clock, which may have been higher between two looks.
+    const Formula sm_limit = (1 + most_clock_drift) * most_bytes_per_cycle * rate / per_cycle;
+    analysis.expect("memory.complete",
+                    present({rate, per_cycle, when(in_dram && !(op == read), runtime, 1)}));
+    analysis.expect(
+        "memory.bandwidth.limit",
+        at_most(without_spread(rate), smaller(when(in_dram, limit), sm_limit), {0, 0.01}));
+    analysis.expect("memory.bandwidth.keeps_up", at_least(rate, runtime, {0, 0.1}));
+    analysis.expect("memory.bandwidth.caches_beat_dram", rows.where(op == read && !in_dram),
+                    at_least(rate, rows.find(op == read && in_dram)[rate], {0, 0.1}));
+    const Formula is_small = in_dram && buffer < full_buffer_bytes(analysis.device);
+    for (const Row row : rows) {
+        const Number& column = row[in_sm] > 0 ? per_cycle : rate;
+        const std::string id =
+            "memory." + row[level] + "." + row.text(op) + "_" + column.column.name;
+        const Formula figure = with_spread(column, column * rate.spread / rate);
+        if (row[is_small] == 0) {
+            analysis.expect(id, row, as_baseline(figure, rate.tolerance).of_model(row[in_sm] == 0));
+        } else if (baseline_is_required(analysis.params)) {
+            analysis.skip(id + ".baseline", "too little memory was free for buffers of full size");
         }
     }
-    return findings;
-}
-
-std::vector<Column> columns() {
-    std::vector<Column> all{
-        {"level", "", Role::axis, "where the data lives", CellType::text},
-        {"op", "", Role::axis, "a copy counts both directions", CellType::text}};
-    add_rate(all, "", "of the whole GPU", relative_tolerance);
-    add_rate(all, "runtime_", "dram: of cudaMemset for write, and of cudaMemcpy for copy",
-             relative_tolerance);
-    all.insert(all.end(),
-               {{"limit_gb_per_s", "GB/s", Role::measured,
-                 "DRAM's pin rate, or 128 bytes a cycle from each SM; L2's is not known"},
-                {"share_of_limit", "", Role::derived, "gb_per_s over that"},
-                {"bytes_per_cycle_per_sm", "bytes", Role::measured, "gb_per_s by the SM's clock"},
-                {"buffer_bytes", "bytes", Role::measured, "that the launch goes over"},
-                {"shape", "", Role::measured,
-                 "the fastest launch: a block's threads, and each one's bytes", CellType::text}});
-    return all;
-}
-
-std::vector<Chart> charts(const Params& /*params*/) {
-    return {{.kind = Chart::Kind::bars, .values = {"gb_per_s"}, .expected = {"limit_gb_per_s"}}};
-}
-
-std::vector<Fact> facts(const Result& result) {
-    const Table& table = result.table;
-    std::vector<Fact> facts;
-    for (const std::size_t row : all_rows(table)) {
-        const std::string& level = table.texts("level")[row];
-        const std::string& op = table.texts("op")[row];
-        const std::string text =
-            fmt::format("{} {} {:.0f} GB/s", level, op, table.numbers("gb_per_s")[row]);
-        facts.push_back(fact_at(Topic::bandwidth, "bandwidth", table, "gb_per_s", row,
-                                {"level", "op"},
-                                level == "dram" || (op == "read" && level != "l1") ? text : ""));
+    for (const Row row : rows | std::views::reverse) {
+        const bool is_shown = row[in_dram || (op == read && level != "l1")] > 0;
+        analysis.fact(
+            Topic::bandwidth, "bandwidth", row, rate, row.record(),
+            is_shown ? fmt::format("{} {} {:.0f} GB/s", row[level], row.text(op), row[rate]) : "");
     }
-    std::ranges::reverse(facts);
-    return facts;
+    for (const Rows& group : rows.with({rate}).by({level}) | std::views::reverse) {
+        const auto value_of = [](Row row) {
+            return std::pair(row.text(op) + "_gb_per_s", Datum(row[rate]));
+        };
+        analysis.note("bandwidth",
+                      group[0][level] + ": " + join(each(group, rate_text), "; ") + ".",
+                      each(group, value_of), group[0].record({level}));
+    }
+    if (const Row small = rows.find(is_small)) {
+        analysis.note("smaller_buffers",
+                      "Little memory was free, so DRAM was measured with buffers of " +
+                          size_text(small[buffer]) + ". Shorter launches read a few percent low.",
+                      {}, small.record({buffer}));
+    }
 }
 
-Probe make_probe() {
-    return {
-        .name = "global_bandwidth",
-        .family = "memory",
-        .question = "How many bytes a second do shared memory, L1, L2 and DRAM deliver?",
-        .reading =
-            "Each row is the fastest of several shapes of launch, with 16 bytes a lane and data "
-            "that nothing can compress. It is the ceiling for a kernel that is bound by that "
-            "level.",
-        .parameters = {{"level", Arity::list, WordDomain{{"shared", "l1", "l2", "dram"}},
-                        "shared,l1,l2,dram", "where the data lives"},
-                       {"op", Arity::list, WordDomain{{"read", "write", "copy"}}, "read,write,copy",
-                        "for each level, those that apply"},
-                       baseline_parameter()},
-        .columns = columns(),
-        .plan = plan,
-        .measure = measure_bandwidth,
-        .calibrate = calibrate,
-        .explain = explain,
-        .plot =
-            [](const Params&, Source) {
-                return Plot{.values = {"gb_per_s"},
-                            .listed = {"level", "op", "gb_per_s", "limit_gb_per_s",
-                                       "runtime_gb_per_s", "shape"},
-                            .decimals = 0};
-            },
-        .charts = charts,
-        .facts = facts,
-        .joining = {.between_cards =
-                        [](const Table& table, std::size_t row) {
-                            return table.texts("level")[row] == "l2" ? 0.15 : 0.04;
-                        }},
-    };
-}
-
-const Registration registration{make_probe};
+const Registration registration{{
+    .name = "global_bandwidth",
+    .family = "memory",
+    .question = "How many bytes a second do shared memory, L1, L2 and DRAM deliver?",
+    .reading =
+        "Each row is the fastest of several shapes of launch, with 16 bytes a lane and data "
+        "that nothing can compress. It is the ceiling for a kernel that is bound by that level.",
+    .columns = {level, op, rate, runtime, limit, share, per_cycle, buffer, best_shape},
+    .parameters = {baseline_parameter()},
+    .plan = choose_rows,
+    .measure = measure,
+    .analyse = analyse,
+    .view = {.charts = {{.kind = Chart::Kind::bars, .values = {rate}, .expected = {limit}}},
+             .listed = {level, op, rate, limit, runtime, best_shape},
+             .decimals = 0},
+    .between_cards = when(level == "l2", 0.15, 0.04),
+}};
 
 }  // namespace
+}  // namespace memory::global_bandwidth
 }  // namespace gpuprobe

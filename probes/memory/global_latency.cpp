@@ -1,201 +1,261 @@
-#include <algorithm>
-
-#include "gpuprobe/model/coalescing.hpp"
-#include "gpuprobe/names.hpp"
-#include "gpuprobe/text.hpp"
-#include "probes/common/facts.hpp"
 #include "probes/memory/chaser.hpp"
-#include "probes/memory/latency_levels.hpp"
 
 namespace gpuprobe {
 
 template <>
 inline constexpr std::array names_of<kernels::CacheOperator>{"ca", "cg", "cv", "nc"};
 
+namespace memory::global_latency {
 namespace {
 
-Table plan(const Device& device, const Params& params, const std::vector<Column>& columns) {
-    return every_combination(
-        or_else(params, "bytes",
-                sizes_between(1024, 4 * device.l2_bytes, params.integer("per_octave"))),
-        columns);
+/// Less than this between two plateaus is translation or placement, and no other cache.
+constexpr double least_step = 0.1;
+/// Half of the fastest shared load of any GPU: loads that take less did not wait for each other.
+constexpr double least_cycles = 10;
+/// Between the slowest L1 and the fastest L2 of any GPU.
+constexpr double most_l1_cycles = 100;
+/// Fewer lines than this are a poor sample of L2's slices.
+constexpr double least_sampled_bytes = 32 << 10;
+
+const Axis<CacheOperator> cache("cache", "", "the cache operator: ca is plain, and cg passes L1 by",
+                                one_of<CacheOperator>(), "ca");
+const Axis<int> carveout("carveout", "percent", "what shared memory takes of L1", between(0, 100),
+                         "0");
+const Axis<std::int64_t> bytes("bytes", "bytes", "the working set", between(128, 16LL << 30),
+                               unless_given("1KiB to four times L2"));
+const Param<int> per_octave("per_octave", "sizes to each doubling, where bytes is not given",
+                            between(1, 64), "8", Part::sampling);
+const Param<std::size_t> sm("sm", "the SM, as sm_topology counts them", between(0, 4095),
+                            unless_given("the one of median L2 latency"));
+const Param<int> repeats = repeats_parameter("5");
+const Measured used_smid("smid", "", "the SM that made the loads");
+const Label plateau("level", "", "the plateau that the row lies on");
+const Formula has_whole_l1 = cache == CacheOperator::ca && carveout == 0;
+
+/// A step moves a little with where the pages lie, and a row on it or beside it then moves a lot.
+bool is_near_step(Row row) {
+    return row[plateau].empty() || row.neighbour(-1)[plateau] != row[plateau] ||
+           row.neighbour(1)[plateau] != row[plateau];
 }
 
-std::uint32_t chosen_smid(const Params& params, Chaser& chaser) {
-    if (params.find("sm") == nullptr) {
-        return chaser.typical_smid();
-    }
-    const auto sm = static_cast<std::size_t>(params.integer("sm"));
-    if (sm >= chaser.smids().size()) {
-        throw unsupported("there is no SM " + std::to_string(sm) + " among this GPU's " +
-                          count_text(chaser.smids().size()));
-    }
-    return chaser.smids()[sm];
+void choose_rows(Plan& plan) {
+    plan.set_default(bytes,
+                     sizes_between(1024, 4 * plan.device().l2_bytes, plan.params[per_octave]));
+    plan.add_grid();
 }
 
-void measure(const Params& params, Gpu& gpu, Table& table) {
-    Chaser chaser(gpu);
-    const std::uint32_t smid = chosen_smid(params, chaser);
-    const auto sizes = table.numbers("bytes");
-    const Workspace space(Integers(sizes.begin(), sizes.end()));
-    const auto repeats = static_cast<int>(params.integer("repeats"));
-    for (const std::size_t row : measuring_order(table, params)) {
-        const std::int64_t bytes = integer_at(table, "bytes", row);
-        if (!space.admits(table, row, bytes)) {
-            continue;
-        }
-        kernels::Chase chase{
-            .chain = {space.address(), static_cast<std::uint32_t>(bytes / cache_line_bytes)},
-            .cache = from_name<kernels::CacheOperator>(table.texts("cache")[row])
-                         .value_or(kernels::CacheOperator::ca),
-            .carveout_percent = static_cast<int>(table.numbers("carveout")[row]),
-            .smid = smid,
-            // Near a cache's size the first pass still shows what was there before.
-            .warm_passes = bytes <= 2 * gpu.use().l2_bytes ? 2 : 1,
-            .lead_rounds = 8};
-        // Writing the chain leaves the caches in a state that one chase may not undo.
+void measure(Bench& bench) {
+    Chaser chaser(bench);
+    const Params& params = bench.params;
+    if (params.has(sm) && params[sm] >= chaser.smids().size()) {
+        throw unsupported(fmt::format("there is no SM {} among this GPU's {}", params[sm],
+                                      chaser.smids().size()));
+    }
+    const std::uint32_t smid = params.has(sm) ? chaser.smids()[params[sm]] : chaser.typical_smid();
+    const Workspace space(bench, bench.rows, bytes);
+    bench.each_row([&](Row row) {
+        const auto lines = static_cast<std::uint32_t>(row[bytes] / cache_line_bytes);
+        // Near a cache's size the first pass still shows what was there before.
+        const int passes = row[bytes] <= 2 * bench.device().l2_bytes ? 2 : 1;
+        kernels::Chase chase{{space.address(), lines}, row[cache], row[carveout], smid, 0, passes};
+        // Writing the chain leaves the caches in a state that one warming may not undo.
+        chase.lead_rounds = chase.timed_rounds = 1;
         chaser.linked_cycles(chase);
-        repeated(repeats, [&](std::uint32_t repeat) {
-            chase.start = chase.chain.nodes / static_cast<std::uint32_t>(repeats) * repeat;
+        chase.lead_rounds = 8;
+        chase.timed_rounds = 128;
+        chaser.measure(row, [&](std::uint32_t repeat) {
+            chase.start = lines / params[repeats] * repeat;
             return chaser.cycles(chase);
-        }).store(table, "latency_cycles", row);
-        table.numbers("smid")[row] = smid;
-    }
-    chaser.add_nanoseconds(table);
+        });
+        row.set(used_smid, smid);
+    });
 }
 
-std::vector<Column> columns() {
-    std::vector<Column> all{{"cache", "", Role::axis, "the load's cache operator", CellType::text},
-                            {"carveout", "percent", Role::axis, "of shared memory"},
-                            {"bytes", "bytes", Role::axis, "the working set"}};
-    add_latency(all, "latency", "of a load that needs the one before");
-    all.insert(all.end(),
-               {{"latency_ns", "ns", Role::measured, "the same"},
-                {"smid", "", Role::measured, "the SM that made the loads"},
-                {"level", "", Role::label, "the plateau that the row lies on", CellType::text}});
+/// A plateau. Only its name needs the GPU's L2 size.
+struct Named {
+    std::string name;
+    Level level;
+    Edge edge;
+    Rows rows;
+};
+
+std::vector<Named> named_levels(const Levels& found, const Rows& rows, double l2_bytes) {
+    std::vector<Named> all;
+    const auto has = [&](const char* name) { return contains(each(all, &Named::name), name); };
+    for (const Level& level : found.levels) {
+        const std::array<std::pair<const char*, bool>, 4> fits{
+            {{"dram", level.first_x >= l2_bytes || level.last_x >= 2 * l2_bytes},
+             {"l1", level.value < most_l1_cycles},
+             {"l2", level.first_x <= 0.45 * l2_bytes},
+             {"far_l2", has("l2") && !has("dram")}}};
+        const auto* fit =
+            std::ranges::find_if(fits, [&](auto one) { return one.second && !has(one.first); });
+        all.push_back({fit != fits.end() ? fit->first : fmt::format("level_{}", all.size() + 1),
+                       level, level.edge.value_or(Edge{missing, missing}),
+                       rows.where(bytes >= level.first_x && bytes <= level.last_x)});
+        all.back().rows.set(plateau, all.back().name);
+    }
     return all;
 }
 
-std::vector<Chart> charts(const Params& /*params*/) {
-    return {{.values = {"latency_cycles"},
-             .x = "bytes",
-             .marks = "level",
-             .log_x = true,
-             .log_y = true}};
+void add_facts(Analysis& analysis, const Named& named) {
+    const auto& [name, level, edge, rows] = named;
+    const Row first = rows.first();
+    Record conditions = Record{{"level", name}} + first.record({cache, carveout});
+    if (analysis.params.has(sm)) {
+        conditions.emplace_back("sm", analysis.params[sm]);
+    }
+    const double capacity = std::round(edge.estimate());
+    const bool is_usual = first[has_whole_l1] > 0;
+    std::string text = name;
+    text += is_usual ? "" : fmt::format(" ({}, carveout {})", first.text(cache), first[carveout]);
+    text += " " + number_text(level.value, 0) + " cycles";
+    if (level.edge) {
+        text += edge.first_off < 1.9 * edge.last_on ? " to " + size_text(capacity)
+                                                    : ", ends between " + size_text(edge.last_on) +
+                                                          " and " + size_text(edge.first_off);
+    }
+    // Nine in ten of the level's rows lie this near it.
+    const Formula distance = magnitude(latency - level.value);
+    analysis.fact({Topic::caches, "cache.latency", conditions, level.value, "cycles",
+                   rows.sorted(distance).at(rows.size() * 9 / 10)[distance],
+                   is_usual || !analysis.rows.find(has_whole_l1) ? text : ""});
+    // Sizes that far apart give no capacity worth the name.
+    if (const double gap = edge.first_off - capacity; gap < capacity) {
+        analysis.fact({Topic::caches, "cache.capacity", conditions, capacity, "bytes",
+                       std::max(gap, capacity - edge.last_on)});
+    }
 }
 
-/// How far from its latency nine in ten of a level's rows lie.
-double scatter_of(const Table& table, const Values& curve, const Values& level) {
-    std::vector<double> distances;
-    for (const std::size_t row : rows_with(table, {"latency_cycles"})) {
-        if (table.texts("level")[row] == level.text("name") &&
-            table.texts("cache")[row] == curve.text("cache") &&
-            table.numbers("carveout")[row] == curve.number("carveout")) {
-            distances.push_back(
-                std::abs(table.numbers("latency_cycles")[row] - level.number("latency_cycles")));
+void note_levels(Analysis& analysis, const Rows& curve, const std::vector<Named>& levels,
+                 double noise) {
+    Strings texts;
+    std::vector<Record> records;
+    for (const auto& [name, level, edge, rows] : levels) {
+        const double ns = rows.median(latency_ns);
+        texts.push_back(fmt::format("{} {:.1f} cycles ({:.0f} ns)", name, level.value, ns) +
+                        (level.edge
+                             ? fmt::format(" to {} ({} to {})", size_text(edge.estimate()),
+                                           size_text(edge.last_on), size_text(edge.first_off))
+                             : " from " + size_text(level.first_x)));
+        records.push_back({{"name", name},
+                           {"latency_cycles", level.value},
+                           {"latency_ns", ns},
+                           {"first_bytes", level.first_x},
+                           {"capacity_bytes", std::round(edge.estimate())},
+                           {"capacity_bytes_min", edge.last_on},
+                           {"capacity_bytes_max", edge.first_off}});
+    }
+    const bool is_alone = curve.size() == analysis.rows.size();
+    analysis.note(
+        "levels",
+        (is_alone ? "" : curve[0].name({cache, carveout}) + ": ") +
+            (texts.empty() ? "No level: no three neighbouring sizes cost the same."
+                           : counted(texts.size(), "level") + ": " + join(texts, "; ") + "."),
+        {{"noise", noise}, {"levels", records}}, curve[0].record({cache, carveout}));
+}
+
+/// What the baselines speak of.
+struct Sightings {
+    std::map<std::string, Rows> by_level;
+    Row last_in_l1;
+    double l1_bytes = missing;
+};
+
+/// The rows of one cache operator and carve-out.
+void analyse_curve(Analysis& analysis, const Rows& curve, Sightings& seen) {
+    const double l2 =
+        analysis.device.l2_bytes > 0 ? static_cast<double>(analysis.device.l2_bytes) : missing;
+    const Rows rows = curve.along(bytes, latency);
+    const Levels found = levels_of(rows, bytes, least_step);
+    const std::vector<Named> levels = named_levels(found, rows, l2);
+    note_levels(analysis, curve, levels, found.noise);
+
+    // Where a row must be served from on any GPU, whatever levels were found.
+    const Formula is_small = bytes <= (16 << 10);
+    std::map<std::string, Rows> zones{
+        {"l1", rows.where(is_small && (cache == "ca" || cache == "nc"))},
+        {"l2", rows.where(!is_small && bytes >= std::fmin(768 << 10, l2 / 8) && bytes <= l2 / 4)},
+        {"dram", rows.where(!is_small && bytes >= 2 * l2 && bytes <= 8 * l2)}};
+    for (const auto& [near, far, factor] :
+         {std::tuple("l1", "l2", 2.0), {"l2", "dram", 1.3}, {"l1", "dram", 3.0}}) {
+        analysis.expect("memory.latency.steps_up", zones[far],
+                        at_least(latency, factor * zones[near].median(latency), {1, 0.1}));
+    }
+    for (const auto& [name, zone] : zones) {
+        seen.by_level[name].append(zone);
+    }
+    for (const Named& own : levels) {
+        const auto& [name, level, edge, on_level] = own;
+        add_facts(analysis, own);
+        if (name == "far_l2") {
+            seen.by_level[name].push_back(on_level.middle());
+        } else if (name == "l1" && curve[0][has_whole_l1] > 0 &&
+                   edge.first_off < 1.25 * edge.last_on) {
+            seen.last_in_l1 = on_level.last();
+            seen.l1_bytes = edge.estimate();
+        }
+        if (&own != &levels.back() && (&own + 1)->name == "dram" && level.edge) {
+            analysis.expect("memory.latency.l2_size", on_level.last(),
+                            close_to(std::clamp(l2, edge.last_on, edge.first_off), l2, {0, 0.6}));
         }
     }
-    std::ranges::sort(distances);
-    return distances.empty() ? missing : distances[distances.size() * 9 / 10];
 }
 
-std::string capacity_text(const Values& level) {
-    const double least = level.number("capacity_bytes_min");
-    const double most = level.number("capacity_bytes_max");
-    if (is_missing(most)) {
-        return "";
+void analyse(Analysis& analysis) {
+    analysis.expect_uninterrupted("memory.complete", analysis.rows, {latency});
+    analysis.expect("memory.latency.limit",
+                    at_least(without_spread(latency), least_cycles, {1, 0}));
+    // These get their rows curve by curve, and are named as skipped if they get none.
+    analysis.expect("memory.latency.never_falls", {}, at_least(latency, 0, {1, 0.1}));
+    analysis.expect("memory.latency.l2_size", {}, close_to(0, 0, {0, 0.6}));
+    Sightings seen;
+    for (const Rows& curve : analysis.rows.by({cache, carveout})) {
+        analyse_curve(analysis, curve, seen);
     }
-    return most < 1.9 * least ? " to " + size_text(level.number("capacity_bytes"))
-                              : ", ends between " + size_text(least) + " and " + size_text(most);
-}
-
-std::vector<Fact> facts(const Result& result) {
-    std::vector<Fact> facts;
-    const std::vector<Values> curves = findings_called(result, "levels");
-    const auto is_usual = [](const Values& curve) {
-        return curve.text("cache") == "ca" && curve.number("carveout") == 0;
-    };
-    for (const Values& curve : curves) {
-        const bool is_shown = is_usual(curve) || std::ranges::none_of(curves, is_usual);
-        const std::string where = is_usual(curve) ? ""
-                                                  : " (" + curve.text("cache") + ", carveout " +
-                                                        curve.text("carveout") + ")";
-        for (const Values& level : curve.records("levels")) {
-            Record conditions = curve.chosen({"cache", "carveout"});
-            conditions.emplace(conditions.begin(), "level", level.text("name"));
-            if (result.params.find("sm") != nullptr) {
-                conditions.emplace_back("sm", static_cast<double>(result.params.integer("sm")));
-            }
-            const std::string text = level.text("name") + where + " " +
-                                     level.text("latency_cycles", 0) + " cycles" +
-                                     capacity_text(level);
-            facts.push_back({Topic::caches, "cache.latency", conditions,
-                             level.number("latency_cycles"), "cycles",
-                             scatter_of(result.table, curve, level), is_shown ? text : ""});
-            // Sizes that far apart give no capacity worth the name.
-            const double bytes = level.number("capacity_bytes");
-            if (const double gap = level.number("capacity_bytes_max") - bytes; gap < bytes) {
-                facts.push_back({Topic::caches, "cache.capacity", conditions, bytes, "bytes",
-                                 std::max(gap, bytes - level.number("capacity_bytes_min"))});
-            }
+    for (const Rows& curve : analysis.rows.by({cache, carveout})) {
+        // Each row against the highest steady one before it. On a step, repeats differ undisturbed.
+        double highest = missing;
+        for (const Row row : curve.where(bytes >= least_sampled_bytes).along(bytes, latency)) {
+            const bool is_excused = is_near_step(row) && is_missing(row[if_steady(latency)]);
+            const Formula own = is_excused ? latency + latency.spread : latency;
+            analysis.expect("memory.latency.never_falls", row, at_least(own, highest, {1, 0.1}));
+            highest = std::fmax(highest, row[if_steady(latency)]);
         }
     }
-    return facts;
+    for (const auto& [name, rows] : seen.by_level) {
+        if (name != "l1" && analysis.params.has(sm)) {
+            analysis.skip("memory." + name + ".latency_cycles.baseline",
+                          "the figure is that of the typical SM");
+        } else {
+            expect_level(analysis, name, rows);
+        }
+    }
+    analysis.expect("memory.l1.capacity_bytes", seen.last_in_l1,
+                    as_baseline(seen.l1_bytes, {{0, 0.12}}));
 }
 
-Probe make_probe() {
-    const auto& operators = names_of<kernels::CacheOperator>;
-    return {
-        .name = "global_latency",
-        .family = "memory",
-        .question = "How long does a global load take, and how much does each cache hold?",
-        .reading =
-            "One thread follows pointers through the 128-byte lines of a working set, in random "
-            "order. Each plateau is a level of the hierarchy, and where it ends is that level's "
-            "capacity. A GPU whose L2 has two halves shows a plateau for each.",
-        .parameters = {sized_parameter("bytes", {cache_line_bytes, std::int64_t{16} << 30},
-                                       "1KiB to four times L2", "the working set"),
-                       {.name = "per_octave",
-                        .domain = IntegerDomain{1, 64},
-                        .default_text = "8",
-                        .help = "sizes to each doubling, where bytes is not given",
-                        .sampling_only = true},
-                       {"cache", Arity::list, WordDomain{{operators.begin(), operators.end()}},
-                        "ca", "the cache operator: ca is a plain load, and cg passes L1 by"},
-                       {"carveout", Arity::list, IntegerDomain{0, 100}, "0",
-                        "the percentage of its most that shared memory takes from L1"},
-                       {"sm", Arity::one, IntegerDomain{0, 4095}, "the one of median L2 latency",
-                        "the SM, as sm_topology counts them",
-                        [](const Params&) { return std::string(); }},
-                       repeats_parameter(5),
-                       baseline_parameter()},
-        .columns = columns(),
-        .plan_for = plan,
-        .measure = measure,
-        .calibrate = calibrate_latency,
-        .explain = no_model,
-        .plot =
-            [](const Params&, Source) {
-                return Plot{.kind = Plot::Kind::curves,
-                            .values = {"latency_cycles"},
-                            .x = "bytes",
-                            .listed = {"cache", "carveout", "bytes", "latency_cycles", "latency_ns",
-                                       "level"},
-                            .decimals = 1};
-            },
-        .charts = charts,
-        .facts = facts,
-        .joining = {
-            .between_cards =
-                [](const Table& table, std::size_t row) {
-                    return is_near_step(table, row) ? 1 : latency_between_cards(table, row);
-                },
-            .between_runs = [](const Table& table,
-                               std::size_t row) { return is_near_step(table, row) ? 0.3 : 0; }},
-    };
-}
-
-const Registration registration{make_probe};
+const Registration registration{{
+    .name = "global_latency",
+    .family = "memory",
+    .question = "How long does a global load take, and how much does each cache hold?",
+    .reading = "One thread follows pointers through the 128-byte lines of a working set, in random "
+               "order. Each plateau is a level of the hierarchy, and where it ends is that level's "
+               "capacity. A GPU whose L2 has two halves shows a plateau for each.",
+    .columns = {cache, carveout, bytes, latency, latency_ns, used_smid, plateau},
+    .parameters = {bytes, per_octave, cache, carveout, sm, repeats, baseline_parameter()},
+    .plan = choose_rows,
+    .measure = measure,
+    .analyse = analyse,
+    .view =
+        {.charts =
+             {{.values = {latency}, .x = bytes, .marks = plateau, .log_x = true, .log_y = true}},
+         .listed = {cache, carveout, bytes, latency, latency_ns, plateau},
+         .decimals = 1},
+    .between_cards = when(is_near_step, 1, latency_between_cards),
+    .between_runs = when(is_near_step, 0.3, 0),
+}};
 
 }  // namespace
+}  // namespace memory::global_latency
 }  // namespace gpuprobe

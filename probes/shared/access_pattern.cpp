@@ -1,175 +1,198 @@
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cmath>
-#include <numeric>
-#include <tuple>
-
 #include "gpuprobe/lanes.hpp"
-#include "gpuprobe/text.hpp"
-#include "model/bank_picture.hpp"
-#include "probes/shared/given_patterns.hpp"
-#include "probes/shared/laws.hpp"
-#include "probes/shared/pattern_rows.hpp"
+#include "gpuprobe/model/steps.hpp"
+#include "probes/shared/patterns.hpp"
 
-namespace gpuprobe {
+namespace gpuprobe::shared::access_pattern {
 namespace {
 
-std::size_t pattern_at(const Table& table, std::size_t row) {
-    return static_cast<std::size_t>(table.numbers("pattern")[row]);
+const SyntaxDomain expression{
+    "a C expression in lane and i, such as 'lane*33+i'",
+    [](std::string_view text) { return Expression(text, lane_and_step).plain_text(); }};
+const Axis<Op> any_op("op", "", "the instruction", one_of<Op>(), "load");
+
+bool uses_matrices(const Params& params) {
+    return std::ranges::any_of(params[any_op], moves_matrices);
 }
 
-std::vector<RowPattern> patterns_of(const Params& params, const Table& table) {
-    return {{"", [given = GivenPatterns(params), &table](std::size_t row, Access access) {
-                 return given.lanes(pattern_at(table, row), access);
-             }}};
+const Axis<int> any_width("width", "bytes", "of each lane's access", among({1, 2, 4, 8, 16}),
+                          {"4, or 16 for ldmatrix and stmatrix", [](const Params& params) {
+                               return uses_matrices(params) ? "16" : "4";
+                           }});
+const ListParam<std::string> indices(
+    "index", "in place of lanes: the element, of width bytes, that each lane accesses", expression,
+    unless_given("none"));
+const Default one_with_index("1",
+                             [](const Params& given) { return given.has(indices) ? "1" : ""; });
+const Param<std::size_t> steps("steps", "with index: a pattern for each i below this",
+                               between(1, 65536), one_with_index, Part::sampling);
+const Param<std::string> active("active", "with index: a lane takes part unless this is 0",
+                                expression, one_with_index, Part::sweep);
+
+/// Contiguous, a broadcast, conflicts of rising degree, pairs of lanes alike, and half a warp.
+std::string example_lanes(const Params& params) {
+    const int bytes = std::ranges::max(params[any_width]);
+    const auto strided = [&](int by, int lanes = warp_lanes) {
+        return fmt::format("0..{}:{}", (lanes - 1) * by * bytes, by * bytes);
+    };
+    const auto pair = [&](std::int64_t place) { return fmt::format("{}*2", place * bytes); };
+    const Strings whole{
+        strided(1), "0*32",      strided(2),  strided(4),
+        strided(8), strided(32), strided(33), join(each(integers_below(16), pair), ",")};
+    const std::string half = uses_matrices(params) ? "" : ";" + strided(32, 16) + ",null*16";
+    return params.has(indices) ? "" : join(whole, ";") + half;
 }
 
-Table plan(const Params& params, const std::vector<Column>& columns) {
-    const GivenPatterns given(params);
-    Integers places(given.count());
-    std::iota(places.begin(), places.end(), 0);
-    const Params axes{
-        {*params.find("op"), *params.find("width"), {"pattern", Arity::list, places}}};
-    Table table = every_combination(axes, columns);
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        std::ignore = given.lanes(pattern_at(table, row), access_at(table, row));
+const ListParam<Lanes> listed("lanes", "the patterns", PatternDomain{},
+                              {"a few typical patterns", example_lanes});
+const PlannedAxis<std::size_t> place(
+    "pattern", "index", "its place in lanes, or among the steps of each index, from 0");
+const Label offsets("lanes", "bytes", "its offsets, as --set takes them");
+const Label origin("index", "elements", "the expression that gave it, if one did");
+const Number step(Role::label, "step", "", "the value of i in that expression");
+const Pattern pattern;
+
+std::size_t pattern_count(const Params& params) {
+    if (params.has(indices) && params.has(listed)) {
+        throw bad_input("both lanes and index are given; give one of them");
     }
-    return table;
-}
-
-void fill_labels(const Params& params, Table& table) {
-    const GivenPatterns given(params);
-    const auto lanes = table.texts("lanes");
-    const auto indices = table.texts("index");
-    const auto steps = table.numbers("step");
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        const std::size_t pattern = pattern_at(table, row);
-        lanes[row] = lanes_text(given.lanes(pattern, access_at(table, row)));
-        std::tie(indices[row], steps[row]) = given.origin(pattern);
+    if (!params.has(indices) && (params.has(steps) || params.has(active))) {
+        throw bad_input("steps and active go with index, which is not given");
     }
+    return params.has(indices) ? params.at(indices.name).size() * params[steps]
+                               : params.at(listed.name).size();
 }
 
-/// The pattern that is furthest above its groups. A stored table may lack what that takes.
-Stacks picture_of(const Table& table) {
-    for (const char* name : {"op", "width", "pattern", "lanes", "wavefronts", "groups"}) {
-        if (table.find(name) == nullptr || table.rows() == 0) {
-            return {};
+Lanes checked(const Lanes& lanes, Row row) {
+    for (int lane = 0; lane < warp_lanes; ++lane) {
+        if (lanes[lane] == idle_lane && moves_matrices(row[op])) {
+            throw bad_input(
+                fmt::format("lanes: pattern {}: lane {} is idle, but every lane takes part in {}",
+                            row[place], lane, row.text(op)));
+        }
+        if (lanes[lane] != idle_lane && lanes[lane] % row[width] != 0) {
+            throw bad_input(
+                fmt::format("lanes: pattern {}: the offset {} of lane {} is misaligned; it must be "
+                            "a multiple of the width, {}",
+                            row[place], lanes[lane], lane, row[width]));
         }
     }
-    try {
-        const auto excess = [&](std::size_t row) {
-            return table.numbers("wavefronts")[row] - table.numbers("groups")[row];
-        };
-        const std::size_t row = std::ranges::max(all_rows(table), {}, excess);
-        Stacks picture = lanes_over_banks(access_at(table, row),
-                                          parse_patterns(table.texts("lanes")[row]).front());
-        if (table.rows() > 1) {
-            picture.caption =
-                "Pattern " + cell_text(table, "pattern", row) + ", " + picture.caption;
+    return lanes;
+}
+
+Lanes evaluated(const Expression& index, const Expression& takes_part, std::int64_t i, Row row) {
+    Lanes lanes{};
+    lanes.fill(idle_lane);
+    for (const LaneAtStep at : active_lanes(row[op], takes_part, "active", i)) {
+        const std::int64_t element = at.value_of(index, "index");
+        if (element < 0 || element > largest_offset / row[width]) {
+            throw at.fault(fmt::format("index: {} gives {}, which is outside shared memory",
+                                       in_quotes(index.plain_text()), element));
         }
-        return picture;
-    } catch (const std::exception&) {
-        return {};
+        lanes.at(at.lane) = static_cast<std::int32_t>(element * row[width]);
     }
+    if (std::ranges::max(lanes) == idle_lane) {
+        throw bad_input(
+            fmt::format("active: every lane is idle at step {}, so there is nothing to time", i));
+    }
+    return lanes;
 }
 
-Plot plot(const Params& params, Source source) {
-    Strings listed{"op",           "width", "pattern", "wavefronts", "latency_cycles",
-                   "issue_cycles", "lanes"};
-    if (params.find("index") != nullptr) {
-        listed.insert(listed.erase(listed.begin() + 2), {"index", "step"});
-    }
-    return {.kind = Plot::Kind::listing,
-            .values = {cost_column(source)},
-            .listed = listed,
-            .stacks = picture_of};
-}
-
-std::vector<Finding> explain(const Params& params, Table& table, Source source) {
-    fill_labels(params, table);
-    const auto costs = costs_of(table, source);
-    const auto groups = table.numbers("groups");
-    const auto patterns = table.numbers("pattern");
-    std::vector<Finding> findings;
-    for (RowIndices rows : group_rows(table, {"op", "width"})) {
-        const Access access = access_at(table, rows.front());
-        std::erase_if(rows, [&](std::size_t row) { return is_missing(costs[row]); });
-        if (rows.empty()) {
-            continue;
+/// A row's pattern: one of `lanes`, or one step of an expression of `index`.
+std::function<Lanes(Row)> given_patterns(const Params& params) {
+    const auto parsed = [](const std::string& text) { return Expression(text, lane_and_step); };
+    const auto all = each(params.has(indices) ? params[indices] : Strings{}, parsed);
+    const Expression takes_part = parsed(all.empty() ? "1" : params[active]);
+    return [&params, all, takes_part, count = pattern_count(params)](Row row) {
+        require_instruction({row[op], row[width]});
+        if (row[place] >= count) {
+            throw bad_input(
+                fmt::format("{} has no pattern {}", all.empty() ? "lanes" : "index", row[place]));
         }
-        const std::size_t judged = rows.size();
-        std::erase_if(rows, [&](std::size_t row) {
-            return costs[row] <= groups[row] + issue_tolerance_cycles;
-        });
-        const std::vector<double> costly = distinct_values(patterns, rows);
-        std::string text =
-            fmt::format("{}: {} of {} cost more than a cycle a group", access_text(access),
-                        rows.size(), counted(judged, "pattern"));
-        if (!rows.empty()) {
-            const std::size_t worst =
-                std::ranges::max(rows, {}, [&](std::size_t row) { return std::round(costs[row]); });
-            text += fmt::format(" ({}), pattern {} most: {} {}", ranges_text(costly),
-                                number_text(patterns[worst]), number_text(costs[worst], 1),
-                                cost_unit(source));
-        }
-        findings.push_back({"conflicts",
-                            text + ".",
-                            {{"op", name_of(access.op)},
-                             {"width", static_cast<double>(access.width_bytes)},
-                             {"patterns", costly}}});
-    }
-    return findings;
-}
-
-std::vector<Chart> charts(const Params& /*params*/) {
-    return {{.kind = Chart::Kind::bars,
-             .values = {"issue_cycles"},
-             .panels = {"op", "width"},
-             .expected = {"wavefronts"}},
-            {.kind = Chart::Kind::bars,
-             .values = {"latency_cycles"},
-             .panels = {"op", "width"},
-             .residuals = {"latency_residual_cycles"},
-             .only = "op=load"}};
-}
-
-Probe make_probe() {
-    return {
-        .name = "shared_access_pattern",
-        .family = "shared",
-        .question = "What do my own access patterns cost?",
-        .reading =
-            "A pattern gives each lane's byte offset (lanes) or element (index); for ldmatrix and "
-            "stmatrix (.x4) that is the address of a row of 16 bytes. It is free of conflicts when "
-            "its wavefronts equal its groups. Read issue_cycles for a kernel that is bound by "
-            "throughput, and latency_cycles for one that waits on each load.",
-        .parameters = GivenPatterns::parameters(),
-        .columns = pattern_columns(
-            {{"pattern", "index", Role::axis,
-              "its place in lanes, or among the steps of each index, from 0"},
-             {"lanes", "bytes", Role::label, "its offsets, as --set takes them", CellType::text},
-             {"index", "elements", Role::label, "the expression that gave it, if one did",
-              CellType::text},
-             {"step", "", Role::label, "the value of i in that expression"}},
-            {""}),
-        .plan = plan,
-        .measure =
-            [](const Params& params, Gpu& gpu, Table& table) {
-                measure_patterns(table, patterns_of(params, table), gpu, params.integer("seed"));
-            },
-        .predict = [](const Params& params,
-                      Table& table) { predict_patterns(table, patterns_of(params, table)); },
-        .calibrate = [](const Params&, Table& table,
-                        Judge& judge) { calibrate_patterns(table, {""}, judge); },
-        .explain = explain,
-        .plot = plot,
-        .charts = charts,
-        .joining = {.columns = {"op", "width", "lanes"}},
+        return all.empty() ? checked(params.values<Patterns>(listed.name)[row[place]], row)
+                           : evaluated(all[row[place] / params[steps]], takes_part,
+                                       static_cast<std::int64_t>(row[place] % params[steps]), row);
     };
 }
 
-const Registration registration{make_probe};
+void choose_rows(Plan& plan) {
+    plan.set(place, integers_below(pattern_count(plan.params)));
+    plan.add_grid();
+    std::ranges::for_each(plan.rows(), given_patterns(plan.params));
+}
+
+void predict(const Params& params, const Rows& rows) {
+    const auto lanes_at = given_patterns(params);
+    pattern.predict(rows, lanes_at);
+    for (const Row row : rows) {
+        row.set(offsets, lanes_text(lanes_at(row)));
+        if (params.has(indices)) {
+            row.set(origin, params.values<Strings>(indices.name)[row[place] / params[steps]]);
+            row.set(step, row[place] % params[steps]);
+        }
+    }
+}
+
+void note_conflicts(Analysis& analysis) {
+    const Formula cost = pattern.cost(analysis);
+    for (const Rows& rows : analysis.rows.with({cost}).by({op, width})) {
+        const Rows costly = rows.where(cost > pattern.groups + issue_tolerance_cycles);
+        std::string text = fmt::format("{}: {} of {} cost more than a cycle a group",
+                                       access_text(access_at(rows[0])), costly.size(),
+                                       counted(rows.size(), "pattern"));
+        if (const Row worst = costly.greatest(nearest_whole(cost))) {
+            text +=
+                fmt::format(" ({}), pattern {} most: {} {}", ranges_text(costly.distinct(place)),
+                            worst[place], number_text(worst[cost], 1), cost_unit(analysis));
+        }
+        analysis.note("conflicts", text + ".", {{"patterns", costly.distinct(place)}},
+                      rows[0].record({op, width}));
+    }
+}
+
+void analyse(Analysis& analysis) {
+    expect_pattern_laws(analysis, "latency", {&pattern});
+    expect_pattern_laws(analysis, "issue", {&pattern});
+    note_conflicts(analysis);
+}
+
+View view_for(const Params& params) {
+    Strings shown{op, width, place, pattern.wavefronts, pattern.latency, pattern.issue, offsets};
+    if (params.has(indices)) {
+        shown.insert(shown.erase(shown.begin() + 2), {origin, step});
+    }
+    return {.charts = {{.kind = Chart::Kind::bars,
+                        .values = {pattern.issue},
+                        .panels = {op, width},
+                        .expected = {pattern.wavefronts},
+                        .model = {pattern.wavefronts}},
+                       {.kind = Chart::Kind::bars,
+                        .values = {pattern.latency},
+                        .panels = {op, width},
+                        .residuals = {pattern.latency_residual},
+                        .only = "op=load"}},
+            .listed = shown,
+            .shows_banks = true};
+}
+
+const Registration registration{{
+    .name = "shared_access_pattern",
+    .family = "shared",
+    .question = "What do my own access patterns cost?",
+    .reading =
+        "A pattern gives each lane's byte offset (lanes) or element (index); for ldmatrix and "
+        "stmatrix (.x4) that is the address of a row of 16 bytes. It is free of conflicts when "
+        "its wavefronts equal its groups. Read issue_cycles for a kernel that is bound by "
+        "throughput, and latency_cycles for one that waits on each load.",
+    .columns = {any_op, any_width, place, offsets, origin, step, pattern.columns, samples},
+    .parameters = {indices, steps, active, listed},
+    .plan = choose_rows,
+    .predict = predict,
+    .measure = [](Bench& bench) { pattern.measure(bench, given_patterns(bench.params)); },
+    .analyse = analyse,
+    .explain_model = note_conflicts,
+    .view_for = view_for,
+    .row_key = {op, width, offsets},
+}};
 
 }  // namespace
-}  // namespace gpuprobe
+}  // namespace gpuprobe::shared::access_pattern

@@ -1,209 +1,133 @@
-#include <fmt/format.h>
+#include "probes/shared/patterns.hpp"
 
-#include <algorithm>
-#include <cmath>
-
-#include "gpuprobe/model/padding.hpp"
-#include "gpuprobe/text.hpp"
-#include "probes/common/facts.hpp"
-#include "probes/shared/laws.hpp"
-#include "probes/shared/pattern_rows.hpp"
-
-namespace gpuprobe {
+namespace gpuprobe::shared::bank_conflict_stride {
 namespace {
 
-constexpr double timer_tolerance = 0.05;
+const Pattern pattern;
 
-std::vector<RowPattern> patterns_of(const Table& table) {
-    return {{"", [strides = table.numbers("stride")](std::size_t row, Access access) {
-                 return strided_lanes(std::llround(strides[row]), access.width_bytes);
-             }}};
+Lanes lanes_at(Row row) {
+    return strided_lanes(row[stride], row[width]);
 }
 
-void check_timers_agree(const Table& table, Judge& judge) {
-    const auto issue = table.numbers("issue_cycles");
-    const auto event = table.numbers("event_cycles");
-    const auto issue_spread = table.numbers("issue_spread_cycles");
-    const auto event_spread = table.numbers("event_spread_cycles");
-    std::vector<Comparison> rows;
-    double largest = missing;
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        rows.push_back(
-            {row, issue[row], event[row], std::fmax(issue_spread[row], event_spread[row])});
-        largest = std::fmax(largest, std::abs(event[row] / issue[row] - 1));
-    }
-    judge.compare({"shared.timers_agree", {0, timer_tolerance}, Timer::events}, CheckKind::law,
-                  rows);
-    if (!is_missing(largest)) {
-        judge.note(
-            {"timers",
-             fmt::format("CUDA events and clock64 differ by at most {:.1f}%.", 100 * largest),
-             {{"largest_difference", largest}}});
-    }
-}
-
-/// The strides of one access that cost least, or most.
-struct Extreme {
-    Access access;
-    double cost = 0;
-    std::vector<double> strides;
-};
-
-std::optional<Extreme> extreme_of(const Table& table, RowIndices rows,
-                                  std::span<const double> costs, bool costliest) {
-    const auto strides = table.numbers("stride");
+/// Gives whether the strides of any access differ in cost.
+bool note_extremes(Analysis& analysis, bool costliest) {
+    const Formula cost = pattern.cost(analysis);
+    Strings parts;
+    std::vector<Record> records;
     // A broadcast would always be cheapest, and hide the strides that a kernel can choose from.
-    std::erase_if(rows, [&](std::size_t row) {
-        return (strides[row] == 0 && !costliest) || is_missing(costs[row]);
-    });
-    const std::vector<double> levels = distinct_values(costs, rows);
-    if (levels.empty() || levels.back() - levels.front() <= issue_tolerance_cycles) {
-        return std::nullopt;
-    }
-    const double cost = costliest ? levels.back() : levels.front();
-    std::erase_if(rows, [&](std::size_t row) {
-        return std::abs(costs[row] - cost) > issue_tolerance_cycles;
-    });
-    return Extreme{access_at(table, rows.front()), cost, distinct_values(strides, rows)};
-}
-
-std::vector<Finding> explain(const Params& params, Table& table, Source source) {
-    const std::vector<double> costs = costs_of(table, source);
-    std::vector<Finding> findings;
-    for (const bool costliest : {true, false}) {
-        Strings parts;
-        std::vector<Record> records;
-        for (const RowIndices& rows : group_rows(table, {"op", "width"})) {
-            const auto extreme = extreme_of(table, rows, costs, costliest);
-            if (!extreme) {
-                continue;
-            }
+    for (const Rows& rows : analysis.rows.where(costliest || stride > 0).by({op, width})) {
+        if (rows.max(cost) - rows.min(cost) > issue_tolerance_cycles) {
+            const double extreme = costliest ? rows.max(cost) : rows.min(cost);
+            const Reals strides =
+                rows.where(magnitude(cost - extreme) <= issue_tolerance_cycles).distinct(stride);
             // Loads and stores mostly agree, and are then said once.
-            const std::string part =
-                fmt::format("{} at {} B ({})", ranges_text(extreme->strides, 4),
-                            extreme->access.width_bytes, number_text(extreme->cost, 1));
-            if (std::ranges::find(parts, part) == parts.end()) {
-                parts.push_back(part);
-            }
-            records.push_back(record_of(table, {"op", "width"}, rows.front()));
-            records.back().emplace_back("strides", ranges_text(extreme->strides, SIZE_MAX));
-            records.back().emplace_back(cost_unit(source), extreme->cost);
-        }
-        if (!parts.empty()) {
-            findings.push_back(
-                {costliest ? "costliest_strides" : "cheapest_strides",
-                 fmt::format("{} (in {}): {}.",
-                             costliest ? "Costliest strides" : "Cheapest strides above 0",
-                             cost_unit(source), join(parts, "; ")),
-                 {{"accesses", records}}});
+            place_in(parts, fmt::format("{} at {} B ({})", ranges_text(strides, 4), rows[0][width],
+                                        number_text(extreme, 1)));
+            records.push_back(rows[0].record({op, width}) +
+                              Record{{"strides", ranges_text(strides, SIZE_MAX)},
+                                     {cost_unit(analysis), extreme}});
         }
     }
-    const auto known = std::ranges::count_if(costs, std::not_fn(is_missing));
-    if (findings.empty() && known == std::ssize(costs) && params.integers("stride").size() > 1) {
-        findings.push_back({"no_effect", "No effect found: these strides all cost the same."});
+    if (!parts.empty()) {
+        analysis.note(costliest ? "costliest_strides" : "cheapest_strides",
+                      fmt::format("{} (in {}): {}.",
+                                  costliest ? "Costliest strides" : "Cheapest strides above 0",
+                                  cost_unit(analysis), join(parts, "; ")),
+                      {{"accesses", records}});
     }
-    return findings;
+    return !parts.empty();
 }
 
-std::vector<Chart> charts(const Params& /*params*/) {
-    return {{.values = {"issue_cycles"},
-             .x = "stride",
-             .panels = {"op"},
-             .residuals = {"issue_residual_cycles"}},
-            {.values = {"latency_cycles"},
-             .x = "stride",
-             .residuals = {"latency_residual_cycles"},
-             .only = "op=load"}};
+void note_strides(Analysis& analysis) {
+    if (note_extremes(analysis, true)) {
+        note_extremes(analysis, false);
+    } else if (!analysis.rows.find(!known(pattern.cost(analysis))) &&
+               analysis.params[stride].size() > 1) {
+        analysis.note("no_effect", "No effect found: these strides all cost the same.");
+    }
 }
 
-Fact term_of(const Values& law, const std::string& id, const char* term, std::string text = "") {
-    return {Topic::banks,     "shared." + id, law.chosen({"op", "width"}),
-            law.number(term), "cycles",       law.number("largest_residual_cycles"),
-            std::move(text)};
-}
-
-/// A law whose points did not tell G from the rest holds only for the G that they had.
-void add_latency_law(const Values& law, std::vector<Fact>& facts) {
-    const bool has_groups = !is_missing(law.number("groups"));
-    const double only_groups = law.number("only_groups");
-    if (!has_groups && is_missing(only_groups)) {
+void add_facts(Analysis& analysis, const BankLaw& law, bool is_chain, bool is_first) {
+    const int bytes = law.access.width_bytes;
+    const auto term = [&](std::size_t place, int decimals = 1) {
+        return number_text(law.coefficient(place), decimals);
+    };
+    Record conditions = law.rows[0].record({op, width});
+    const auto add = [&](const std::string& id, std::size_t place, const std::string& text = "") {
+        analysis.fact({Topic::banks, "shared." + id, conditions, law.coefficient(place), "cycles",
+                       law.largest_residual, text});
+    };
+    if (!is_chain) {
+        const bool is_usual = law.access.op == Op::load && bytes == 4;
+        add("issue.constant", 0);
+        add("issue.per_wavefront", 1, is_usual ? "a wavefront costs " + term(1, 2) : "");
         return;
     }
-    const bool is_bound = !has_groups && law.number("width") > word_bytes;
-    const std::string text =
-        fmt::format("{} B takes {} + {} W{}{}{}", law.text("width"), law.text("constant"),
-                    law.text("bank_passes"), has_groups ? " + " + law.text("groups") + " G" : "",
-                    facts.empty() ? " cycles for W bank passes in G groups of lanes" : "",
-                    is_bound ? " at G = " + law.text("only_groups") : "");
-    for (Fact fact : {term_of(law, "latency.constant", "constant"),
-                      term_of(law, "latency.per_bank_pass", "bank_passes", text),
-                      term_of(law, "latency.per_group", "groups")}) {
-        if (is_bound) {
-            fact.conditions.emplace_back("groups", only_groups);
-        }
-        facts.push_back(std::move(fact));
+    // A law whose points did not tell G from the rest holds only for the G that they had.
+    const bool has_groups = law.fit.determined[2];
+    std::string text =
+        fmt::format("{} B takes {} + {} W{}{}", bytes, term(0), term(1),
+                    has_groups ? " + " + term(2) + " G" : "",
+                    is_first ? " cycles for W bank passes in G groups of lanes" : "");
+    if (!has_groups && bytes > word_bytes) {
+        text += " at G = " + number_text(law.most[2]);
+        conditions.emplace_back("groups", law.most[2]);
+    }
+    if (has_groups || law.least[2] == law.most[2]) {
+        add("latency.constant", 0);
+        add("latency.per_bank_pass", 1, text);
+        add("latency.per_group", 2);
     }
 }
 
-std::vector<Fact> facts(const Result& result) {
-    std::vector<Fact> facts;
-    for (const Values& finding : findings_called(result, "latency_law")) {
-        for (const Values& law : finding.records("laws")) {
-            add_latency_law(law, facts);
+void analyse(Analysis& analysis) {
+    note_strides(analysis);
+    for (const std::string quantity : {"latency", "issue"}) {
+        bool is_first = true;
+        for (const BankLaw& law : expect_pattern_laws(analysis, quantity, {&pattern})) {
+            if (law.rises.has_value()) {
+                add_facts(analysis, law, quantity == "latency", std::exchange(is_first, false));
+            }
         }
     }
-    for (const Values& finding : findings_called(result, "issue_law")) {
-        for (const Values& law : finding.records("laws")) {
-            const bool is_usual = law.text("op") == "load" && law.number("width") == 4;
-            facts.push_back(term_of(law, "issue.constant", "constant"));
-            facts.push_back(
-                term_of(law, "issue.per_wavefront", "wavefronts",
-                        is_usual ? "a wavefront costs " + law.text("wavefronts", 2) : ""));
-        }
+    expect_bank_laws(analysis, "event", {{event, pattern.passes, pattern.groups}});
+    const Formula either_spread = larger(event.spread, pattern.issue.spread);
+    analysis.expect("shared.timers_agree",
+                    close_to(with_spread(event, either_spread), pattern.issue, {0, 0.05}));
+    if (const double largest = analysis.rows.max(magnitude(event / pattern.issue - 1));
+        largest >= 0) {
+        analysis.footnote(
+            "timers",
+            fmt::format("CUDA events and clock64 differ by at most {:.1f}%.", 100 * largest),
+            {{"largest_difference", largest}});
     }
-    return facts;
 }
 
-Probe make_probe() {
-    std::vector<Column> columns = pattern_columns({stride_column()}, {""});
-    std::ranges::copy(timing_columns(Quantity::event), std::back_inserter(columns));
-    return {
-        .name = "shared_bank_conflict_stride",
-        .family = "shared",
-        .question = "What does a stride cost in shared memory, and does the instrument read true?",
-        .reading =
-            "Lane l accesses element l x stride. Odd strides spread over all banks; each factor of "
-            "two in the stride doubles the cost, up to 32 cycles. Stride 0 is a broadcast. The "
-            "curve is known in advance, which is why this probe calibrates the others.",
-        .parameters = {op_parameter({"load", "store"}, "load,store"), width_parameter("4,8,16"),
-                       stride_parameter("0..64")},
-        .columns = columns,
-        .plan = every_combination,
-        .measure =
-            [](const Params& params, Gpu& gpu, Table& table) {
-                measure_patterns(table, patterns_of(table), gpu, params.integer("seed"));
-            },
-        .predict = [](const Params&, Table& table) { predict_patterns(table, patterns_of(table)); },
-        .calibrate =
-            [](const Params&, Table& table, Judge& judge) {
-                calibrate_patterns(table, {""}, judge);
-                check_timers_agree(table, judge);
-            },
-        .explain = explain,
-        .plot =
-            [](const Params&, Source source) {
-                return Plot{.kind = Plot::Kind::curves,
-                            .values = {cost_column(source)},
-                            .x = "stride",
-                            .listed = {"op", "width", "stride", "wavefronts", "latency_cycles",
-                                       "issue_cycles", "event_cycles"}};
-            },
-        .charts = charts,
-        .facts = facts,
-    };
-}
-
-const Registration registration{make_probe};
+const Registration registration{{
+    .name = "shared_bank_conflict_stride",
+    .family = "shared",
+    .question = "What does a stride cost in shared memory, and does the instrument read true?",
+    .reading =
+        "Lane l accesses element l x stride. Odd strides spread over all banks; each factor of "
+        "two in the stride doubles the cost, up to 32 cycles. Stride 0 is a broadcast. The "
+        "curve is known in advance, which is why this probe calibrates the others.",
+    .columns = {op, width, stride, pattern.columns, samples, event},
+    .predict = [](const Params&, const Rows& rows) { pattern.predict(rows, lanes_at); },
+    .measure = [](Bench& bench) { pattern.measure(bench, lanes_at, true); },
+    .analyse = analyse,
+    .explain_model = note_strides,
+    .view = {.charts = {{.values = {pattern.issue},
+                         .x = stride,
+                         .panels = {op},
+                         .residuals = {pattern.issue_residual},
+                         .model = {pattern.wavefronts}},
+                        {.values = {pattern.latency},
+                         .x = stride,
+                         .residuals = {pattern.latency_residual},
+                         .only = "op=load"}},
+             .listed = {op, width, stride, pattern.wavefronts, pattern.latency, pattern.issue,
+                        event}},
+}};
 
 }  // namespace
-}  // namespace gpuprobe
+}  // namespace gpuprobe::shared::bank_conflict_stride

@@ -1,237 +1,161 @@
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <functional>
 #include <future>
-#include <numeric>
 
-#include "core/rows.hpp"
 #include "gpuprobe/parallel.hpp"
-#include "gpuprobe/statistics.hpp"
-#include "probes/shared/event_timing.hpp"
 #include "probes/shared/phase_sweep.hpp"
 
-namespace gpuprobe::phase_sweep {
+namespace gpuprobe::shared::phase_sweep {
 namespace {
 
 /// Among thousands of cells, a few come out a microsecond short in every repeat alike. At 2 GHz
 /// that is 1.4% of this, against a tolerance of 2.5%.
 constexpr double event_extra_cycles = 140'000;
 
+/// The fastest or the slowest of a cell's patterns that the model calls alike. Whatever the law
+/// turns out to be, the cell's worst pattern is one of these.
+struct Extreme {
+    Row row;
+    std::size_t pattern = 0;
+    FitPoint point;
+};
+
 /// Some cells with all their patterns, and what the model says of each.
 struct Batch {
-    RowIndices rows;
-    std::vector<PatternGroup> groups;
+    Rows rows;
+    std::vector<std::size_t> firsts;  ///< of each cell's patterns, and then their end
     PatternSet patterns{word_load};
     std::vector<std::uint8_t> wavefronts;
     std::vector<PatternTiming> latencies;  ///< empty until it has been timed
 
-    /// Takes cells from the front of `waiting` while they fit.
-    void refill(std::span<const std::size_t>& waiting, const std::vector<PhaseCell>& cells) {
+    /// Takes cells from the back of `waiting` while they fit.
+    void refill(const Params& params, Rows& waiting) {
         rows.clear();
-        groups.clear();
         latencies.clear();
-        std::size_t count = 0;
-        for (; !waiting.empty(); waiting = waiting.subspan(1)) {
-            const auto more = static_cast<std::size_t>(cells[waiting.front()].patterns());
-            if (count + more > most_cell_patterns) {
+        for (firsts = {0}; !waiting.empty(); waiting.pop_back()) {
+            const std::size_t end = firsts.back() + cell_at(params, waiting.back()).patterns();
+            if (end > most_cell_patterns) {
                 break;
             }
-            rows.push_back(waiting.front());
-            groups.push_back({count, more});
-            count += more;
+            rows.push_back(waiting.back());
+            firsts.push_back(end);
         }
-        patterns.resize(count);
-        wavefronts.resize(count);
-        parallel_for(rows.size(), grain(), [&](std::size_t i) {
-            std::size_t next = groups[i].first;
-            double sum = 0;
-            cells[rows[i]].for_each_pattern([&](const Lanes& lanes, bool begins_stretch) {
+        patterns.resize(firsts.back());
+        wavefronts.resize(firsts.back());
+        parallel_for(rows.size(), 1 + rows.size() * 4096 / (firsts.back() + 1), [&](std::size_t i) {
+            std::size_t next = firsts[i];
+            std::uint8_t passes = 0;
+            cell_at(params, rows[i]).for_each_pattern([&](const Lanes& lanes, bool begins_stretch) {
+                passes = begins_stretch
+                             ? static_cast<std::uint8_t>(bank_cost(word_load, lanes).passes)
+                             : passes;
                 patterns.set(next, lanes);
-                wavefronts[next] =
-                    begins_stretch ? static_cast<std::uint8_t>(bank_cost(word_load, lanes).passes)
-                                   : wavefronts[next - 1];
-                sum += wavefronts[next++];
+                wavefronts[next++] = passes;
             });
-            groups[i].wavefronts = sum / static_cast<double>(groups[i].count);
         });
     }
 
-    /// Cells that make a few thousand patterns.
-    [[nodiscard]] std::size_t grain() const {
-        return 1 + rows.size() * 4096 / (wavefronts.size() + 1);
-    }
-};
-
-/// The fastest or the slowest of a cell's patterns that the model calls alike. Whatever the law
-/// turns out to be, the cell's worst pattern is one of these.
-struct Extreme {
-    std::size_t row = 0;
-    std::int64_t pattern = 0;
-    FitPoint sample;
-};
-
-class LatencyRecorder {
-  public:
-    explicit LatencyRecorder(Table& table) : table_(&table) {}
-
-    void record(const Batch& batch) {
-        const std::span timings = batch.latencies;
-        const auto mean = table_->numbers("latency_cycles");
-        const auto least = table_->numbers("latency_cycles_min");
-        const auto most = table_->numbers("latency_cycles_max");
-        const auto spread = table_->numbers("latency_spread_cycles");
-        const auto samples = table_->numbers("samples");
-        for (std::size_t i = 0; i < batch.rows.size() && !timings.empty(); ++i) {
-            const std::size_t row = batch.rows[i];
-            const PatternGroup& group = batch.groups[i];
-            const auto cell = timings.subspan(group.first, group.count);
-            PatternTiming top = cell.front();
-            float low = top.cycles;
+    /// Gives the rows that it filled.
+    Rows record(std::vector<Extreme>& extremes) const {
+        for (std::size_t i = 0; i < rows.size() && !latencies.empty(); ++i) {
+            const auto cell = std::span(latencies).subspan(firsts[i], firsts[i + 1] - firsts[i]);
+            std::array<std::array<const PatternTiming*, 2>, warp_lanes + 1>
+                ends{};  // by wavefronts
             double sum = 0;
-            for (const PatternTiming& timing : cell) {
-                sum += timing.cycles;
-                low = std::min(low, timing.cycles);
-                top.cycles = std::max(top.cycles, timing.cycles);
-                top.spread_cycles = std::max(top.spread_cycles, timing.spread_cycles);
-                top.samples = std::max(top.samples, timing.samples);
+            for (const PatternTiming& one : cell) {
+                auto& [fastest, slowest] = ends[wavefronts[&one - latencies.data()]];
+                fastest = fastest == nullptr || one.cycles < fastest->cycles ? &one : fastest;
+                slowest = slowest == nullptr || one.cycles > slowest->cycles ? &one : slowest;
+                sum += one.cycles;
             }
-            mean[row] = sum / static_cast<double>(cell.size());
-            least[row] = low;
-            most[row] = top.cycles;
-            spread[row] = top.spread_cycles;
-            samples[row] = top.samples;
-            keep_extremes(row, cell, std::span(batch.wavefronts).subspan(group.first, group.count));
+            for (const PatternTiming* one : ends | std::views::join) {
+                if (one != nullptr) {
+                    const double modelled = wavefronts[one - latencies.data()];
+                    extremes.push_back({rows[i],
+                                        static_cast<std::size_t>(one - cell.data()),
+                                        {{1, modelled}, one->cycles}});
+                }
+            }
+            const auto highest = [&](auto member) {
+                return std::ranges::max(cell, {}, member).*member;
+            };
+            rows[i].set(mean, Estimate{sum / static_cast<double>(cell.size()),
+                                       highest(&PatternTiming::spread_cycles)});
+            rows[i].set(least, std::ranges::min(cell, {}, &PatternTiming::cycles).cycles);
+            rows[i].set(most, highest(&PatternTiming::cycles));
+            rows[i].set(samples, highest(&PatternTiming::samples));
         }
+        return latencies.empty() ? Rows{} : rows;
     }
 
-    /// Names each cell's worst pattern. Only now is there a law to be worst against.
-    void finish(const std::vector<PhaseCell>& cells) {
-        std::vector<FitPoint> samples;
-        std::ranges::transform(extremes_, std::back_inserter(samples), &Extreme::sample);
-        const Fit law = fit_law(samples, latency_tolerance_cycles);
-        const auto warps = table_->numbers("worst_warp");
-        const auto phases = table_->numbers("worst_phase");
-        const auto latencies = table_->numbers("worst_latency_cycles");
-        std::vector<double> worst(cells.size(), -1);
-        for (const auto& [row, pattern, sample] : extremes_) {
-            const double miss = std::abs(sample.value - law.at(sample.terms));
-            if (miss > worst[row] + 1e-6) {
-                worst[row] = miss;
-                const std::int64_t warp = pattern / cells[row].phases;
-                warps[row] = static_cast<double>(warp);
-                phases[row] = static_cast<double>(pattern % cells[row].phases);
-                latencies[row] = sample.value;
-            }
+    void time_by_events(PatternTimer& on_gpu) const {
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+            const auto cell = std::span(wavefronts).subspan(firsts[i], firsts[i + 1] - firsts[i]);
+            const double usual =
+                std::reduce(cell.begin(), cell.end(), 0.0) / static_cast<double>(cell.size());
+            on_gpu.add_events(rows[i], firsts[i], cell.size(), usual,
+                              [row = rows[i]](const Estimate& cycles) {
+                                  row.set(event, cycles);
+                                  row.set(event_ms, 65.536 * cycles.value / cycles.mhz);
+                                  row.set(samples, cycles.samples.size());
+                              });
         }
+        on_gpu.run_events();
     }
-
-  private:
-    void keep_extremes(std::size_t row, std::span<const PatternTiming> cell,
-                       std::span<const std::uint8_t> wavefronts) {
-        struct Ends {
-            bool seen = false;
-            std::size_t fastest = 0;
-            std::size_t slowest = 0;
-        };
-        std::array<Ends, warp_lanes + 1> by_wavefronts{};
-        for (std::size_t i = 0; i < cell.size(); ++i) {
-            Ends& ends = by_wavefronts[wavefronts[i]];
-            if (!ends.seen) {
-                ends = {true, i, i};
-            }
-            ends.fastest = cell[i].cycles < cell[ends.fastest].cycles ? i : ends.fastest;
-            ends.slowest = cell[i].cycles > cell[ends.slowest].cycles ? i : ends.slowest;
-        }
-        const auto keep = [&](std::size_t i) {
-            extremes_.push_back({row,
-                                 static_cast<std::int64_t>(i),
-                                 {{1, static_cast<double>(wavefronts[i])}, cell[i].cycles}});
-        };
-        for (const Ends& ends : by_wavefronts) {
-            if (ends.seen) {
-                keep(ends.fastest);
-            }
-            if (ends.slowest != ends.fastest) {
-                keep(ends.slowest);
-            }
-        }
-    }
-
-    Table* table_;
-    std::vector<Extreme> extremes_;
 };
 
-void record_events(Table& table, const RowIndices& rows, std::span<const EventTiming> timings) {
-    const auto ms = table.numbers("event_ms");
-    const auto cycles = table.numbers("event_cycles");
-    const auto spread = table.numbers("event_spread_cycles");
-    const auto samples = table.numbers("samples");
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-        ms[rows[i]] = timings[i].ns * loads_per_event_ms / 1e6;
-        cycles[rows[i]] = timings[i].cycles;
-        spread[rows[i]] = timings[i].spread_cycles;
-        samples[rows[i]] = timings[i].samples;
+/// Only when every cell is timed is there a law to be worst against.
+void name_worst_patterns(const Params& params, const std::vector<Extreme>& extremes) {
+    const Fit law = fit_law(each(extremes, &Extreme::point), chain_tolerance.absolute);
+    double worst = 0;
+    for (const auto& [row, pattern, point] : extremes) {
+        const double miss = std::abs(point.value - law.at(point.terms));
+        if (is_missing(row[worst_cycles]) || miss > worst + 1e-6) {
+            const std::size_t count = cell_at(params, row).phases;
+            worst = miss;
+            row.set(worst_warp, pattern / count);
+            row.set(worst_phase, pattern % count);
+            row.set(worst_cycles, point.value);
+        }
     }
 }
 
 }  // namespace
 
-void measure(const Params& params, Gpu& gpu, Table& table) {
-    const std::vector<PhaseCell> cells = cells_of(params, table);
-    const RowIndices order = shuffled(all_rows(table), params.integer("seed"));
-    std::span<const std::size_t> waiting = order;
+void measure(Bench& bench) {
+    const Params& params = bench.params;
+    Rows waiting = bench.shuffled_rows();
     Batch current;
     Batch next;
     // While CUDA starts, on the guess that the GPU has room for every cell.
     auto guessed = std::async(std::launch::async, [&] {
-        const std::int64_t patterns =
-            std::transform_reduce(cells.begin(), cells.end(), std::int64_t{0}, std::plus{},
-                                  std::mem_fn(&PhaseCell::patterns));
-        for (Batch* batch : {&current, &next}) {
-            batch->patterns.resize(std::min(patterns, most_cell_patterns));  // faults its pages in
-        }
-        current.refill(waiting, cells);
+        current.refill(params, waiting);
+        next.patterns.resize(current.firsts.back());  // faults its pages in
     });
-    const Device& device = gpu.use();
+    PatternTimer on_gpu(bench, event_extra_cycles);
     guessed.get();
-
-    const auto reasons = table.texts(reason_column);
-    RowIndices fitting;
-    for (const std::size_t row : order) {
-        reasons[row] = too_large_reason(device, cells[row].end_bytes());
-        if (reasons[row].empty()) {
-            fitting.push_back(row);
-        }
+    if (bench.rows.count([&](Row row) {
+            return !row.admit(needs_shared(bench.device(), cell_at(params, row).end_bytes()));
+        }) > 0) {
+        waiting = bench.shuffled_rows();
+        current.refill(params, waiting);
     }
-    if (fitting.size() < order.size()) {
-        waiting = fitting;
-        current.refill(waiting, cells);
-    }
-
-    const bool by_events = quantity_of(params) == Quantity::event;
-    if (by_events) {
-        gpu.warm_up();
-    }
-    PatternBatch on_gpu(gpu);
-    LatencyRecorder recorder(table);
+    std::vector<Extreme> extremes;
     for (; !current.rows.empty(); std::swap(current, next)) {
         // While the GPU times one batch, the other is recorded and filled again.
         auto refilled = std::async(std::launch::async, [&] {
-            recorder.record(next);
-            next.refill(waiting, cells);
+            Rows recorded = next.record(extremes);
+            next.refill(params, waiting);
+            return recorded;
         });
         on_gpu.load(current.patterns);
-        if (by_events) {
-            record_events(table, current.rows,
-                          time_by_events(on_gpu, current.groups, event_extra_cycles));
+        if (params[timer] == "event") {
+            current.time_by_events(on_gpu);
         } else {
             current.latencies = on_gpu.latency();
         }
-        refilled.get();
+        bench.publish(refilled.get());
     }
-    recorder.record(next);
-    recorder.finish(cells);
+    next.record(extremes);
+    name_worst_patterns(params, extremes);
 }
 
-}  // namespace gpuprobe::phase_sweep
+}  // namespace gpuprobe::shared::phase_sweep

@@ -1,15 +1,6 @@
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cmath>
-#include <map>
-
-#include "gpuprobe/text.hpp"
-#include "probes/common/facts.hpp"
 #include "probes/warp/races.hpp"
-#include "probes/warp/rates.hpp"
 
-namespace gpuprobe {
+namespace gpuprobe::warp::latency_hiding {
 namespace {
 
 /// The knee is where throughput first comes this near its peak.
@@ -17,296 +8,170 @@ constexpr double knee_share = 0.9;
 /// A peak counts as a limit only if the sweep went on to this many times the load at the knee.
 constexpr double least_overload = 4.0 / 3;
 
-Lineup lineup_of(const std::string& work, double chains, double warps) {
-    const std::map<std::string, kernels::Work> works{{"alu", kernels::Work::fma},
-                                                     {"shared", kernels::Work::shared},
-                                                     {"global", kernels::Work::global}};
-    Lineup lineup(static_cast<std::size_t>(warps),
-                  {works.at(work), static_cast<std::uint8_t>(chains)});
-    return lineup;
+const Axis<std::string> work(
+    "work", "", "FMAs, conflict-free shared loads, or global loads of one 128-byte line",
+    one_of({"alu", "shared", "global"}));
+const Axis<int> chains("chains", "", "independent chains in each warp", among({1, 2, 4, 8}));
+const Axis<int> warps("warps", "", "resident on the SM", between(1, kernels::most_warps), "1..32");
+const Predicted in_flight("in_flight", "operations", "warps x chains");
+const Metric rate = rate_metric("ops_per_cycle", "of all warps together", Better::higher);
+const Metric lone = rate_metric("chain_ops_per_cycle", "one warp of one chain", Better::higher);
+const Derived per_warp("warp_ops_per_cycle", rate.column.unit, "the mean of one warp");
+const Derived latency("latency_cycles", "cycles", "of an operation in that lone chain");
+const Derived loaded("loaded_latency_cycles", "cycles", "in flight over throughput");
+const Derived little("little_ops_per_cycle", rate.column.unit,
+                     "in flight over the lone latency, up to the peak");
+const Derived share("share_of_peak", "", "of this work's highest row");
+
+kernels::Task task_at(Row row, int count) {
+    const auto load = row[work] == "shared" ? kernels::Work::shared : kernels::Work::global;
+    return {row[work] == "alu" ? kernels::Work::fma : load, static_cast<std::uint8_t>(count)};
 }
 
-void measure(const Params& params, Gpu& gpu, Table& table) {
-    std::vector<Lineup> lineups;
-    lineups.reserve(table.rows() + params.words("work").size());
-    std::map<std::string, std::size_t> single;
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        lineups.push_back(lineup_of(table.texts("work")[row], table.numbers("chains")[row],
-                                    table.numbers("warps")[row]));
+void measure(Bench& bench) {
+    RaceTimer timer(bench, {bench.params[budget()], bench.params[memory] == "dram"});
+    for (const Rows& rows : bench.rows.by({work})) {
+        timer.add_reference(rows, task_at(rows[0], 1), lone);
     }
-    for (const std::string& work : params.words("work")) {
-        single[work] = lineups.size();
-        lineups.push_back(lineup_of(work, 1, 1));
+    for (const Row row : bench.shuffled_rows()) {
+        timer.add(row, Lineup(row[warps], task_at(row, row[chains])),
+                  [row](const RaceOutcome& race) { row.set(rate, race.rate); });
     }
-    const std::vector<RaceOutcome> outcomes = run_races(lineups, rules_of(params), gpu);
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        const RaceOutcome& reference = outcomes[single.at(table.texts("work")[row])];
-        table.numbers("ops_per_cycle")[row] = outcomes[row].ops_per_cycle;
-        table.numbers("ops_per_cycle_spread")[row] = outcomes[row].spread;
-        table.numbers("chain_ops_per_cycle")[row] = reference.ops_per_cycle;
-        table.numbers("chain_ops_per_cycle_spread")[row] = reference.spread;
-        store_samples(table, row, {&outcomes[row], &reference});
-    }
+    timer.run();
 }
 
-void predict(const Params& /*params*/, Table& table) {
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        table.numbers("in_flight")[row] =
-            table.numbers("warps")[row] * table.numbers("chains")[row];
-    }
-}
-
-/// The measured rows of each kind of work.
-std::vector<RowIndices> works_of(const Table& table) {
-    const RowIndices measured = rows_with(table, {"ops_per_cycle", "chain_ops_per_cycle"});
-    std::vector<RowIndices> works = group_rows(table, {"work"});
-    for (RowIndices& rows : works) {
-        std::erase_if(rows,
-                      [&](std::size_t r) { return !std::ranges::binary_search(measured, r); });
-    }
-    std::erase(works, RowIndices{});
-    return works;
-}
-
-double peak_of(const Table& table, const RowIndices& rows) {
-    return distinct_values(table.numbers("ops_per_cycle"), rows).back();
-}
-
-void calibrate_work(Table& table, const RowIndices& rows, Judge& judge) {
-    const std::string& work = table.texts("work")[rows.front()];
-    const std::string id = "warp.hiding." + work;
-    const double peak = peak_of(table, rows);
-    std::vector<Comparison> bounded;
-    std::vector<Comparison> unloaded;
-    std::vector<Comparison> limited;
-    for (const std::size_t row : rows) {
-        const double warps = table.numbers("warps")[row];
-        const double rate = table.numbers("ops_per_cycle")[row];
-        const double chain = table.numbers("chain_ops_per_cycle")[row];
-        const double offered = table.numbers("in_flight")[row] * chain;
-        const double offered_spread =
-            table.numbers("in_flight")[row] * table.numbers("chain_ops_per_cycle_spread")[row];
-        table.numbers("warp_ops_per_cycle")[row] = rate / warps;
-        table.numbers("latency_cycles")[row] = 1 / chain;
-        table.numbers("loaded_latency_cycles")[row] = table.numbers("in_flight")[row] / rate;
-        table.numbers("little_ops_per_cycle")[row] = std::min(offered, peak);
-        table.numbers("share_of_peak")[row] = rate / peak;
-        bounded.push_back({row, offered, rate, offered_spread});
-        // A warp's own chains queue for its issue slot, and so are left out.
-        if (table.numbers("chains")[row] == 1 && warps > 1 &&
-            (warps <= schedulers_per_sm || offered <= peak / 4)) {
-            unloaded.push_back(
-                {row, offered, rate,
-                 std::fmax(offered_spread, table.numbers("ops_per_cycle_spread")[row])});
-        }
-        // An instruction a cycle from each scheduler; a wavefront a cycle from shared memory or L1.
-        limited.push_back({row, work == "alu" ? std::fmin(warps, schedulers_per_sm) : 1, rate});
-    }
-    // Memory has a clock of its own, and lines are not all equally far away.
-    const Tolerance tolerance{0, work == "global" ? global_load_variation : 0.05};
-    judge.compare({id + ".little_bound", tolerance}, CheckKind::law, bounded, Bound::at_most);
-    if (unloaded.empty()) {
-        judge.skip(id + ".little_law", "no row has 2 to 4 warps of one chain");
-    } else {
-        judge.compare({id + ".little_law", tolerance}, CheckKind::law, unloaded);
-    }
-    judge.compare({id + ".limit", {0, 0.02}}, CheckKind::law, limited, Bound::at_most);
-    if (work != "global") {
-        hold_cycles_per_op(
-            table,
-            work == "alu" ? "warp.dependent_alu.cycles_per_op" : "warp.shared_load.cycles_per_op",
-            {{rows.front(), "chain_ops_per_cycle"}}, judge);
+void expect_littles_law(Analysis& analysis, const Rows& rows) {
+    const std::string& kind = rows[0][work];
+    const std::string id = "warp.hiding." + kind;
+    const Formula offered = in_flight * lone;
+    const Tolerance tolerance{0, kind == "global" ? global_load_variation : 0.05};
+    analysis.expect(id + ".little_bound", rows,
+                    at_most(with_spread(rate, in_flight * lone.spread), offered, tolerance));
+    // A warp's own chains queue for its issue slot, and so are left out.
+    const Formula is_light = warps <= schedulers_per_sm || offered <= rows.max(rate) / 4;
+    const Formula either = with_spread(rate, larger(in_flight * lone.spread, rate.spread));
+    analysis.expect(
+        id + ".little_law", rows.where(chains == 1 && warps > 1 && is_light),
+        close_to(either, offered, tolerance).or_skip("no row has 2 to 4 warps of one chain"));
+    // An instruction a cycle from each scheduler; a wavefront a cycle from shared memory or L1.
+    const Formula limit = when(work == "alu", smaller(warps, schedulers_per_sm), 1);
+    analysis.expect(id + ".limit", rows, at_most(without_spread(rate), limit, {0, 0.02}));
+    if (kind != "global") {
+        expect_cycles_per_op(analysis, kind == "alu" ? "dependent_alu" : "shared_load", rows[0],
+                             lone);
     }
 }
 
-void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
-    name_gaps(table, rows_with(table, {"ops_per_cycle", "chain_ops_per_cycle"}), judge);
-    for (const RowIndices& rows : works_of(table)) {
-        calibrate_work(table, rows, judge);
-    }
+/// The least value above the last that was tried and fell short: the knee lies anywhere from there.
+double least_possible(const Rows& rows, const Formula& load, double knee) {
+    return std::fmax(rows.where(load < knee).max(load), 0) + 1;
 }
 
-Finding knee_finding(const Table& table, const RowIndices& rows) {
-    const std::string& work = table.texts("work")[rows.front()];
-    const double latency = table.numbers("latency_cycles")[rows.front()];
-    const double peak = peak_of(table, rows);
-    std::map<double, double> knees;  // warps by chains
-    for (const std::size_t row : rows) {
-        double& knee = knees.try_emplace(table.numbers("chains")[row], missing).first->second;
-        if (table.numbers("share_of_peak")[row] >= knee_share) {
-            knee = std::fmin(knee, table.numbers("warps")[row]);
-        }
-    }
-    const double little = knee_share * peak * latency;
-    double fewest = missing;
-    double fewest_warps = missing;
-    Strings parts;
-    std::vector<Record> records;
-    for (const auto& [chains, warps] : knees) {
-        fewest = std::fmin(fewest, warps * chains);
-        fewest_warps = std::fmin(fewest_warps, warps);
-        if (!is_missing(warps)) {
-            parts.push_back(number_text(warps) + " x " + number_text(chains));
-        }
-        records.push_back({{"chains", chains},
-                           {"warps", warps},
-                           {"in_flight", warps * chains},
-                           {"little_warps", little / chains}});
-    }
-    const std::vector<double> loads = distinct_values(table.numbers("in_flight"), rows);
-    const double most_in_flight = loads.back();
+std::string range_text(double least, double most) {
+    return (least < most ? number_text(least) + " to " : "") + number_text(most);
+}
+
+void note_knee(Analysis& analysis, const Rows& rows) {
+    const std::string& kind = rows[0][work];
+    const double cycles = rows[0][latency];
+    const double peak = rows.max(rate);
+    const Rows full = rows.where(share >= knee_share);
+    const double fewest = full.min(in_flight);
     // A few warps level off at their own limit, which is not the SM's.
-    const double most_warps = distinct_values(table.numbers("warps"), rows).back();
-    const bool warps_may_help =
-        most_warps < std::fmin(least_overload * fewest_warps, 2 * schedulers_per_sm);
-    if (most_in_flight < least_overload * fewest || warps_may_help) {
-        return {"no_knee",
-                fmt::format("{}: no knee found. {} in flight at {} cycles each give {} operations "
-                            "a cycle, and more may give more.",
-                            work, number_text(most_in_flight), rate_text(latency), rate_text(peak)),
-                {{"work", work}, {"latency_cycles", latency}, {"highest_ops_per_cycle", peak}}};
+    if (rows.max(in_flight) < least_overload * fewest ||
+        rows.max(warps) < std::fmin(least_overload * full.min(warps), 2 * schedulers_per_sm)) {
+        analysis.note(
+            "no_knee",
+            fmt::format("{}: no knee found. {} in flight at {} cycles each give {} operations a "
+                        "cycle, and more may give more.",
+                        kind, rows.max(in_flight), rate_text(cycles), rate_text(peak)),
+            {{"work", kind}, {"latency_cycles", cycles}, {"highest_ops_per_cycle", peak}});
+        return;
     }
-    // The knee lies anywhere above the last load that fell short.
-    const auto at = std::ranges::lower_bound(loads, fewest);
-    const double least = at == loads.begin() ? 1 : *(at - 1) + 1;
-    const std::string knee =
-        (least < fewest ? number_text(least) + " to " : "") + number_text(fewest);
-    return {
-        "knee",
-        fmt::format("{}: 90% of the highest rate, {} a cycle, takes {} in flight; Little's law at "
-                    "{} cycles says {}. Warps x chains: {}.",
-                    work, rate_text(peak), knee, rate_text(latency), rate_text(little),
-                    join(parts, ", ")),
-        {{"work", work},
-         {"latency_cycles", latency},
-         {"peak_ops_per_cycle", peak},
-         {"in_flight", fewest},
-         {"in_flight_min", least},
-         {"little_in_flight", little},
-         {"knees", records}}};
-}
-
-std::vector<Finding> explain(const Params& /*params*/, Table& table, Source source) {
-    if (source == Source::predicted) {
-        return {{"little",
-                 "By Little's law, throughput is the operations in flight over their latency, up "
-                 "to a peak. Latency and peak must be measured."}};
+    const double by_little = knee_share * peak * cycles;
+    const double least = least_possible(rows, in_flight, fewest);
+    const std::string place = kind == "global" ? analysis.params[memory] : kind;
+    const Record conditions =
+        rows[0].record({work}) + (kind == "global" ? Record{{"memory", place}} : Record{});
+    // Without warps of one chain, the need for a warp on each scheduler would decide it.
+    if (contains(analysis.params[chains], 1)) {
+        analysis.fact({Topic::hiding, "hiding.in_flight", conditions, fewest, "warps x chains",
+                       fewest - least});
     }
-    std::vector<Finding> findings;
-    for (const RowIndices& rows : works_of(table)) {
-        findings.push_back(knee_finding(table, rows));
-    }
-    add_varying_rows(table, findings);
-    return findings;
-}
-
-std::vector<Chart> charts(const Params& /*params*/) {
-    return {{.values = {"ops_per_cycle"},
-             .x = "warps",
-             .panels = {"work"},
-             .expected = {"little_ops_per_cycle"}}};
-}
-
-/// Or zero.
-double most_below(const Integers& tried, double limit) {
-    double most = 0;
-    for (const std::int64_t one : tried) {
-        if (const auto value = static_cast<double>(one); value < limit) {
-            most = std::max(most, value);
+    Strings parts;
+    std::vector<Record> knees;
+    for (const double count : rows.distinct(chains)) {
+        const double knee = full.where(chains == count).min(warps);
+        const double from = least_possible(analysis.rows, warps, knee);
+        const std::string text =
+            fmt::format("{} {} warps x {}", place, range_text(from, knee), count);
+        analysis.fact({Topic::hiding, "hiding.warps", conditions + Record{{"chains", count}}, knee,
+                       "warps", knee - from, parts.empty() ? text : ""});
+        knees.push_back({{"chains", count},
+                         {"warps", knee},
+                         {"in_flight", knee * count},
+                         {"little_warps", by_little / count}});
+        if (!is_missing(knee)) {
+            parts.push_back(fmt::format("{} x {}", knee, count));
         }
     }
-    return most;
+    analysis.note("knee",
+                  fmt::format("{}: 90% of the highest rate, {} a cycle, takes {} in flight; "
+                              "Little's law at {} cycles says {}. Warps x chains: {}.",
+                              kind, rate_text(peak), range_text(least, fewest), rate_text(cycles),
+                              rate_text(by_little), join(parts, ", ")),
+                  {{"work", kind},
+                   {"latency_cycles", cycles},
+                   {"peak_ops_per_cycle", peak},
+                   {"in_flight", fewest},
+                   {"in_flight_min", least},
+                   {"little_in_flight", by_little},
+                   {"knees", knees}});
 }
 
-std::vector<Fact> facts(const Result& result) {
-    std::vector<Fact> facts;
-    for (const Values& knee : findings_called(result, "knee")) {
-        Record conditions = knee.chosen({"work"});
-        const bool is_global = knee.text("work") == "global";
-        if (is_global) {
-            conditions.emplace_back("memory", result.params.word("memory"));
-        }
-        const double gap = knee.number("in_flight") - knee.number("in_flight_min");
-        // Without warps of one chain, the need for a warp on each scheduler would decide it.
-        if (std::ranges::count(result.params.integers("chains"), 1) > 0) {
-            facts.push_back({Topic::hiding, "hiding.in_flight", conditions,
-                             knee.number("in_flight"), "warps x chains", gap});
-        }
-        bool is_first = true;
-        for (const Values& one : knee.records("knees")) {
-            Fact& fact = facts.emplace_back(
-                Fact{Topic::hiding, "hiding.warps", conditions, one.number("warps"), "warps"});
-            fact.conditions.emplace_back("chains", one.number("chains"));
-            const double fewer = most_below(result.params.integers("warps"), fact.value);
-            fact.uncertainty = fact.value - fewer - 1;
-            if (!is_missing(fact.value) && std::exchange(is_first, false)) {
-                fact.text =
-                    fmt::format("{} {}{} warps x {}",
-                                is_global ? result.params.word("memory") : knee.text("work"),
-                                fact.uncertainty > 0 ? number_text(fewer + 1) + " to " : "",
-                                one.text("warps"), one.text("chains"));
-            }
-        }
+void analyse(Analysis& analysis) {
+    expect_complete(analysis, known(rate + lone));
+    note_varying_rows(analysis, rate);
+    for (const Rows& rows : analysis.rows.with({rate, lone}).by({work})) {
+        rows.set(per_warp, rate / warps);
+        rows.set(latency, 1 / lone);
+        rows.set(loaded, in_flight / rate);
+        rows.set(little, smaller(in_flight * lone, rows.max(rate)));
+        rows.set(share, rate / rows.max(rate));
+        expect_littles_law(analysis, rows);
+        note_knee(analysis, rows);
     }
-    return facts;
 }
 
-Probe make_probe() {
-    const std::string rate = "operations a cycle";
-    return {
-        .name = "warp_latency_hiding",
-        .family = "warp",
-        .question = "How many warps, and chains in each, does it take to hide a latency?",
-        .reading =
-            "Every warp runs the same number of independent chains, each with one operation in "
-            "flight. By Little's law throughput is the number in flight over the latency, until "
-            "something saturates. Past that knee, more warps only wait longer.",
-        .parameters = race_parameters(
-            {{"work", Arity::list, WordDomain{{"alu", "shared", "global"}}, "alu,shared,global",
-              "FMAs, conflict-free shared loads, or global loads of one 128-byte line"},
-             {"chains", Arity::list, IntegerDomain{1, kernels::most_chains, {1, 2, 4, 8}},
-              "1,2,4,8", "independent chains in each warp"},
-             {"warps", Arity::list, IntegerDomain{1, kernels::most_warps}, "1..32",
-              "warps resident on the SM"}},
-            "500000"),
-        .columns = joined(
-            {{{"work", "", Role::axis, "what the chains do", CellType::text},
-              {"chains", "", Role::axis, "in each warp"},
-              {"warps", "", Role::axis, "on the SM"},
-              {"in_flight", "operations", Role::predicted, "warps x chains"}},
-             rate_columns("ops_per_cycle", "of all warps together", Better::higher),
-             rate_columns("chain_ops_per_cycle", "one warp of one chain", Better::higher),
-             {{"warp_ops_per_cycle", rate, Role::derived, "the mean of one warp"},
-              {"latency_cycles", "cycles", Role::derived, "of an operation in that lone chain"},
-              {"loaded_latency_cycles", "cycles", Role::derived, "in flight over throughput"},
-              {"little_ops_per_cycle", rate, Role::derived,
-               "in flight over the lone latency, up to the peak"},
-              {"share_of_peak", "", Role::derived, "of this work's highest row"}},
-             sample_columns()}),
-        .plan = every_combination,
-        .measure = measure,
-        .predict = predict,
-        .calibrate = calibrate,
-        .explain = explain,
-        .plot =
-            [](const Params&, Source source) {
-                return Plot{.kind = Plot::Kind::curves,
-                            .values = {source == Source::measured ? "share_of_peak" : "in_flight"},
-                            .x = "warps",
-                            .listed = {"work", "chains", "warps", "in_flight", "ops_per_cycle",
-                                       "warp_ops_per_cycle"},
-                            .decimals = 4};
-            },
-        .charts = charts,
-        .facts = facts,
-        .joining = {.between_cards =
-                        [](const Table& table, std::size_t row) {
-                            return table.texts("work")[row] == "global" ? global_load_variation : 0;
-                        }},
-    };
-}
-
-const Registration registration{make_probe};
+const Registration registration{{
+    .name = "warp_latency_hiding",
+    .family = "warp",
+    .question = "How many warps, and chains in each, does it take to hide a latency?",
+    .reading = "Every warp runs the same number of independent chains, each with one operation in "
+               "flight. By Little's law throughput is the number in flight over the latency, until "
+               "something saturates. Past that knee, more warps only wait longer.",
+    .columns = {work, chains, warps, in_flight, rate, lone, per_warp, latency, loaded, little,
+                share, samples, interrupted},
+    .parameters = {memory, budget("500000"), repeats_parameter("5", 100)},
+    .predict = [](const Params&, const Rows& rows) { rows.set(in_flight, warps * chains); },
+    .measure = measure,
+    .analyse = analyse,
+    .explain_model =
+        [](Analysis& analysis) {
+            analysis.note("little",
+                          "By Little's law, throughput is the operations in flight over their "
+                          "latency, up to a peak. Latency and peak must be measured.");
+        },
+    .view = {.charts = {{.values = {rate},
+                         .x = warps,
+                         .panels = {work},
+                         .expected = {little},
+                         .model = {in_flight},
+                         .terminal = {share}}},
+             .listed = {work, chains, warps, in_flight, rate, per_warp},
+             .decimals = 4},
+    .between_cards = when(work == "global", global_load_variation, 0),
+}};
 
 }  // namespace
-}  // namespace gpuprobe
+}  // namespace gpuprobe::warp::latency_hiding

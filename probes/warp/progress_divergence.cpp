@@ -1,225 +1,138 @@
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cmath>
-#include <map>
-
-#include "gpuprobe/text.hpp"
-#include "gpuprobe/values.hpp"
 #include "probes/warp/warp_rows.hpp"
 
-namespace gpuprobe {
+namespace gpuprobe::warp::progress_divergence {
 namespace {
 
-/// In the second, warps w and w + 4 share a scheduler and never a role.
-constexpr const char* default_roles =
+const Axis<std::string> roles(
+    "roles", "",
+    "independent_alu, dependent_alu, shared_load, shared_conflict, global_load or idle for each "
+    "warp",
+    SyntaxDomain{"a mix of up to 32 warps, such as 'independent_alu*3+global_load'",
+                 [](std::string_view text) { return mix_text(parse_mix(text)); }},
+    // In the second, warps w and w + 4 share a scheduler and never a role.
     "independent_alu+dependent_alu+shared_load+global_load,"
     "independent_alu+dependent_alu+shared_load+global_load+"
-    "dependent_alu+shared_load+global_load+independent_alu";
+    "dependent_alu+shared_load+global_load+independent_alu");
+const WithRole<Role::label> mix_number("mix", "", "its place in the parameter, from 0");
+const PlannedAxis<int> rotation("rotation", "warps", "how far the roles have moved on");
+const Derived alone_progress("alone_progress", "operations", "what the role would finish alone");
+const WithRole<Role::measured, Timeline> curve("progress_curve", "operations",
+                                               "finished within 1/32, 2/32 ... of the budget");
 
-/// Rates that all lie this close together do not differ.
-constexpr double alike = 0.02;
-
-/// Each rotation moves every role on by one warp.
-Mix mix_at(const Table& table, std::size_t row) {
-    Mix mix = parse_mix(table.texts("roles")[row]);
-    const auto rotation = static_cast<std::ptrdiff_t>(table.numbers("rotation")[row]);
-    if (rotation >= std::ssize(mix)) {
-        throw bad_input(fmt::format("rows[{}]: there is no rotation {} of {}", row, rotation,
-                                    counted(mix.size(), "warp")));
+Mix mix_at(Row row) {
+    Mix mix = parse_mix(row[roles]);
+    if (row[rotation >= mix.size()] > 0) {
+        throw bad_input(fmt::format("rows[{}]: there is no rotation {} of {}", row.index(),
+                                    row.text(rotation), counted(mix.size(), "warp")));
     }
-    std::ranges::rotate(mix, mix.end() - rotation);
+    std::ranges::rotate(mix, mix.end() - row[rotation]);
     return mix;
 }
 
+const WarpTable table{{roles, rotation}, {roles}, mix_at, &curve};
+
 /// Rotation by rotation, so that the first rows show every mix as it was written.
-Table plan(const Params& params, const std::vector<Column>& columns) {
-    const Strings& mixes = params.words("roles");
-    std::vector<std::size_t> sizes;
-    std::size_t rows = 0;
-    for (const std::string& text : mixes) {
-        const std::size_t size = sizes.emplace_back(parse_mix(text).size());
-        rows += size * size;
-    }
-    if (rows > most_rows) {
-        throw bad_input("these mixes and their rotations are past the limit of " +
-                        counted(most_rows, "row") + "; split them");
-    }
-    Table table(columns, rows);
-    std::size_t row = 0;
-    for (std::size_t rotation = 0; row < rows; ++rotation) {
-        for (std::size_t mix = 0; mix < mixes.size(); ++mix) {
-            for (std::size_t warp = 0; rotation < sizes[mix] && warp < sizes[mix]; ++warp, ++row) {
-                table.texts("roles")[row] = mixes[mix];
-                table.numbers("rotation")[row] = static_cast<double>(rotation);
-                table.numbers("warp")[row] = static_cast<double>(warp);
-            }
-        }
-    }
-    return table;
-}
-
-void predict(const Params& params, Table& table) {
-    predict_warps(mix_at, table);
-    const Strings& mixes = params.words("roles");
-    for (const RowIndices& rows : group_rows(table, {"roles"})) {
-        const auto place = std::ranges::find(mixes, table.texts("roles")[rows.front()]);
-        for (const std::size_t row : rows) {
-            table.numbers("mix")[row] =
-                place == mixes.end() ? missing : static_cast<double>(place - mixes.begin());
+void choose_rows(Plan& plan) {
+    const Strings texts = plan.params[roles];
+    const std::vector<Mix> mixes = each(texts, parse_mix);
+    for (int turn = 0; turn < kernels::most_warps; ++turn) {
+        for (std::size_t i = 0; i < mixes.size(); ++i) {
+            plan.set(roles, {texts[i]});
+            plan.set(rotation, {turn});
+            plan.set(warp_index, integers_below(turn < std::ssize(mixes[i]) ? mixes[i].size() : 0));
+            plan.add_grid();
         }
     }
 }
 
-void calibrate(const Params& params, Table& table, Judge& judge) {
-    calibrate_warps(params, table, {"roles"}, judge);
-    std::vector<Comparison> ends;
-    for (const std::size_t row : rows_with(table, {"progress"})) {
-        const Series& curve = table.series("progress_curve")[row];
-        const bool rises = !curve.empty() && std::ranges::is_sorted(curve);
-        ends.push_back({row, table.numbers("progress")[row], rises ? curve.back() : -1});
-        table.numbers("alone_progress")[row] =
-            std::round(table.numbers("alone_ops_per_cycle")[row] *
-                       static_cast<double>(params.integer("budget")));
+void predict(const Params& params, const Rows& rows) {
+    table.predict(rows);
+    const Strings mixes = params[roles];
+    for (const Rows& of_mix : rows.by({roles})) {
+        const auto place = std::ranges::find(mixes, of_mix[0][roles]);
+        of_mix.set(mix_number, when(place != mixes.end(), place - mixes.begin()));
     }
-    if (!ends.empty()) {
-        judge.compare({"warp.curve_rises_to_progress", {}}, CheckKind::law, ends);
-    }
-}
-
-/// The share of the variance of the rates that lies between the groups of rows alike in `column`.
-double variance_explained(const Table& table, const RowIndices& rows, const std::string& column) {
-    const auto rates = table.numbers("ops_per_cycle");
-    std::map<std::string, std::pair<double, double>> sums_and_counts;
-    double mean = 0;
-    for (const std::size_t row : rows) {
-        auto& [sum, count] = sums_and_counts[cell_text(table, column, row)];
-        sum += rates[row];
-        ++count;
-        mean += rates[row] / static_cast<double>(rows.size());
-    }
-    double between = 0;
-    for (const auto& [name, group] : sums_and_counts) {
-        between += group.second * std::pow(group.first / group.second - mean, 2);
-    }
-    double total = 0;
-    for (const std::size_t row : rows) {
-        total += std::pow(rates[row] - mean, 2);
-    }
-    return total > 0 ? between / total : 0;
 }
 
 /// Over all rotations each warp plays every role equally often, so the two do not confound.
-Finding role_or_position(const Table& table, const RowIndices& rows) {
-    const std::vector<double> rates = distinct_values(table.numbers("ops_per_cycle"), rows);
-    double noise = alike * rates.back();
-    for (const std::size_t row : rows) {
-        noise = std::fmax(noise, 2 * table.numbers("ops_per_cycle_spread")[row]);
-    }
-    const bool differ = rates.back() - rates.front() > noise;
-    const double role = differ ? variance_explained(table, rows, "role") : missing;
-    const double position = differ ? variance_explained(table, rows, "warp") : missing;
+void note_role_or_position(Analysis& analysis, const Rows& rows) {
+    const double noise = std::fmax(0.02 * rows.max(warp_rate), 2 * rows.max(warp_rate.spread));
+    const bool differ = rows.max(warp_rate) - rows.min(warp_rate) > noise;
+    const Formula off = warp_rate - rows.mean(warp_rate);
+    const auto share_of_variance = [&](const Field& cause) {
+        double explained = 0;
+        for (const Rows& group : rows.by({cause})) {
+            explained += group.sum(off) * group.mean(off);
+        }
+        return differ ? explained / rows.sum(off * off) : missing;
+    };
+    const double by_role = share_of_variance(role);
+    const double by_position = share_of_variance(warp_index);
     std::string follows = "nothing";
     std::string text =
         "no effect found; the working warps progress alike, within 2% or twice the spread of their "
         "repeats";
     if (differ) {
-        follows = std::max(role, position) < 0.5 ? "neither" : "position";
-        follows = role >= 0.5 ? "role" : follows;
+        follows = by_position < 0.5 ? "neither" : "position";
+        follows = by_role >= 0.5 ? "role" : follows;
         text = fmt::format(
             "progress follows {}; the role explains {:.0f}% of its variance, the position {:.0f}%",
-            follows == "neither" ? "neither role nor position" : "the " + follows, 100 * role,
-            100 * position);
+            follows == "neither" ? "neither role nor position" : "the " + follows, 100 * by_role,
+            100 * by_position);
     }
-    return {"role_or_position",
-            fmt::format("Mix {}: {}.", cell_text(table, "mix", rows.front()), text),
-            {{"roles", table.texts("roles")[rows.front()]},
-             {"follows", follows},
-             {"role_share", role},
-             {"position_share", position}}};
+    analysis.note("role_or_position", fmt::format("Mix {}: {}.", rows[0].text(mix_number), text),
+                  {{"roles", rows[0][roles]},
+                   {"follows", follows},
+                   {"role_share", by_role},
+                   {"position_share", by_position}});
 }
 
-std::vector<Finding> explain(const Params& /*params*/, Table& table, Source source) {
-    if (source == Source::predicted) {
-        return {sharing_prediction(table)};
-    }
-    std::map<std::string, std::vector<RowIndices>> rotations;
-    const std::vector<RowIndices> races = working_warps(table);
-    for (const RowIndices& race : races) {
-        rotations[table.texts("roles")[race.front()]].push_back(race);
-    }
-    std::vector<Finding> findings = role_findings(table, races);
-    for (const RowIndices& all : group_rows(table, {"roles"})) {
-        const std::string& roles = table.texts("roles")[all.front()];
-        RowIndices rows;
-        for (const RowIndices& race : rotations[roles]) {
-            rows.insert(rows.end(), race.begin(), race.end());
-        }
-        if (rotations[roles].size() == parse_mix(roles).size() && rows.size() > 1) {
-            findings.insert(findings.end() - 1, role_or_position(table, rows));
-        }
-    }
-    add_varying_rows(table, findings);
-    return findings;
-}
-
-std::vector<Chart> charts(const Params& /*params*/) {
-    return {{.kind = Chart::Kind::timelines,
-             .values = {"progress_curve"},
-             .y = "alone_progress",
-             .panels = {"roles"},
-             .marks = "role",
-             .only = "rotation=0",
-             .title = "Progress in the first rotation"}};
-}
-
-Probe make_probe() {
-    return {
-        .name = "warp_progress_divergence",
-        .family = "warp",
-        .question = "When warps do unlike work, who falls behind, and is it the work or the place?",
-        .reading =
-            "Each mix is raced in every rotation over its warps, and each role alone as the "
-            "reference. A curve is the warp's progress over the budget; it would reach the top at "
-            "the role's speed alone. Warps four apart share a scheduler.",
-        .parameters = race_parameters(
-            {{"roles", Arity::list,
-              SyntaxDomain{"a mix of up to 32 warps, such as 'independent_alu*3+global_load'",
-                           [](std::string_view text) { return mix_text(parse_mix(text)); }},
-              default_roles,
-              "independent_alu, dependent_alu, shared_load, shared_conflict, global_load or idle "
-              "for each warp"}},
-            "1000000"),
-        .columns = joined(
-            {warp_columns({{"roles", "", Role::axis, "the mix", CellType::text},
-                           {"mix", "", Role::label, "its place in the parameter, from 0"},
-                           {"rotation", "warps", Role::axis, "how far the roles have moved on"}}),
-             {{"alone_progress", "operations", Role::derived, "what the role would finish alone"},
-              {"progress_curve", "operations", Role::measured,
-               "finished within 1/32, 2/32 ... of the budget", CellType::series}}}),
-        .plan = plan,
-        .measure = [](const Params& params, Gpu& gpu,
-                      Table& table) { measure_warps(mix_at, params, gpu, table); },
-        .predict = predict,
-        .calibrate = calibrate,
-        .explain = explain,
-        .plot =
-            [](const Params&, Source source) {
-                return Plot{.kind = Plot::Kind::listing,
-                            .values = {"alone_progress"},
-                            .listed = source == Source::measured
-                                          ? Strings{"mix", "rotation", "warp", "role",
-                                                    "progress_curve", "ops_per_cycle", "slowdown"}
-                                          : Strings{"mix", "rotation", "warp", "role", "sharers"},
-                            .decimals = 4,
-                            .full_height = "alone_progress"};
-            },
-        .charts = charts,
-        .joining = joining_by_role({"roles", "rotation"}),
+void analyse(Analysis& analysis) {
+    const std::vector<Rows> races = table.analyse(analysis);
+    const Rows measured = analysis.rows.with({progress});
+    measured.set(alone_progress, nearest_whole(alone * analysis.params[budget()]));
+    const auto end_of_rise = [](Row row) {
+        return !row[curve].empty() && std::ranges::is_sorted(row[curve]) ? row[curve].back() : -1;
     };
+    analysis.expect("warp.curve_rises_to_progress", measured,
+                    close_to(end_of_rise, progress).if_any());
+    note_sharing(analysis, races);
+    for (const Rows& rows : analysis.rows.with({relative}).by({roles})) {
+        if (rows.distinct(rotation).size() == parse_mix(rows[0][roles]).size() && rows.size() > 1) {
+            note_role_or_position(analysis, rows);
+        }
+    }
+    note_alone(analysis, races);
 }
 
-const Registration registration{make_probe};
+const Registration registration{{
+    .name = "warp_progress_divergence",
+    .family = "warp",
+    .question = "When warps do unlike work, who falls behind, and is it the work or the place?",
+    .reading =
+        "Each mix is raced in every rotation over its warps, and each role alone as the "
+        "reference. A curve is the warp's progress over the budget; it would reach the top at "
+        "the role's speed alone. Warps four apart share a scheduler.",
+    .columns = {roles, mix_number, rotation, warp_columns, alone_progress, curve},
+    .parameters = {memory, budget(), repeats_parameter("5", 100)},
+    .plan = choose_rows,
+    .predict = predict,
+    .measure = [](Bench& bench) { table.measure(bench); },
+    .analyse = analyse,
+    .explain_model = explain_sharers,
+    .view = {.charts = {{.kind = Chart::Kind::timelines,
+                         .values = {curve},
+                         .y = alone_progress,
+                         .panels = {roles},
+                         .model = {sharers},
+                         .marks = role,
+                         .only = "rotation=0",
+                         .title = "Progress in the first rotation"}},
+             .listed = {mix_number, rotation, warp_index, role, curve, warp_rate, warp_slowdown},
+             .decimals = 4},
+    .row_key = {roles, rotation, role},  // slots rotate from launch to launch
+    .between_cards = role_variation,
+}};
 
 }  // namespace
-}  // namespace gpuprobe
+}  // namespace gpuprobe::warp::progress_divergence

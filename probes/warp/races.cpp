@@ -1,222 +1,200 @@
 #include "probes/warp/races.hpp"
 
-#include <algorithm>
-#include <bit>
-
-#include "cuda/gpu.hpp"
-#include "gpuprobe/statistics.hpp"
-#include "gpuprobe/text.hpp"
-#include "probes/common/workspace.hpp"
-
-namespace gpuprobe {
+namespace gpuprobe::warp {
 namespace {
 
-constexpr std::size_t races_per_batch = 256;
-constexpr int attempts_per_repeat = 8;
-/// Races longer than another process's time slices are interrupted however often they are tried.
-constexpr int most_fruitless_rounds = 8;
+using kernels::operations_per_step;
+using kernels::Work;
+
 constexpr std::size_t all_chains = std::size_t{kernels::most_warps} * kernels::most_chains;
 
-bool loads_global(const Lineup& lineup) {
-    return std::ranges::count(lineup, kernels::Work::global, &kernels::Task::work) > 0;
+/// A row has the count of whichever of its races has fewest.
+void store_samples(const Rows& rows, const Estimate& sampled) {
+    for (const Row row : rows.where(!(samples < sampled.samples.size()))) {
+        row.set(samples, sampled.samples.size());
+        row.set(interrupted, sampled.interrupted);
+    }
 }
 
-/// The memory that global loads chase through.
-class Course {
-  public:
-    Course(Gpu& gpu, const RaceRules& rules) : blocks_(2 * gpu.use().sms) {
-        const bool dram = rules.dram;
-        const auto l2_bytes = static_cast<std::size_t>(gpu.use().l2_bytes);
-        const std::size_t ring_bytes = ring_bytes_for(rules, l2_bytes);
-        zero_count_ = dram ? 2 * l2_bytes / sizeof(std::uint64_t) : 0;
-        const std::size_t words = ring_bytes / sizeof(std::uint64_t);
-        require_room((words + zero_count_) * sizeof(std::uint64_t));
-        ring_ = {memory_.zeroed(words + zero_count_),
-                 static_cast<std::uint32_t>(ring_bytes / kernels::line_bytes), !dram};
-        // NOLINTNEXTLINE(*NullPointerArithm): a ring is never empty
-        zeros_ = ring_.words + words;
-        cuda_check(kernels::launch_link(ring_, blocks_), "the launch that links the ring");
-    }
-
-    /// Call it before each race: it takes out of L2 what the last one left there.
-    [[nodiscard]] kernels::Ring fresh_ring() const {
-        if (!ring_.cached) {
-            cuda_check(kernels::launch_evict(zeros_, zero_count_, blocks_),
-                       "the launch that empties L2");
-        }
-        return ring_;
-    }
-
-  private:
-    static void require_room(std::size_t bytes) {
-        if (const auto free = static_cast<std::size_t>(free_bytes()); bytes > free) {
-            throw unsupported("global loads need " + count_text((bytes >> 20) + 1) +
-                              " MiB of GPU memory, and " + count_text(free >> 20) +
-                              " MiB are free");
-        }
-    }
-
-    int blocks_;
-    DeviceBuffer<std::uint64_t> memory_;
-    kernels::Ring ring_;
-    std::uint64_t* zeros_ = nullptr;
-    std::size_t zero_count_ = 0;
-};
-
-struct Entry {
-    const Lineup* lineup;
-    std::vector<std::vector<WarpOutcome>> repeats{};
-    int interrupted = 0;
-};
-
-class Starter {
-  public:
-    Starter(Gpu& gpu, const RaceRules& rules) : gpu_(&gpu), rules_(rules) {}
-
-    /// One more attempt at each. Returns how many were left alone.
-    std::size_t attempt(std::span<Entry* const> entries) {
-        kernels::RaceReport* next_report = reports_.zeroed(entries.size());
-        std::vector<kernels::Race> races;
-        for (const Entry* entry : entries) {
-            cuda_check(kernels::launch_race(races.emplace_back(race_of(*entry->lineup)),
-                                            static_cast<int>(gpu_->use().shared_bytes_per_block),
-                                            next_report++),
-                       "the launch of a race");
-        }
-        const std::vector<kernels::RaceReport> reports = reports_.download(entries.size());
-        std::size_t kept = 0;
-        for (std::size_t i = 0; i < entries.size(); ++i) {
-            std::vector<WarpOutcome> warps = verified(races[i], reports[i]);
-            if (was_left_alone(reports[i])) {
-                entries[i]->repeats.push_back(std::move(warps));
-                ++kept;
-            } else {
-                ++entries[i]->interrupted;
-                gpu_->count_retakes(1);
-            }
-            gpu_->observe_time(static_cast<double>(reports[i].watched_ns) / 1e6,
-                               static_cast<double>(reports[i].lost_ns) / 1e6);
-        }
-        return kept;
-    }
-
-  private:
-    kernels::Race race_of(const Lineup& lineup) {
-        kernels::Race race{.warps = static_cast<int>(lineup.size()),
-                           .budget_cycles = static_cast<std::uint32_t>(rules_.budget_cycles),
-                           .curve = rules_.curves};
-        std::ranges::copy(lineup, race.tasks);
-        if (loads_global(lineup)) {
-            race.ring = (course_ ? *course_ : course_.emplace(*gpu_, rules_)).fresh_ring();
-        }
-        return race;
-    }
-
-    [[nodiscard]] std::vector<WarpOutcome> verified(const kernels::Race& race,
-                                                    const kernels::RaceReport& report) const {
-        std::vector<WarpOutcome> warps;
-        for (std::uint32_t warp = 0; warp < static_cast<std::uint32_t>(race.warps); ++warp) {
-            const kernels::WarpReport& own = report.warps[warp];
-            const std::uint32_t steps = own.begun[31] + kernels::uncounted_steps;
-            if (own.checksum != expected_checksum(race.tasks[warp], warp, steps, race.ring.lines)) {
-                throw wrong_checksum();
-            }
-            const kernels::Task task = race.tasks[warp];
-            if (task.work == kernels::Work::global && rules_.dram &&
-                steps * kernels::operations_per_step / task.chains > race.ring.lines / all_chains) {
-                throw unsupported(
-                    "a chain through DRAM was so fast that it reached lines which the next had "
-                    "brought into L2; use a smaller budget");
-            }
-            warps.push_back(outcome_of(own, rules_.budget_cycles));
-        }
-        return warps;
-    }
-
-    /// A watcher that had to wait for a free SM saw too little. No SM runs at 8 GHz.
-    [[nodiscard]] bool was_left_alone(const kernels::RaceReport& report) const {
-        return report.lost_ns == 0 && report.watched_to_end != 0 &&
-               8 * report.watched_ns > static_cast<std::uint64_t>(rules_.budget_cycles);
-    }
-
-    Gpu* gpu_;
-    RaceRules rules_;
-    std::optional<Course> course_;
-    DeviceBuffer<kernels::RaceReport> reports_;
-};
+Sampling sampling_for(const RaceRules& rules, Sampling repeats) {
+    repeats.least_samples = rules.takes_all_repeats ? repeats.most_samples : repeats.least_samples;
+    return repeats;
+}
 
 }  // namespace
 
-std::size_t ring_bytes_for(const RaceRules& rules, std::size_t l2_bytes) {
-    if (!rules.dram) {
-        return std::bit_floor(std::min<std::size_t>(l2_bytes / 4, 1 << 20));
+WarpOutcome outcome_of(const kernels::WarpReport& report, double budget_cycles) {
+    const Series finished = each(std::span(report.begun), [](double begun) {
+        return operations_per_step * std::max(begun - 1, 0.0);
+    });
+    // Timing the last finished step keeps a slow role exact. But a warp that was starved after that
+    // step made less than one more in all the budget.
+    const double done = finished.back();
+    const double rate =
+        std::min(done / report.last_cycles, (done + operations_per_step) / budget_cycles);
+    return {static_cast<double>(report.slot), {done > 0 ? rate : 0}, finished};
+}
+
+RaceOutcome typical_outcome(const Estimate& sampled, std::size_t warps) {
+    if (is_missing(sampled.value)) {
+        return {std::vector<WarpOutcome>(warps)};
     }
+    auto repeats = each(sampled.samples, [](const Sample& one) {
+        return std::any_cast<std::vector<WarpOutcome>>(one.detail);
+    });
+    Reals totals(repeats.size());
+    Reals distances(repeats.size());
+    for (std::size_t warp = 0; warp < warps; ++warp) {
+        const Reals rates = each(repeats, [&](const auto& one) { return one[warp].rate.value; });
+        const Estimate middle = estimate_of(rates, Statistic::median);
+        for (std::size_t i = 0; i < rates.size(); ++i) {
+            totals[i] += rates[i];
+            // Relative, so that slow roles have a say.
+            distances[i] += std::abs(rates[i] - middle.value) / (rates[i] + middle.value + 1e-12);
+            repeats[i][warp].rate.spread = middle.spread;
+        }
+    }
+    const auto typical = std::ranges::min_element(distances) - distances.begin();
+    return {repeats[typical], {totals[typical], estimate_of(totals, Statistic::median).spread}};
+}
+
+std::uint32_t expected_checksum(kernels::Task task, std::uint32_t warp, std::uint32_t steps,
+                                std::uint32_t ring_lines) {
+    const std::uint32_t length = steps * operations_per_step / task.chains;
+    std::uint32_t checksum = 0;
+    for (std::uint32_t i = 0; i < task.chains * 32U && task.work != Work::none; ++i) {
+        const std::uint32_t chain = i / 32;
+        const std::uint32_t lane = i % 32;
+        std::uint64_t end = lane + chain + length;
+        if (task.work == Work::global) {
+            end = kernels::ring_offset(kernels::first_place(warp, chain, ring_lines) + length, lane,
+                                       ring_lines);
+        } else if (task.work != Work::fma) {
+            constexpr std::uint64_t row = kernels::row_bytes;
+            end = (kernels::first_offset(task.work, chain, lane) + length * row) %
+                  (kernels::shared_rows * row);
+        }
+        checksum += static_cast<std::uint32_t>(end) * (2 * lane + 1);
+    }
+    return checksum;
+}
+
+std::size_t ring_bytes_for(const RaceRules& rules, std::size_t l2_bytes) {
     constexpr std::size_t least_dram_cycles = 256;
     const std::size_t longest_chain =
-        static_cast<std::size_t>(rules.budget_cycles) / least_dram_cycles +
-        std::size_t{kernels::uncounted_steps + 1} * kernels::operations_per_step;
-    return std::bit_ceil(std::max(4 * l2_bytes, all_chains * longest_chain * kernels::line_bytes));
+        rules.budget_cycles / least_dram_cycles +
+        std::size_t{kernels::uncounted_steps + 1} * operations_per_step;
+    return rules.dram ? std::bit_ceil(std::max(4 * l2_bytes,
+                                               all_chains * longest_chain * kernels::line_bytes))
+                      : std::bit_floor(std::min<std::size_t>(l2_bytes / 4, 1 << 20));
 }
 
-Parameter repeats_parameter() {
-    return {.name = "repeats",
-            .domain = IntegerDomain{least_repeats, 100},
-            .default_text = "5",
-            .help = "undisturbed runs of each race",
-            .sampling_only = true};
+RaceTimer::RaceTimer(Bench& bench, RaceRules rules)
+    : bench_(&bench),
+      rules_(rules),
+      timer_(
+          bench, [this](auto& lineups) { return take(lineups); },
+          sampling_for(rules, bench.repeats())) {}
+
+void RaceTimer::add_reference(const Rows& rows, kernels::Task task, const Metric& metric) {
+    timer_.add({}, {task}, [rows, &metric](const Estimate& sampled) {
+        rows.set(metric, typical_outcome(sampled, 1).rate);
+        store_samples(rows, sampled);
+    });
 }
 
-std::vector<Parameter> race_parameters(std::vector<Parameter> own, const std::string& budget) {
-    // The least lets a DRAM chain finish a step. The most keeps a float's count of FMAs exact.
-    own.insert(own.end(), {{"memory", Arity::one, WordDomain{{"l2", "dram"}}, "l2",
-                            "where the lines of global loads are"},
-                           {"budget", Arity::one, IntegerDomain{500'000, 16'000'000}, budget,
-                            "the cycles that a race lasts"},
-                           repeats_parameter()});
-    return own;
+void RaceTimer::add(const Rows& rows, const Lineup& lineup,
+                    const std::function<void(const RaceOutcome&)>& store) {
+    timer_.add(rows, lineup, [rows, store, warps = lineup.size()](const Estimate& sampled) {
+        store(typical_outcome(sampled, warps));
+        store_samples(rows, sampled);
+    });
 }
 
-RaceRules rules_of(const Params& params) {
-    return {params.integer("budget"), params.integer("repeats"), params.word("memory") == "dram",
-            params.integer("seed")};
-}
-
-std::vector<RaceOutcome> run_races(const std::vector<Lineup>& lineups, const RaceRules& rules,
-                                   Gpu& gpu) {
-    gpu.use();
-    gpu.warm_up();
-    Starter starter(gpu, rules);
-    std::vector<RaceOutcome> outcomes(lineups.size());
-    const std::vector<std::size_t> order = shuffled(first_indices(lineups.size()), rules.seed);
-    for (std::size_t first = 0; first < order.size(); first += races_per_batch) {
-        std::vector<Entry> entries;
-        for (std::size_t i = first; i < std::min(first + races_per_batch, order.size()); ++i) {
-            entries.push_back({&lineups[order[i]]});
-        }
-        int fruitless = 0;
-        for (int round = 0;
-             round < attempts_per_repeat * rules.repeats && fruitless < most_fruitless_rounds;
-             ++round) {
-            // In the same order, another process's time slices would hit the same race each time.
-            std::vector<Entry*> wanting;
-            for (const std::size_t i :
-                 shuffled(first_indices(entries.size()), rules.seed + round)) {
-                if (std::ssize(entries[i].repeats) < rules.repeats) {
-                    wanting.push_back(&entries[i]);
-                }
-            }
-            if (wanting.empty()) {
-                break;
-            }
-            fruitless = starter.attempt(wanting) > 0 ? 0 : fruitless + 1;
-        }
-        for (std::size_t i = 0; i < entries.size(); ++i) {
-            RaceOutcome& outcome = outcomes[order[first + i]];
-            outcome = typical_outcome(entries[i].repeats, entries[i].lineup->size());
-            outcome.interrupted = entries[i].interrupted;
-        }
+/// With nothing left in L2 of the last race, if the lines are to come from DRAM.
+kernels::Ring RaceTimer::fresh_ring() {
+    if (!space_) {
+        const std::size_t bytes = ring_bytes_for(rules_, bench_->device().l2_bytes);
+        void* words = space_.emplace(*bench_, bytes, "a ring for global loads").data();
+        ring_ = {static_cast<std::uint64_t*>(words),
+                 static_cast<std::uint32_t>(bytes / kernels::line_bytes), !rules_.dram};
+        cuda_check(kernels::launch_link(ring_, 2 * bench_->device().sms));
+        evict_ = rules_.dram ? evictor(*bench_) : [] {};
     }
-    return outcomes;
+    evict_();
+    return ring_;
 }
 
-}  // namespace gpuprobe
+std::vector<Sample> RaceTimer::take(const std::vector<const Lineup*>& lineups) {
+    const auto shared_bytes = static_cast<int>(bench_->device().shared_bytes_per_block);
+    kernels::RaceReport* next_report = reports_.zeroed(lineups.size());
+    for (const Lineup* lineup : lineups) {
+        const bool is_global = std::ranges::count(*lineup, Work::global, &kernels::Task::work) > 0;
+        kernels::Race race{.warps = static_cast<int>(lineup->size()),
+                           .budget_cycles = static_cast<std::uint32_t>(rules_.budget_cycles),
+                           .curve = rules_.curves,
+                           .ring = is_global ? fresh_ring() : kernels::Ring{}};
+        std::ranges::copy(*lineup, race.tasks);
+        cuda_check(kernels::launch_race(race, shared_bytes, next_report++), "the launch of a race");
+    }
+    const std::vector<kernels::RaceReport> reports = reports_.download(lineups.size());
+    return each(first_indices(reports.size()),
+                [&](std::size_t i) { return verified(*lineups[i], reports[i]); });
+}
+
+Sample RaceTimer::verified(const Lineup& lineup, const kernels::RaceReport& report) {
+    std::vector<WarpOutcome> warps;
+    double rate = 0;
+    for (std::uint32_t warp = 0; warp < lineup.size(); ++warp) {
+        const kernels::WarpReport& own = report.warps[warp];
+        const std::uint32_t steps = own.begun[31] + kernels::uncounted_steps;
+        verify(own.checksum == expected_checksum(lineup[warp], warp, steps, ring_.lines));
+        if (lineup[warp].work == Work::global && rules_.dram &&
+            steps * operations_per_step / lineup[warp].chains > ring_.lines / all_chains) {
+            throw unsupported(
+                "a chain through DRAM was so fast that it reached lines which the next had brought "
+                "into L2; use a smaller budget");
+        }
+        rate += warps.emplace_back(outcome_of(own, rules_.budget_cycles)).rate.value;
+    }
+    const auto watched_ns = static_cast<double>(report.watched_ns);
+    bench_->observe_time(watched_ns / 1e6, static_cast<double>(report.lost_ns) / 1e6);
+    // A watcher that had to wait for a free SM saw too little. No SM runs at 8 GHz.
+    const bool was_left_alone =
+        report.lost_ns == 0 && report.watched_to_end != 0 && 8 * watched_ns > rules_.budget_cycles;
+    return {.value = was_left_alone ? 1 / std::fmax(rate, 1e-9) : missing, .detail = warps};
+}
+
+void expect_complete(Analysis& analysis, const Formula& measured) {
+    analysis.expect("health.interrupted",
+                    holds(!(samples < 3),
+                          "another process kept interrupting, and a smaller budget may fit between "
+                          "its turns; rows left null"));
+    analysis.expect("warp.complete", holds(samples < 3 || (measured && known(samples))));
+}
+
+void expect_cycles_per_op(Analysis& analysis, const std::string& role_name, const Rows& rows,
+                          const Metric& rate) {
+    const Formula cycles = 1 / larger(rate, 1e-9);
+    analysis.expect("warp." + role_name + ".cycles_per_op", rows,
+                    as_baseline(with_spread(cycles, rate.spread * cycles * cycles), {{0, 0.02}}));
+}
+
+void note_varying_rows(Analysis& analysis, const Metric& rate) {
+    const Rows rows = analysis.rows.where(known(rate) && !known(if_steady(rate)));
+    if (const Row worst = rows.greatest(rate.spread / larger(rate, 1e-9))) {
+        analysis.note("varying_rows",
+                      fmt::format("The rate varies between repeats in {}, most by {} at {} a "
+                                  "cycle. The figures are those of one typical repeat.",
+                                  counted(rows.size(), "row"), rate_text(worst[rate.spread]),
+                                  rate_text(worst[rate])),
+                      {{"rows", rows.values([](Row row) { return row.index(); })}});
+    }
+}
+
+std::string rate_text(double value) {
+    const double digits = value > 0 ? 2 - std::floor(std::log10(value)) : 0;
+    return number_text(value, static_cast<int>(std::clamp(digits, 0.0, 6.0)));
+}
+
+}  // namespace gpuprobe::warp

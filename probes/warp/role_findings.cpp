@@ -1,143 +1,104 @@
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <map>
-
-#include "gpuprobe/statistics.hpp"
-#include "gpuprobe/text.hpp"
 #include "probes/warp/warp_rows.hpp"
 
-namespace gpuprobe {
+namespace gpuprobe::warp {
 namespace {
 
 /// Less than this is not called a loss.
 constexpr double least_loss = 0.02;
+const Formula loss = 1 - warp_rate / alone;
 
-Finding alone_finding(const Table& table, const std::vector<RowIndices>& races) {
-    std::map<WarpRole, double> rates;
-    for (const RowIndices& race : races) {
-        for (const std::size_t row : race) {
-            rates.try_emplace(role_at(table, row), table.numbers("alone_ops_per_cycle")[row]);
-        }
-    }
-    Strings parts;
-    std::vector<Record> records;
-    for (const auto& [role, rate] : rates) {
-        parts.push_back(role_name(role) + " " + rate_text(1 / rate));
-        records.push_back(
-            {{"role", role_name(role)}, {"ops_per_cycle", rate}, {"cycles_per_op", 1 / rate}});
-    }
-    return {"alone",
-            "Cycles an operation alone, loop included: " + join(parts, ", ") + ".",
-            {{"roles", records}}};
-}
+/// A role, the others on its scheduler, and whether other schedulers use the banks that it uses.
+using Company = std::tuple<WarpRole, Mix, bool>;
 
-/// The warps of one role that had the same company on their scheduler.
-struct Company {
-    WarpRole role;
-    Mix others;
-    bool banks_shared;  ///< with warps of other schedulers, so the loss may be theirs
-    std::vector<double> rates{};
-    double alone = 0;
-
-    [[nodiscard]] double loss() const { return 1 - median(rates) / alone; }
-    [[nodiscard]] double loss_at(double rate) const { return 1 - rate / alone; }
-
-    [[nodiscard]] std::string text() const {
-        const auto [least, most] = std::ranges::minmax(rates);
-        const auto percent = [&](double rate) {
-            return number_text(100 * loss_at(rate), loss_at(rate) > 0.99 ? 1 : 0);
-        };
-        const bool alike = loss_at(least) - loss_at(most) < least_loss;
-        return fmt::format(
-            "{} {} loses {}%{}", role_name(role),
-            others.empty() ? "on a scheduler of its own" : "beside " + mix_text(others),
-            alike ? percent(median(rates)) : percent(most) + " to " + percent(least),
-            banks_shared ? " while other schedulers load shared memory too" : "");
-    }
-};
-
-std::vector<Company> companies_of(const Table& table, const std::vector<RowIndices>& races) {
-    const auto uses_banks = [&](std::size_t row) {
-        const WarpRole role = role_at(table, row);
-        return role == WarpRole::shared_load || role == WarpRole::shared_conflict;
-    };
-    std::map<std::tuple<WarpRole, Mix, bool>, Company> companies;
-    for (const RowIndices& race : races) {
-        for (const RowIndices& warps : by_scheduler(table, race)) {
-            Mix all;
-            std::ranges::transform(warps, std::back_inserter(all),
-                                   [&](std::size_t row) { return role_at(table, row); });
-            std::ranges::sort(all);
-            for (const std::size_t row : warps) {
-                const WarpRole role = role_at(table, row);
-                Mix others = all;
-                others.erase(std::ranges::find(others, role));
-                const bool shared = uses_banks(row) && std::ranges::count_if(race, uses_banks) >
-                                                           std::ranges::count_if(warps, uses_banks);
-                Company& company =
-                    companies.try_emplace({role, others, shared}, Company{role, others, shared})
-                        .first->second;
-                company.rates.push_back(table.numbers("ops_per_cycle")[row]);
-                company.alone = table.numbers("alone_ops_per_cycle")[row];
+std::vector<std::pair<Company, Rows>> companies_of(const std::vector<Rows>& races) {
+    const Formula uses_banks = role == WarpRole::shared_load || role == WarpRole::shared_conflict;
+    std::map<Company, Rows> companies;
+    for (const Rows& race : races) {
+        for (const Rows& warps : by_scheduler(race)) {
+            const bool is_crowded = race.count(uses_banks) > warps.count(uses_banks);
+            for (const Row row : warps.where(alone > 0)) {
+                Mix others = each(warps.where([&](Row other) { return other != row; }), role_at);
+                std::ranges::sort(others);
+                companies[{role_at(row), others, is_crowded && row[uses_banks] > 0}].push_back(row);
             }
         }
     }
-    std::vector<Company> list;
-    for (auto& [key, company] : companies) {
-        if (company.alone > 0) {
-            list.push_back(std::move(company));
-        }
-    }
-    return list;
+    return {companies.begin(), companies.end()};
 }
 
-Finding sharing_finding(std::vector<Company> companies) {
-    constexpr std::size_t most_named = 3;
-    // The smallest company says the most about one neighbour.
-    std::ranges::stable_sort(companies, {}, [](const Company& company) {
-        return std::pair{std::max<std::size_t>(company.others.size(), 1), -company.loss()};
-    });
-    Strings parts;
-    std::vector<Record> records;
-    for (const Company& company : companies) {
-        const auto [least, most] = std::ranges::minmax(company.rates);
-        if (company.loss_at(least) >= least_loss && parts.size() < most_named) {
-            parts.push_back(company.text());
-        }
-        records.push_back(
-            {{"role", role_name(company.role)},
-             {"beside", mix_text(company.others)},
-             {"banks_shared_with", company.banks_shared ? "other schedulers" : "none"},
-             {"ops_per_cycle", median(company.rates)},
-             {"ops_per_cycle_min", least},
-             {"ops_per_cycle_max", most},
-             {"loss", company.loss()}});
-    }
-    return {"scheduler_sharing",
-            parts.empty() ? "No effect found: every warp runs within 2% of its speed alone."
-                          : "Against its speed alone, " + join(parts, "; ") + ".",
-            {{"companies", records}}};
+std::string loss_text(const Rows& rows) {
+    const auto percent = [](double share) {
+        return number_text(100 * share, share > 0.99 ? 1 : 0);
+    };
+    return rows.max(loss) - rows.min(loss) < least_loss
+               ? percent(rows.median(loss))
+               : percent(rows.min(loss)) + " to " + percent(rows.max(loss));
 }
 
 }  // namespace
 
-std::vector<Finding> role_findings(const Table& table, const std::vector<RowIndices>& races) {
-    if (races.empty()) {
-        return {};
+void note_sharing(Analysis& analysis, const std::vector<Rows>& races) {
+    constexpr std::size_t most_named = 3;
+    auto companies = companies_of(races);
+    // The smallest company says the most about one neighbour.
+    std::ranges::stable_sort(companies, {}, [](const auto& one) {
+        return std::pair(std::max<std::size_t>(std::get<Mix>(one.first).size(), 1),
+                         -one.second.median(loss));
+    });
+    Strings parts;
+    std::vector<Record> records;
+    for (const auto& [company, rows] : companies) {
+        const auto& [own, others, shares_banks] = company;
+        if (rows.max(loss) >= least_loss && parts.size() < most_named) {
+            parts.push_back(fmt::format(
+                "{} {} loses {}%{}", name_of(own),
+                others.empty() ? "on a scheduler of its own" : "beside " + mix_text(others),
+                loss_text(rows),
+                shares_banks ? " while other schedulers load shared memory too" : ""));
+        }
+        records.push_back({{"role", name_of(own)},
+                           {"beside", mix_text(others)},
+                           {"banks_shared_with", shares_banks ? "other schedulers" : "none"},
+                           {"ops_per_cycle", rows.median(warp_rate)},
+                           {"ops_per_cycle_min", rows.min(warp_rate)},
+                           {"ops_per_cycle_max", rows.max(warp_rate)},
+                           {"loss", rows.median(loss)}});
     }
-    return {sharing_finding(companies_of(table, races)), alone_finding(table, races)};
+    if (!races.empty()) {
+        analysis.note("scheduler_sharing",
+                      parts.empty()
+                          ? "No effect found: every warp runs within 2% of its speed alone."
+                          : "Against its speed alone, " + join(parts, "; ") + ".",
+                      {{"companies", records}});
+    }
 }
 
-Finding sharing_prediction(const Table& table) {
-    const auto sharing =
-        std::ranges::count_if(table.numbers("sharers"), [](double sharers) { return sharers > 0; });
-    return {
-        "sharers",
-        fmt::format("{} of {} would share a scheduler with a working warp. How a scheduler "
-                    "divides its turns has no model: it must be measured.",
-                    count_text(static_cast<std::size_t>(sharing)), counted(table.rows(), "warp")),
-        {{"warps", static_cast<double>(sharing)}}};
+void note_alone(Analysis& analysis, const std::vector<Rows>& races) {
+    std::map<WarpRole, double> rates;
+    for (const Row row : races | std::views::join) {
+        rates.try_emplace(role_at(row), row[alone]);
+    }
+    Strings parts;
+    std::vector<Record> records;
+    for (const auto& [own, rate] : rates) {
+        parts.push_back(name_of(own) + " " + rate_text(1 / rate));
+        records.push_back(
+            {{"role", name_of(own)}, {"ops_per_cycle", rate}, {"cycles_per_op", 1 / rate}});
+    }
+    if (!races.empty()) {
+        analysis.note("alone",
+                      "Cycles an operation alone, loop included: " + join(parts, ", ") + ".",
+                      {{"roles", records}});
+    }
 }
 
-}  // namespace gpuprobe
+void explain_sharers(Analysis& analysis) {
+    const std::size_t sharing = analysis.rows.count(sharers > 0);
+    analysis.note("sharers",
+                  fmt::format("{} of {} would share a scheduler with a working warp. How a "
+                              "scheduler divides its turns has no model: it must be measured.",
+                              count_text(sharing), counted(analysis.rows.size(), "warp")),
+                  {{"warps", sharing}});
+}
+
+}  // namespace gpuprobe::warp

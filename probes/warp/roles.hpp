@@ -1,10 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
+#include "gpuprobe/names.hpp"
 #include "kernels/warp/race.hpp"
 
 namespace gpuprobe {
@@ -16,25 +12,20 @@ enum class WarpRole : std::uint8_t {
     shared_load,
     shared_conflict,
     global_load,
-    idle,
+    idle
 };
+template <>
+inline constexpr std::array names_of<WarpRole>{"independent_alu", "dependent_alu", "shared_load",
+                                               "shared_conflict", "global_load",   "idle"};
+
+kernels::Task task_of(WarpRole role);
 
 /// A role for each warp of a block.
 using Mix = std::vector<WarpRole>;
-
-std::string role_name(WarpRole role);
-/// Throws `bad_input`.
-WarpRole role_named(std::string_view name);
 
 /// `independent_alu*3+global_load`. Throws `bad_input`.
 Mix parse_mix(std::string_view text);
 /// The shortest text that `parse_mix` reads back.
 std::string mix_text(const Mix& mix);
-
-kernels::Task task_of(WarpRole role);
-
-inline bool is_alu(WarpRole role) {
-    return task_of(role).work == kernels::Work::fma;
-}
 
 }  // namespace gpuprobe

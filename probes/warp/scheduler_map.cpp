@@ -1,305 +1,187 @@
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <map>
-#include <numeric>
-
-#include "gpuprobe/statistics.hpp"
-#include "gpuprobe/text.hpp"
-#include "probes/common/facts.hpp"
 #include "probes/warp/races.hpp"
-#include "probes/warp/rates.hpp"
-#include "probes/warp/roles.hpp"
 
-namespace gpuprobe {
+namespace gpuprobe::warp::scheduler_map {
 namespace {
 
 /// Some 400 steps: enough for a factor of two, and there are 528 races.
-constexpr std::int64_t budget_cycles = 100'000;
+constexpr int budget_cycles = 100'000;
 /// Two warps that each fill a scheduler take about twice as long on one.
 constexpr double least_interference = 1.25;
 
-std::size_t warps_of(const Params& params) {
-    return static_cast<std::size_t>(params.integer("warps"));
+const Param<std::size_t> block_warps("warps", "warps in the block", between(2, kernels::most_warps),
+                                     "32");
+const PlannedAxis<std::size_t> one("warp", "", "threadIdx.x / 32");
+const PlannedAxis<std::size_t> other("other", "",
+                                     "the second warp that works; itself, if it is alone");
+const Predicted shares("sharers", "warps",
+                       "1 if the other is on its scheduler, with warps dealt to four in turn");
+const Measured own_slot("slot", "", "the warp's %warpid");
+const Measured other_slot("other_slot", "", "the other's, in the same launch");
+const Metric rate = rate_metric("ops_per_cycle", "the warp's FMAs");
+const Metric pair = rate_metric("pair_ops_per_cycle", "the FMAs of both");
+const Derived slowdown("slowdown", "", "the sum of their rates alone, over that together");
+const Derived scheduler("scheduler", "", "the warp's group, numbered as they are found");
+
+void choose_rows(Plan& plan) {
+    plan.set(one, integers_below(plan.params[block_warps]));
+    plan.set(other, integers_below(plan.params[block_warps]));
+    plan.add_grid();
 }
 
-std::pair<std::size_t, std::size_t> pair_at(const Table& table, std::size_t row) {
-    return {static_cast<std::size_t>(table.numbers("warp")[row]),
-            static_cast<std::size_t>(table.numbers("other")[row])};
+void predict(const Params& params, const Rows& rows) {
+    if (const Row row = rows.find(larger(one, other) >= params[block_warps])) {
+        throw bad_input(fmt::format("rows[{}]: there is no warp {} among {}", row.index(),
+                                    row[larger(one, other)], counted(params[block_warps], "warp")));
+    }
+    rows.set(shares, one != other && (one - other) % schedulers_per_sm == 0);
 }
 
-Table plan(const Params& params, const std::vector<Column>& columns) {
-    const std::size_t warps = warps_of(params);
-    Table table(columns, warps * warps);
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        const std::size_t warp = row / warps;
-        table.numbers("warp")[row] = static_cast<double>(warp);
-        table.numbers("other")[row] = static_cast<double>(row % warps);
-    }
-    return table;
-}
-
-void predict(const Params& params, Table& table) {
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        const auto [warp, other] = pair_at(table, row);
-        if (std::max(warp, other) >= warps_of(params)) {
-            throw bad_input(fmt::format("rows[{}]: there is no warp {} among {}", row,
-                                        std::max(warp, other), counted(warps_of(params), "warp")));
-        }
-        const bool share = warp != other && warp % schedulers_per_sm == other % schedulers_per_sm;
-        table.numbers("sharers")[row] = share ? 1 : 0;
-    }
-}
-
-void measure(const Params& params, Gpu& gpu, Table& table) {
-    std::map<std::pair<std::size_t, std::size_t>, std::size_t> races;
-    std::vector<Lineup> lineups;
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        if (const auto [warp, other] = pair_at(table, row); warp <= other) {
-            races[{warp, other}] = races[{other, warp}] = lineups.size();
-            Lineup& lineup = lineups.emplace_back(warps_of(params));
-            lineup[warp] = lineup[other] = task_of(WarpRole::independent_alu);
-        }
-    }
-    const std::vector<RaceOutcome> outcomes = run_races(
-        lineups, {budget_cycles, params.integer("repeats"), false, params.integer("seed")}, gpu);
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        const auto [warp, other] = pair_at(table, row);
-        const RaceOutcome& race = outcomes[races.at({warp, other})];
-        table.numbers("slot")[row] = race.warps[warp].slot;
-        table.numbers("other_slot")[row] = race.warps[other].slot;
-        table.numbers("ops_per_cycle")[row] = race.warps[warp].ops_per_cycle;
-        table.numbers("ops_per_cycle_spread")[row] = race.warps[warp].spread;
-        table.numbers("pair_ops_per_cycle")[row] = race.ops_per_cycle;
-        table.numbers("pair_ops_per_cycle_spread")[row] = race.spread;
-        store_samples(table, row, {&race});
-    }
-}
-
-/// By the pair's sum, since a scheduler may give one of the two its full speed.
-void derive_slowdowns(const Params& params, Table& table) {
-    const auto together = table.numbers("pair_ops_per_cycle");
-    std::vector<double> alone(warps_of(params), missing);
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        if (const auto [warp, other] = pair_at(table, row); warp == other) {
-            alone[warp] = together[row];
-        }
-    }
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        const auto [warp, other] = pair_at(table, row);
-        table.numbers("slowdown")[row] =
-            (alone[warp] + (warp == other ? 0 : alone[other])) / together[row];
-    }
-}
-
-/// Groups of warps, from the slow-downs alone. A warp joins the first group with most of whose
-/// members it interferes, so one wild pair does not fuse two groups. None, if a pair is unknown.
-std::vector<std::vector<double>> groups_of(const Params& params, const Table& table) {
-    const std::size_t warps = warps_of(params);
-    std::vector<double> slowdowns(warps * warps, missing);
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        const auto [warp, other] = pair_at(table, row);
-        slowdowns[warp * warps + other] = table.numbers("slowdown")[row];
-    }
-    std::vector<std::vector<double>> groups;
-    for (std::size_t warp = 0; warp < warps && std::ranges::none_of(slowdowns, is_missing);
-         ++warp) {
-        const auto interferes = [&](double other) {
-            return slowdowns[warp * warps + static_cast<std::size_t>(other)] > least_interference;
-        };
-        const auto group = std::ranges::find_if(groups, [&](const std::vector<double>& members) {
-            return 2 * std::ranges::count_if(members, interferes) > std::ssize(members);
+void measure(Bench& bench) {
+    RaceTimer timer(bench, {budget_cycles});
+    const Formula either_way = kernels::most_warps * smaller(one, other) + larger(one, other);
+    for (const Rows& rows : bench.rows.by_value(either_way)) {
+        Lineup lineup(bench.params[block_warps]);
+        lineup[rows[0][one]] = lineup[rows[0][other]] = {kernels::Work::fma, kernels::most_chains};
+        timer.add(rows, lineup, [rows](const RaceOutcome& race) {
+            for (const Row row : rows) {
+                row.set(own_slot, race.warps[row[one]].slot);
+                row.set(other_slot, race.warps[row[other]].slot);
+                row.set(rate, race.warps[row[one]].rate);
+                row.set(pair, race.rate);
+            }
         });
-        (group == groups.end() ? groups.emplace_back() : *group)
-            .push_back(static_cast<double>(warp));
+    }
+    timer.run();
+}
+
+/// A warp joins the first group with most of whose members it interferes, so one wild pair does not
+/// fuse two groups. Gives each warp's group.
+std::vector<std::size_t> groups_of(const Rows& rows, std::size_t warps) {
+    std::vector<std::size_t> groups(warps);
+    for (const Rows& pairs : rows.by_value(one)) {
+        std::vector<int> votes(std::ranges::max(groups) + 1);
+        for (const Row row : pairs.where(other < one)) {
+            votes[groups[row[other]]] += row[slowdown] > least_interference ? 1 : -1;
+        }
+        const auto found = std::ranges::find_if(votes, [](int vote) { return vote > 0; });
+        groups[pairs[0][one]] = pairs[0][one] == 0 ? 0 : found - votes.begin();
     }
     return groups;
 }
 
-double group_of(const std::vector<std::vector<double>>& groups, double warp) {
-    const auto group = std::ranges::find_if(
-        groups, [&](const auto& members) { return std::ranges::binary_search(members, warp); });
-    return group == groups.end() ? missing : static_cast<double>(group - groups.begin());
-}
-
-/// Sharing is all or nothing: a pair is slowed as much as every pair of one group, or not at all.
-void check_pairs(const Table& table, const std::vector<std::vector<double>>& groups, Judge& judge) {
-    const auto slowdown = table.numbers("slowdown");
-    std::vector<Comparison> apart;
-    std::vector<Comparison> together;
-    std::vector<double> levels;
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        const double warp = table.numbers("warp")[row];
-        const double other = table.numbers("other")[row];
-        const double spread = slowdown[row] * table.numbers("pair_ops_per_cycle_spread")[row] /
-                              table.numbers("pair_ops_per_cycle")[row];
-        if (group_of(groups, warp) != group_of(groups, other)) {
-            apart.push_back({row, 1, slowdown[row], spread});
-        } else if (warp != other) {
-            together.push_back({row, 0, levels.emplace_back(slowdown[row]), spread});
-        }
-    }
-    const double level = median(levels);
-    std::ranges::for_each(together, [&](Comparison& pair) { pair.expected = level; });
-    judge.compare({"warp.map.apart", {0, 0.02}}, CheckKind::law, apart);
-    judge.compare({"warp.map.together", {0, 0.1}}, CheckKind::law, together);
-}
-
-void calibrate(const Params& params, Table& table, Judge& judge) {
-    const RowIndices measured = rows_with(table, {"ops_per_cycle", "pair_ops_per_cycle"});
-    name_gaps(table, measured, judge);
-    derive_slowdowns(params, table);
-    const auto groups = groups_of(params, table);
-    if (groups.empty()) {
-        return;
-    }
-    check_pairs(table, groups, judge);
-
-    std::vector<std::pair<std::size_t, std::string>> lone;
-    std::vector<Comparison> limit;
-    for (const std::size_t row : measured) {
-        limit.push_back({row, 1, table.numbers("ops_per_cycle")[row]});
-        table.numbers("scheduler")[row] = group_of(groups, table.numbers("warp")[row]);
-        if (group_of(groups, table.numbers("other")[row]) != table.numbers("scheduler")[row] ||
-            table.numbers("warp")[row] == table.numbers("other")[row]) {
-            lone.emplace_back(row, "ops_per_cycle");
-        }
-    }
-    judge.compare({"warp.issue_limit", {0, 0.001}}, CheckKind::law, limit, Bound::at_most);
-    hold_cycles_per_op(table, "warp.independent_alu.cycles_per_op", lone, judge);
-
+void expect_groups(Analysis& analysis, const std::vector<Rows>& groups, std::size_t warps) {
     // No SM has had more than four, so among eight warps some must share.
-    constexpr std::size_t sure_warps = 8;
-    const auto warps = static_cast<double>(warps_of(params));
-    const auto count = static_cast<double>(groups.size());
-    if (count == warps && warps_of(params) < sure_warps) {
-        judge.skip("warp.map.schedulers", "too few warps for any two to share a scheduler");
+    if (warps >= 8) {
+        analysis.expect("warp.map.some_share", analysis.rows[0], at_most(groups.size(), warps - 1));
+    } else if (groups.size() == warps) {
+        analysis.skip("warp.map.schedulers", "too few warps for any two to share a scheduler");
         return;
     }
-    if (warps_of(params) >= sure_warps) {
-        judge.compare({"warp.map.some_share", {}}, CheckKind::law,
-                      std::vector<Comparison>{{0, warps - 1, count}}, Bound::at_most);
+    for (const Rows& group : groups) {
+        analysis.expect(
+            "warp.map.even_groups", group[0],
+            close_to(group.distinct(one).size(), Formula(warps) / groups.size(), {0.99}));
     }
-    std::vector<Comparison> sizes;
-    for (const auto& members : groups) {
-        const auto first = std::ranges::find(table.numbers("warp"), members.front());
-        sizes.push_back({static_cast<std::size_t>(first - table.numbers("warp").begin()),
-                         warps / count, static_cast<double>(members.size())});
-    }
-    judge.compare({"warp.map.even_groups", {0.99, 0}}, CheckKind::law, sizes);
-    Curve schedulers = constant_curve("warp.map.schedulers");
-    schedulers.points.push_back({0, {{1, 0, 0}, count}});
-    judge.hold_to_baseline(schedulers);
+    analysis.expect("warp.map.schedulers", analysis.rows[0], as_baseline(groups.size()));
 }
 
-Finding slots_finding(const Table& table, std::size_t schedulers) {
-    const auto modulo = static_cast<double>(schedulers);
-    std::size_t pairs = 0;
-    std::size_t agreeing = 0;
-    for (const std::size_t row : rows_with(table, {"slot", "other_slot"})) {
-        if (const auto [warp, other] = pair_at(table, row); warp < other) {
-            const double apart = table.numbers("slot")[row] - table.numbers("other_slot")[row];
-            const bool interfere = table.numbers("slowdown")[row] > least_interference;
-            ++pairs;
-            agreeing += (std::fmod(apart, modulo) == 0) == interfere ? 1 : 0;
-        }
-    }
-    return {"slots",
-            fmt::format("%warpid modulo {} tells who interferes in {} of {}.", schedulers,
-                        count_text(agreeing), counted(pairs, "pair")),
-            {{"pairs", static_cast<double>(pairs)}, {"agreeing", static_cast<double>(agreeing)}}};
-}
-
-std::vector<Finding> explain(const Params& params, Table& table, Source source) {
-    if (source == Source::predicted) {
-        return {{"sharers",
-                 "The model deals warps to four schedulers in turn. A run does not assume it."}};
-    }
-    const auto groups = groups_of(params, table);
-    if (groups.empty()) {
-        return {};
-    }
-    if (groups.size() == warps_of(params)) {
-        return {{"no_effect", fmt::format("No effect found: no two of these {} slow each other.",
-                                          counted(groups.size(), "warp"))}};
-    }
+void note_groups(Analysis& analysis, const std::vector<Rows>& groups) {
+    const std::size_t count = groups.size();
+    const double slowed = analysis.rows.where(slowdown > least_interference).median(slowdown);
     Strings parts;
     std::vector<Record> records;
-    for (const auto& members : groups) {
-        parts.push_back(ranges_text(members, 4));
-        records.push_back({{"scheduler", static_cast<double>(records.size())},
-                           {"warps", ranges_text(members, SIZE_MAX)}});
+    for (const Rows& group : groups) {
+        parts.push_back(ranges_text(group.distinct(one), 4));
+        records.push_back(
+            {{"scheduler", records.size()}, {"warps", ranges_text(group.distinct(one), SIZE_MAX)}});
     }
-    std::vector<double> shared;
-    std::ranges::copy_if(table.numbers("slowdown"), std::back_inserter(shared),
-                         [](double slowdown) { return slowdown > least_interference; });
-    return {{"schedulers",
-             fmt::format("{}, with warps {}. Two warps on one take {:.2f} times as long.",
-                         counted(groups.size(), "scheduler"), join(parts, "; "), median(shared)),
-             {{"count", static_cast<double>(groups.size())},
-              {"groups", records},
-              {"slowdown", median(shared)}}},
-            slots_finding(table, groups.size())};
+    analysis.note("schedulers",
+                  fmt::format("{}, with warps {}. Two warps on one take {:.2f} times as long.",
+                              counted(count, "scheduler"), join(parts, "; "), slowed),
+                  {{"count", count}, {"groups", records}, {"slowdown", slowed}});
+    analysis.fact({Topic::schedulers,
+                   "sm.schedulers",
+                   {{"warps", analysis.params[block_warps]}},
+                   static_cast<double>(count),
+                   "schedulers",
+                   0,
+                   fmt::format("{} on an SM; two FMA warps on one take {}x as long", count,
+                               number_text(slowed, 2))});
+    const Rows pairs = analysis.rows.with({own_slot, other_slot}).where(one < other);
+    const std::size_t agreeing =
+        pairs.count(((own_slot - other_slot) % count == 0) == (slowdown > least_interference));
+    analysis.note("slots",
+                  fmt::format("%warpid modulo {} tells who interferes in {} of {}.", count,
+                              count_text(agreeing), counted(pairs.size(), "pair")),
+                  {{"pairs", pairs.size()}, {"agreeing", agreeing}});
 }
 
-std::vector<Fact> facts(const Result& result) {
-    std::vector<Fact> facts;
-    for (const Values& found : findings_called(result, "schedulers")) {
-        facts.push_back({Topic::schedulers,
-                         "sm.schedulers",
-                         {{"warps", static_cast<double>(result.params.integer("warps"))}},
-                         found.number("count"),
-                         "schedulers",
-                         0,
-                         found.text("count") + " on an SM; two FMA warps on one take " +
-                             found.text("slowdown", 2) + "x as long"});
+void analyse(Analysis& analysis) {
+    const Rows& rows = analysis.rows;
+    const std::size_t warps = analysis.params[block_warps];
+    expect_complete(analysis, known(rate + pair));
+    // By the pair's sum, since a scheduler may give one of the two its full speed.
+    const Reals alone = each(first_indices(warps), [&](std::size_t i) {
+        return rows.find(one == i && other == i)[pair];
+    });
+    rows.set(slowdown, [&](Row row) {
+        return (alone[row[one]] + (row[one] == row[other] ? 0 : alone[row[other]])) / row[pair];
+    });
+    if (rows.count(known(slowdown)) < warps * warps) {
+        return;
     }
-    return facts;
+    const std::vector<std::size_t> group = groups_of(rows, warps);
+    const Formula is_apart = [&](Row row) { return group[row[one]] != group[row[other]]; };
+    // Sharing is all or nothing: a pair is slowed as much as every pair of one group, or not at
+    // all.
+    const Formula slowed = with_spread(slowdown, slowdown * spread_share(pair));
+    const Rows together = rows.where(!is_apart && one != other);
+    analysis.expect("warp.map.apart", rows.where(is_apart), close_to(slowed, 1, {0, 0.02}));
+    analysis.expect("warp.map.together", together,
+                    close_to(slowed, together.median(slowdown), {0, 0.1}));
+    analysis.expect("warp.issue_limit", at_most(without_spread(rate), 1, {0, 0.001}));
+    expect_cycles_per_op(analysis, "independent_alu",
+                         rows.with({rate}).where(is_apart || one == other), rate);
+    rows.set(scheduler, [&](Row row) { return group[row[one]]; });
+    const std::vector<Rows> groups = rows.by_value(scheduler);
+    expect_groups(analysis, groups, warps);
+    if (groups.size() < warps) {
+        note_groups(analysis, groups);
+    } else {
+        analysis.note("no_effect", "No effect found: no two of these " + counted(warps, "warp") +
+                                       " slow each other.");
+    }
 }
 
-Probe make_probe() {
-    return {
-        .name = "warp_scheduler_map",
-        .family = "warp",
-        .question = "How many schedulers has an SM, and which warps share one?",
-        .reading =
-            "Two warps run independent FMAs while the rest of the block idles. A bright cell is a "
-            "pair that slows each other, and so shares a scheduler. The groups come from those "
-            "slow-downs alone; %warpid is only compared with them afterwards.",
-        .parameters = {{"warps", Arity::one, IntegerDomain{2, kernels::most_warps}, "32",
-                        "warps in the block"},
-                       repeats_parameter()},
-        .columns = joined(
-            {{{"warp", "", Role::axis, "threadIdx.x / 32"},
-              {"other", "", Role::axis, "the second warp that works; itself, if it is alone"},
-              {"sharers", "warps", Role::predicted,
-               "1 if the other is on its scheduler, with warps dealt to four in turn"},
-              {"slot", "", Role::measured, "the warp's %warpid"},
-              {"other_slot", "", Role::measured, "the other's, in the same launch"}},
-             rate_columns("ops_per_cycle", "the warp's FMAs"),
-             rate_columns("pair_ops_per_cycle", "the FMAs of both"),
-             {{"slowdown", "", Role::derived, "the sum of their rates alone, over that together"},
-              {"scheduler", "", Role::derived, "the warp's group, numbered as they are found"}},
-             sample_columns()}),
-        .plan = plan,
-        .measure = measure,
-        .predict = predict,
-        .calibrate = calibrate,
-        .explain = explain,
-        .plot =
-            [](const Params&, Source source) {
-                return Plot{.kind = Plot::Kind::heat_map,
-                            .values = {source == Source::measured ? "slowdown" : "sharers"},
-                            .x = "other",
-                            .y = "warp",
-                            .listed = {"warp", "other", "sharers", "ops_per_cycle", "slowdown"},
-                            .corner = true};
-            },
-        .facts = facts,
-    };
-}
-
-const Registration registration{make_probe};
+const Registration registration{{
+    .name = "warp_scheduler_map",
+    .family = "warp",
+    .question = "How many schedulers has an SM, and which warps share one?",
+    .reading =
+        "Two warps run independent FMAs while the rest of the block idles. A bright cell is a "
+        "pair that slows each other, and so shares a scheduler. The groups come from those "
+        "slow-downs alone; %warpid is only compared with them afterwards.",
+    .columns = {one, other, shares, own_slot, other_slot, rate, pair, slowdown, scheduler, samples,
+                interrupted},
+    .parameters = {block_warps, repeats_parameter("5", 100)},
+    .plan = choose_rows,
+    .predict = predict,
+    .measure = measure,
+    .analyse = analyse,
+    .explain_model =
+        [](Analysis& analysis) {
+            analysis.note(
+                "sharers",
+                "The model deals warps to four schedulers in turn. A run does not assume it.");
+        },
+    .view = {.charts = {{.kind = Chart::Kind::heat_map,
+                         .values = {slowdown},
+                         .x = other,
+                         .y = one,
+                         .model = {shares},
+                         .corner = true}},
+             .listed = {one, other, shares, rate, slowdown}},
+}};
 
 }  // namespace
-}  // namespace gpuprobe
+}  // namespace gpuprobe::warp::scheduler_map

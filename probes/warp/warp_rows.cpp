@@ -1,156 +1,141 @@
 #include "probes/warp/warp_rows.hpp"
 
-#include <algorithm>
-#include <map>
-
-#include "gpuprobe/text.hpp"
-
-namespace gpuprobe {
+namespace gpuprobe::warp {
 namespace {
 
-std::vector<RowIndices> races_of(const Table& table) {
-    Strings axes = axis_names(table);
-    std::erase(axes, "warp");
-    return group_rows(table, axes);
-}
+using enum WarpRole;
 
-void predict_warp(Table& table, std::size_t row, const Mix& mix) {
-    const auto warp = static_cast<std::size_t>(table.numbers("warp")[row]);
-    if (warp >= mix.size()) {
-        throw bad_input("rows[" + std::to_string(row) + "]: there is no warp " +
-                        std::to_string(warp) + " among " + counted(mix.size(), "warp"));
+/// Warps that have a scheduler each and use nothing else progress alike, wherever they are.
+void expect_equal_progress(Analysis& analysis, const Rows& unhindered, Strings axes) {
+    axes.push_back(role);
+    Rows peers;
+    std::map<std::string, Row> fastest;
+    for (const Rows& group : unhindered.by(axes)) {
+        fastest[group[0].name(axes)] = group.greatest(warp_rate);
+        peers.append(group.where(group.size() > 1));
     }
-    double sharers = 0;
-    for (std::size_t other = warp % schedulers_per_sm; other < mix.size();
-         other += schedulers_per_sm) {
-        sharers += other != warp && mix[other] != WarpRole::idle ? 1 : 0;
-    }
-    table.texts("role")[row] = role_name(mix[warp]);
-    table.numbers("sharers")[row] = sharers;
-}
-
-/// A stored file may lack rows.
-bool lacks_a_sharer(const Table& table, const RowIndices& race) {
-    const auto place = [&](std::size_t row) {
-        return std::fmod(table.numbers("warp")[row], schedulers_per_sm);
+    const auto of_fastest = [&](const Number& figure) {
+        return [&](Row row) { return fastest.at(row.name(axes))[figure]; };
     };
-    return std::ranges::any_of(race, [&](std::size_t row) {
-        const auto present = std::ranges::count(race, place(row), place);
-        return static_cast<double>(present - 1) != table.numbers("sharers")[row];
-    });
+    const Formula own =
+        with_spread(warp_rate, larger(warp_rate.spread, of_fastest(warp_rate.spread)));
+    analysis.expect("warp.equal_progress", peers,
+                    close_to(own, of_fastest(warp_rate), {0, 0.001})
+                        .or_skip("no two like ALU warps have a scheduler each"));
+}
+
+/// A scheduler issues one instruction a cycle at most, and does not rest while a warp can go.
+void expect_scheduler_laws(Analysis& analysis, const Rows& warps) {
+    const double issued = warps.sum(progress) / analysis.params[budget()];
+    analysis.expect("warp.issue_limit", warps[0], at_most(issued, 1, {0, 0.001}));
+    analysis.expect("warp.scheduler_busy", warps.find(role == independent_alu),
+                    at_least(with_spread(issued, alone.spread), alone, {0, 0.15}).if_any());
+}
+
+void expect_role_laws(Analysis& analysis, const Rows& working, const Rows& unhindered) {
+    const auto roles = working.by_value([](Row row) { return static_cast<int>(role_at(row)); });
+    for (const Rows& rows : roles) {
+        const std::string& name = rows[0][role];
+        const bool is_global = role_at(rows[0]) == global_load;
+        analysis.expect("warp." + name + ".no_speedup", rows,
+                        at_most(with_spread(warp_rate, alone.spread), alone,
+                                {0, is_global ? global_load_variation : 0.02}));
+        if (!is_global) {
+            expect_cycles_per_op(analysis, name, rows[0], alone);
+            expect_cycles_per_op(analysis, name, unhindered.where(role == name), warp_rate);
+        }
+    }
+    // Half a step, and what rounding a rate to six places can add.
+    constexpr double half_step = kernels::operations_per_step / 2.0;
+    const double cycles = analysis.params[budget()];
+    analysis.expect(
+        "warp.rate_matches_progress", working,
+        close_to(warp_rate * cycles, progress + half_step, {half_step + 1e-6 * cycles}));
+    // Were the loops empty, every role would run alike. Each is faster than those after it, but for
+    // conflicts against global loads.
+    for (const Rows& faster : roles) {
+        for (const Rows& slower : roles) {
+            if (role_at(faster[0]) < std::min(role_at(slower[0]), shared_conflict)) {
+                analysis.expect("warp.role_order", slower[0],
+                                at_most(without_spread(alone), faster[0][alone] / 1.5, {0, 0.001}));
+            }
+        }
+    }
 }
 
 }  // namespace
 
-std::vector<Column> warp_columns(const std::vector<Column>& axes) {
-    std::vector<Column> rate = rate_columns("ops_per_cycle", "the warp's instructions of its role");
-    // From run to run a starved warp moves by up to a step and a half in the default budget, which
-    // the spread of one run's repeats need not show. Rate and count are both allowed two.
-    rate.front().tolerance = 0.0005;
-    return joined({axes,
-                   {{"warp", "", Role::axis, "threadIdx.x / 32"},
-                    {"role", "", Role::label, "what the warp does", CellType::text},
-                    {"sharers", "warps", Role::predicted,
-                     "other working warps on its scheduler, if warps are dealt to four in turn"},
-                    {"slot", "", Role::measured, "%warpid, which may change from launch to launch"},
-                    {.name = "progress",
-                     .unit = "operations",
-                     .role = Role::measured,
-                     .help = "finished within the budget, in whole steps of 256",
-                     .tolerance = 2 * kernels::operations_per_step,
-                     .relative_tolerance = 0.05}},
-                   rate,
-                   rate_columns("alone_ops_per_cycle", "the same role in a block of one warp"),
-                   {{"slowdown", "", Role::derived, "alone over here; null if it finished no step"},
-                    {"relative_progress", "", Role::derived,
-                     "its share of its own speed alone, over the highest share in its race"}},
-                   sample_columns()});
-}
-
-Joining joining_by_role(Strings race_axes) {
-    race_axes.emplace_back("role");
-    return {race_axes, [](const Table& table, std::size_t row) {
-                return role_at(table, row) == WarpRole::global_load ? global_load_variation : 0;
-            }};
-}
-
-void predict_warps(MixAt mix_at, Table& table) {
-    for (const RowIndices& race : races_of(table)) {
-        const Mix mix = mix_at(table, race.front());
-        for (const std::size_t row : race) {
-            predict_warp(table, row, mix);
-        }
-    }
-}
-
-void measure_warps(MixAt mix_at, const Params& params, Gpu& gpu, Table& table) {
-    const std::vector<RowIndices> races = races_of(table);
-    std::vector<Mix> mixes;
-    std::ranges::transform(races, std::back_inserter(mixes),
-                           [&](const RowIndices& race) { return mix_at(table, race.front()); });
-    std::vector<Lineup> lineups(mixes.size());
-    std::map<WarpRole, std::size_t> alone;
-    for (std::size_t race = 0; race < mixes.size(); ++race) {
-        for (const WarpRole role : mixes[race]) {
-            lineups[race].push_back(task_of(role));
-            if (role != WarpRole::idle && alone.try_emplace(role, lineups.size()).second) {
-                lineups.push_back({task_of(role)});
+void WarpTable::predict(const Rows& rows) const {
+    for (const Rows& race : rows.by(race_axes)) {
+        const Mix mix = mix_at(race[0]);
+        for (const Row row : race) {
+            const std::size_t own = row[warp_index];
+            if (own >= mix.size()) {
+                throw bad_input(fmt::format("rows[{}]: there is no warp {} among {}", row.index(),
+                                            own, counted(mix.size(), "warp")));
             }
-        }
-    }
-    RaceRules rules = rules_of(params);
-    rules.curves = table.find("progress_curve") != nullptr;
-    const std::vector<RaceOutcome> outcomes = run_races(lineups, rules, gpu);
-    for (std::size_t race = 0; race < mixes.size(); ++race) {
-        for (std::size_t warp = 0; warp < mixes[race].size(); ++warp) {
-            const std::size_t row = races[race][warp];
-            const WarpOutcome& own = outcomes[race].warps[warp];
-            table.numbers("slot")[row] = own.slot;
-            table.numbers("progress")[row] = own.progress.empty() ? missing : own.progress.back();
-            table.numbers("ops_per_cycle")[row] = own.ops_per_cycle;
-            table.numbers("ops_per_cycle_spread")[row] = own.spread;
-            if (rules.curves) {
-                table.series("progress_curve")[row] = own.progress;
-            }
-            std::vector<const RaceOutcome*> sources{&outcomes[race]};
-            if (const auto found = alone.find(mixes[race][warp]); found != alone.end()) {
-                const RaceOutcome* reference = sources.emplace_back(&outcomes[found->second]);
-                table.numbers("alone_ops_per_cycle")[row] = reference->ops_per_cycle;
-                table.numbers("alone_ops_per_cycle_spread")[row] = reference->spread;
-            }
-            store_samples(table, row, sources);
+            row.set(role, name_of(mix[own]));
+            row.set(sharers,
+                    std::ranges::count_if(first_indices(mix.size()), [&](std::size_t other) {
+                        return other != own && mix[other] != idle &&
+                               other % schedulers_per_sm == own % schedulers_per_sm;
+                    }));
         }
     }
 }
 
-WarpRole role_at(const Table& table, std::size_t row) {
-    return role_named(table.texts("role")[row]);
+void WarpTable::measure(Bench& bench) const {
+    RaceTimer timer(
+        bench, {bench.params[budget()], bench.params[memory] == "dram", curve != nullptr, true});
+    for (const Rows& rows : bench.rows.where(!(role == idle)).by({role})) {
+        timer.add_reference(rows, task_of(role_at(rows[0])), alone);
+    }
+    for (const Rows& race : bench.shuffled_rows().by(race_axes)) {
+        timer.add(race, each(mix_at(race[0]), task_of), [this, race](const RaceOutcome& outcome) {
+            for (const Row row : race) {
+                const WarpOutcome& own = outcome.warps[row[warp_index]];
+                row.set(slot, own.slot);
+                row.set(progress, own.progress.empty() ? missing : own.progress.back());
+                row.set(warp_rate, own.rate);
+                if (curve != nullptr) {
+                    row.set(*curve, own.progress);
+                }
+            }
+        });
+    }
+    timer.run();
 }
 
-std::vector<RowIndices> working_warps(const Table& table) {
-    const RowIndices measured =
-        rows_with(table, {"slot", "progress", "ops_per_cycle", "alone_ops_per_cycle"});
-    std::vector<RowIndices> races = races_of(table);
-    for (RowIndices& race : races) {
-        std::erase_if(race, [&](std::size_t row) { return role_at(table, row) == WarpRole::idle; });
-        // With a warp unknown, nothing can be said of who shared what.
-        if (!std::ranges::includes(measured, race) || lacks_a_sharer(table, race)) {
-            race.clear();
+std::vector<Rows> WarpTable::analyse(Analysis& analysis) const {
+    const Formula is_measured =
+        known(slot + progress + warp_rate) && (role == idle || known(alone));
+    expect_complete(analysis, is_measured);
+    note_varying_rows(analysis, warp_rate);
+    std::vector<Rows> races = analysis.rows.where(!(role == idle)).by(race_axes);
+    // With a warp unknown, or absent from a stored file, nothing can be said of who shared what.
+    std::erase_if(races, [&](const Rows& race) {
+        return std::ranges::any_of(race.by_value(warp_index % schedulers_per_sm), [&](auto& warps) {
+            return warps.count(is_measured && sharers + 1 == warps.size()) < warps.size();
+        });
+    });
+    Rows working;
+    Rows unhindered;  // ALU warps that have a scheduler to themselves
+    for (const Rows& race : races) {
+        race.set(warp_slowdown, when(warp_rate > 0, alone / warp_rate));
+        race.set(relative, warp_rate / alone / race.max(warp_rate / alone));
+        working.append(race);
+        for (const Rows& warps : by_scheduler(race)) {
+            unhindered.append(warps.where(warps.size() == 1 && role_at(warps[0]) <= dependent_alu));
         }
     }
-    std::erase(races, RowIndices{});
+    if (!races.empty()) {
+        expect_equal_progress(analysis, unhindered, mix_axes);
+        for (const Rows& warps : races | std::views::transform(by_scheduler) | std::views::join) {
+            expect_scheduler_laws(analysis, warps);
+        }
+        expect_role_laws(analysis, working, unhindered);
+    }
     return races;
 }
 
-std::vector<RowIndices> by_scheduler(const Table& table, const RowIndices& race) {
-    std::map<double, RowIndices> schedulers;
-    for (const std::size_t row : race) {
-        schedulers[std::fmod(table.numbers("slot")[row], schedulers_per_sm)].push_back(row);
-    }
-    std::vector<RowIndices> groups;
-    std::ranges::transform(schedulers, std::back_inserter(groups),
-                           [](const auto& entry) { return entry.second; });
-    return groups;
-}
-
-}  // namespace gpuprobe
+}  // namespace gpuprobe::warp

@@ -1,46 +1,58 @@
 #pragma once
 
-#include <vector>
-
 #include "probes/warp/races.hpp"
-#include "probes/warp/rates.hpp"
 #include "probes/warp/roles.hpp"
 
-/// Tables with a row for each warp of each race. A race is the rows that agree in every axis but
-/// `warp`.
-namespace gpuprobe {
+/// Tables with a row for each warp of each race.
+namespace gpuprobe::warp {
 
-/// `axes`, then `warp`, `role` and the figures.
-std::vector<Column> warp_columns(const std::vector<Column>& axes);
+inline const PlannedAxis<std::size_t> warp_index("warp", "", "threadIdx.x / 32");
+inline const Label role("role", "", "what the warp does");
+inline const Predicted sharers(
+    "sharers", "warps", "other working warps on its scheduler, if warps are dealt to four in turn");
+inline const Measured slot("slot", "", "%warpid, which may change from launch to launch");
+// From run to run a starved warp moves by up to a step and a half in the default budget, which the
+// spread of one run's repeats need not show. Count and rate are both allowed two.
+inline const Metric progress("progress", "operations",
+                             "finished within the budget, in whole steps of 256", "",
+                             Better::neither, {2 * kernels::operations_per_step, 0.05});
+inline const Metric warp_rate =
+    rate_metric("ops_per_cycle", "the warp's instructions of its role", Better::neither, 0.0005);
+inline const Metric alone =
+    rate_metric("alone_ops_per_cycle", "the same role in a block of one warp");
+inline const Derived warp_slowdown("slowdown", "", "alone over here; null if it finished no step");
+inline const Derived relative(
+    "relative_progress", "",
+    "its share of its own speed alone, over the highest share in its race");
+inline const Columns warp_columns{warp_index, role,      sharers,    slot,
+                                  progress,   warp_rate, alone,      warp_slowdown,
+                                  relative,   samples,   interrupted};
+inline const Formula role_variation = when(role == WarpRole::global_load, global_load_variation, 0);
 
-/// Slots rotate from launch to launch, so two results' warps pair up by race and role.
-Joining joining_by_role(Strings race_axes);
+struct WarpTable {
+    Strings race_axes;
+    Strings mix_axes;    ///< races that agree in these have the same roles, in any order
+    Mix (*mix_at)(Row);  ///< the roles in a row's race
+    const Timeline* curve = nullptr;
 
-/// The roles in the race of a row.
-using MixAt = Mix (*)(const Table& table, std::size_t row);
+    void predict(const Rows& rows) const;
+    /// Runs each race, and each role alone.
+    void measure(Bench& bench) const;
+    /// Derives the columns and states the laws. Gives the working warps of each measured race.
+    std::vector<Rows> analyse(Analysis& analysis) const;
+};
 
-/// Fills `role` and `sharers`. Throws `bad_input` if a stored row names a warp that its race lacks.
-void predict_warps(MixAt mix_at, Table& table);
+/// The warps of a race whose slots agree modulo the schedulers.
+inline std::vector<Rows> by_scheduler(const Rows& race) {
+    return race.by_value(slot % schedulers_per_sm);
+}
+inline WarpRole role_at(Row row) {
+    return typed<WarpRole>(row[role]);
+}
 
-/// Runs each race, and each role alone. Fills `progress_curve` if the table has it.
-void measure_warps(MixAt mix_at, const Params& params, Gpu& gpu, Table& table);
+/// How much each role loses beside others on its scheduler, and what it does alone.
+void note_sharing(Analysis& analysis, const std::vector<Rows>& races);
+void note_alone(Analysis& analysis, const std::vector<Rows>& races);
+void explain_sharers(Analysis& analysis);
 
-/// The measured rows of each race, idle warps left out.
-std::vector<RowIndices> working_warps(const Table& table);
-
-/// The warps of a race whose slots agree modulo the schedulers, scheduler by scheduler.
-std::vector<RowIndices> by_scheduler(const Table& table, const RowIndices& race);
-
-WarpRole role_at(const Table& table, std::size_t row);
-
-/// Fills `slowdown` and `relative_progress`, and holds the rows to the laws of a race. Races that
-/// agree in the axis `mix_axes` have the same roles, in any order.
-void calibrate_warps(const Params& params, Table& table, const Strings& mix_axes, Judge& judge);
-
-/// What each role does alone, and how much each loses beside others on its scheduler.
-std::vector<Finding> role_findings(const Table& table, const std::vector<RowIndices>& races);
-
-/// All that the model can say.
-Finding sharing_prediction(const Table& table);
-
-}  // namespace gpuprobe
+}  // namespace gpuprobe::warp

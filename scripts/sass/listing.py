@@ -72,17 +72,15 @@ def innermost_loops(region: Code) -> Iterator[Code]:
             last_end = one.address
 
 
-def kernel_name(symbol: str) -> str | None:
-    """Such as `warp_race` or `shared_issue<load, 8>`."""
+def kernel_name(symbol: str) -> str:
+    """Such as `warp_race` or `shared_issue<load, 8>`, or else the symbol itself."""
     if shared := re.search(r"\d(shared_[a-z]+)I.*?InstructionE(\d)ELi(\d+)E", symbol):
         return f"{shared[1]}<{OPS[int(shared[2])]}, {shared[3]}>"
     if memory := re.search(r"\d((?:memory|compute)_[a-z]+)I(.*?)EEv", symbol):
         arguments = re.findall(r"(?:E|Li|Lb)(\d+)(?:E|$)", memory[2])
         return f"{memory[1]}<{', '.join(arguments)}>"
-    if "cutlass" in symbol:
-        return symbol
     plain = re.search(r"\d((?:warp|compute)_[a-z]+)E", symbol)
-    return plain[1] if plain else None
+    return plain[1] if plain else symbol
 
 
 def parse(listing: str) -> dict[str, dict[str, Code]]:
@@ -91,18 +89,20 @@ def parse(listing: str) -> dict[str, dict[str, Code]]:
     for section in listing.split("code for ")[1:]:
         kernels = found.setdefault(section.split()[0], {})
         for function in section.split("Function : ")[1:]:
-            if name := kernel_name(function.split()[0]):
-                kernels[name] = [
-                    Instruction(
-                        int(address, 16),
-                        bool(predicate),
-                        opcode,
-                        operands,
-                        stall=int(high, 16) >> 41 & 15,
-                        waits=int(high, 16) >> 52 & 63 != 0,
-                    )
-                    for address, predicate, opcode, operands, high in INSTRUCTION.findall(function)
-                ]
+            symbol = function.split()[0]
+            name = kernel_name(symbol)
+            # A second kernel of one name must not hide behind the first one's rule.
+            kernels[symbol if name in kernels else name] = [
+                Instruction(
+                    int(address, 16),
+                    bool(predicate),
+                    opcode,
+                    operands,
+                    stall=int(high, 16) >> 41 & 15,
+                    waits=int(high, 16) >> 52 & 63 != 0,
+                )
+                for address, predicate, opcode, operands, high in INSTRUCTION.findall(function)
+            ]
     return found
 
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "advise/layouts.hpp"
+#include "gpuprobe/error.hpp"
 #include "gpuprobe/table.hpp"
 #include "model/bank_picture.hpp"
 

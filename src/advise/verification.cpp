@@ -95,7 +95,8 @@ void read_timings(const Result& result, Timings& timings, Verification& verifica
             remark(verification, instruction.first + " was not measured: it " + reason);
         } else if (spreads[row] <= column.tolerance) {
             const auto pattern = static_cast<std::size_t>(table.numbers("pattern")[row]);
-            timings[{instruction, result.params.patterns("lanes").at(pattern)}] = cycles[row];
+            timings[{instruction, result.params.values<Patterns>("lanes").at(pattern)}] =
+                cycles[row];
         }
     }
     if (std::ranges::all_of(cycles, is_missing)) {

@@ -3,9 +3,13 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "checks/judge.hpp"
+#include "checks/claims.hpp"
+#include "core/cells.hpp"
+#include "core/description.hpp"
 #include "core/params.hpp"
-#include "core/rows.hpp"
+#include "core/plan.hpp"
+#include "core/registry.hpp"
+#include "gpuprobe/analysis.hpp"
 #include "gpuprobe/text.hpp"
 #include "gpuprobe/values.hpp"
 
@@ -73,7 +77,7 @@ void require_valid_axis(const Probe& probe, const Table& table, const std::strin
 }
 
 Table observations_of(const Probe& probe, const Table& stored) {
-    Table table(probe.columns, stored.rows());
+    Table table(probe.columns.all, stored.rows());
     const auto take = [&](const std::string& name) {
         const Column* column = stored.find(name);
         if (column != nullptr && column->type != table.column(name).type) {
@@ -96,11 +100,21 @@ Table observations_of(const Probe& probe, const Table& stored) {
 void assess_with(const Probe& probe, Result& result, Judge& judge) {
     result.table.round_numbers();
     name_unmeasured_rows(result.table, judge);
-    probe.calibrate(result.params, result.table, judge);
-    result.table.round_numbers();
-    result.findings = probe.explain(result.params, result.table, Source::measured);
-    std::ranges::copy(judge.notes(), std::back_inserter(result.findings));
+    if (result.partial) {
+        const auto unreached =
+            std::ranges::count(result.table.texts(reason_column), unreached_reason);
+        judge.lacks(partial_check, std::max<std::size_t>(unreached, 1),
+                    "the run timed out; rows that it did not reach");
+    }
+    result.findings.clear();
+    result.facts.clear();
+    Claims claims(judge, baseline_is_required(result.params));
+    Analysis analysis(result, &claims);
+    probe.analyse(analysis);
+    claims.judge_the_rest();
     result.calibration = judge.conclude();
+    result.description = description_of(probe, result.params);
+    describe_rows(probe, result);
 }
 
 }  // namespace
@@ -114,18 +128,24 @@ Result reassess(const Probe& probe, Result stored, std::span<const Baseline> bas
                 std::vector<Curve>* curves) {
     stored.table = observations_of(probe, stored.table);
     std::size_t absent = 0;
-    if (const Table planned = planned_table(probe, stored.params, stored.environment.device);
+    if (const Table planned =
+            planned_axes(probe, stored.params, given_device(stored.environment.device));
         !has_planned_rows(planned, stored.table)) {
         for (const std::string& name : axis_names(planned)) {
             require_valid_axis(probe, stored.table, name);
         }
         absent = absent_rows(planned, stored.table);
     }
-    probe.predict(stored.params, stored.table);
+    predict(probe, stored.params, stored.table);
     Judge judge(stored, baselines, curves);
     judge.lacks(all_rows_check, absent, "rows that the parameters call for and the file lacks");
     assess_with(probe, stored, judge);
     return stored;
+}
+
+Result afresh_if_known(Result stored, std::span<const Baseline> baselines) {
+    const Probe* probe = find_probe(stored.probe);
+    return probe != nullptr ? reassess(*probe, std::move(stored), baselines) : stored;
 }
 
 Result prediction(const Probe& probe, const Params& params) {
@@ -133,12 +153,18 @@ Result prediction(const Probe& probe, const Params& params) {
     result.probe = probe.name;
     result.source = Source::predicted;
     result.params = params;
-    result.table = planned_table(probe, params, std::nullopt);
+    result.description = description_of(probe, params);
+    result.table = planned_table(probe, params, given_device());
+    predict(probe, params, result.table);
+    Analysis analysis(result, nullptr);
+    if (probe.explain_model) {
+        probe.explain_model(analysis);
+    } else {
+        analysis.note("no_model",
+                      "Only a measurement can answer this. The rows are those of a typical GPU.");
+    }
     result.table.remove_columns(Role::measured);
     result.table.remove_columns(Role::derived);
-    probe.predict(params, result.table);
-    result.table.round_numbers();
-    result.findings = probe.explain(params, result.table, Source::predicted);
     return result;
 }
 

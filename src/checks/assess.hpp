@@ -10,7 +10,11 @@ namespace gpuprobe {
 /// Among the skipped checks of a result with rows that this GPU or build could not measure.
 inline constexpr const char* unmeasured_rows_check = "rows.unmeasured";
 
-struct Curve;  // calibration/judge.hpp
+/// The check that a result of a run which timed out fails, and the reason of the rows it lacks.
+inline constexpr const char* partial_check = "health.partial";
+inline constexpr const char* unreached_reason = "was not reached before the time-out";
+
+struct Curve;  // checks/judge.hpp
 
 /// The check that a file has every row that its parameters call for.
 inline constexpr const char* all_rows_check = "rows.complete";
@@ -22,6 +26,9 @@ void assess(const Probe& probe, Result& result, std::span<const Baseline> baseli
 /// `curves` gets those that a baseline could speak of.
 Result reassess(const Probe& probe, Result stored, std::span<const Baseline> baselines,
                 std::vector<Curve>* curves = nullptr);
+
+/// `reassess`; or the result as it is stored, if this build lacks its probe.
+Result afresh_if_known(Result stored, std::span<const Baseline> baselines);
 
 /// What the model alone says. The environment is left for the caller.
 Result prediction(const Probe& probe, const Params& params);

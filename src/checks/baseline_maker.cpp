@@ -24,7 +24,7 @@ double needed_by(const Point& point, const Fit& fit) {
 /// The curve's own tolerance, widened until every point with its spread has the margin: in its
 /// absolute or in its relative part, whichever leaves it tighter on the whole.
 Tolerance tolerance_for(const Curve& curve, const Fit& fit) {
-    const Tolerance least = curve.standard.tolerance;
+    const Tolerance least = curve.criterion.tolerance;
     Tolerance by_amount = least;
     Tolerance by_share = least;
     for (const Point& point : curve.points) {
@@ -44,7 +44,7 @@ Tolerance tolerance_for(const Curve& curve, const Fit& fit) {
 /// Nothing, if the points cannot tell two terms apart that both vary.
 std::optional<BaselineEntry> figure_of(const Curve& curve, std::span<const FitPoint> samples,
                                        const Fit& fit) {
-    BaselineEntry figure{curve.standard.id, {}, tolerance_for(curve, fit)};
+    BaselineEntry figure{curve.criterion.id, {}, tolerance_for(curve, fit)};
     for (std::size_t term = 0; term < curve.terms.size(); ++term) {
         const auto [least, most] = std::ranges::minmax(
             samples, {}, [&](const FitPoint& one) { return one.terms.at(term); });
@@ -90,11 +90,11 @@ bool BaselineMaker::add(Result stored, const std::string& path) {
     const Device& device = *environment.device;
     std::set<Pool*> used;
     for (const Curve& curve : curves) {
-        Pool& pool = curve.standard.by_model
+        Pool& pool = curve.criterion.by_model
                          ? pools_[{device.compute_capability, device.name, device.sms}]
                          : pools_[{device.compute_capability, std::nullopt, std::nullopt}];
         auto& points =
-            pool.curves.try_emplace(curve.standard.id, Curve{curve.standard, curve.terms})
+            pool.curves.try_emplace(curve.criterion.id, Curve{curve.criterion, curve.terms})
                 .first->second.points;
         points.insert(points.end(), curve.points.begin(), curve.points.end());
         used.insert(&pool);
@@ -129,7 +129,7 @@ BaselineMaker::Made BaselineMaker::make(const std::string& name) const {
         for (const auto& [id, curve] : pool.curves) {
             std::vector<FitPoint> samples;
             std::ranges::transform(curve.points, std::back_inserter(samples), &Point::sample);
-            const Tolerance own = curve.standard.tolerance;
+            const Tolerance own = curve.criterion.tolerance;
             const Fit fit = fit_law(samples, std::max(own.at(samples.front().value), 1e-6));
             const std::optional<BaselineEntry> figure = figure_of(curve, samples, fit);
             if (!figure) {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/rows.hpp"
+#include "core/cells.hpp"
 #include "gpuprobe/error.hpp"
 #include "gpuprobe/text.hpp"
 
@@ -49,12 +49,27 @@ std::vector<Comparison> expected_by(const BaselineEntry& figure, Curve curve) {
     return comparisons(curve, [&](const Terms& terms) { return law.at(terms); });
 }
 
-double excess_of(const Comparison& row, Bound bound) {
+double excess_of(const Comparison& row, Claim::Kind bound) {
     const double above = row.observed - row.expected;
-    if (bound == Bound::both_sides) {
+    if (bound == Claim::Kind::close_to) {
         return std::abs(above);
     }
-    return bound == Bound::at_most ? above : -above;
+    return bound == Claim::Kind::at_most ? above : -above;
+}
+
+Law law_of(const Curve& curve, std::span<const FitPoint> steady, const Fit& fit) {
+    Law law{fit, curve.terms, std::nullopt, 0, steady.front().terms, steady.front().terms};
+    for (const FitPoint& point : steady) {
+        law.largest_residual =
+            std::fmax(law.largest_residual, std::abs(point.value - fit.at(point.terms)));
+    }
+    for (const Point& point : curve.points) {
+        for (std::size_t term = 0; term < most_terms; ++term) {
+            law.least.at(term) = std::fmin(law.least.at(term), point.sample.terms.at(term));
+            law.most.at(term) = std::fmax(law.most.at(term), point.sample.terms.at(term));
+        }
+    }
+    return law;
 }
 
 Check health_check(std::string id, double observed, double most, std::string detail) {
@@ -92,8 +107,8 @@ bool events_were_disturbed(const Health& health) {
 Judge::Judge(const Result& result, std::span<const Baseline> baselines, std::vector<Curve>* curves)
     : result_(&result), baselines_(baselines), curves_(curves) {}
 
-std::optional<Law> Judge::hold_to_law(const Curve& curve) {
-    const Standard& standard = curve.standard;
+std::optional<Law> Judge::check_law(const Curve& curve) {
+    const Criterion& criterion = curve.criterion;
     name_unexplained_gaps(curve);
     std::vector<FitPoint> steady;
     std::set<std::size_t> first_rows;  // enough of them to tell whether they outnumber the terms
@@ -102,7 +117,7 @@ std::optional<Law> Judge::hold_to_law(const Curve& curve) {
         if (is_missing(value)) {
             continue;
         }
-        if (point.spread > standard.tolerance.at(value)) {
+        if (point.spread > criterion.tolerance.at(value)) {
             unsteady_rows_.insert(point.row);
             continue;
         }
@@ -113,51 +128,52 @@ std::optional<Law> Judge::hold_to_law(const Curve& curve) {
     }
     std::optional<Law> law;
     if (!steady.empty()) {
-        const Fit fit = fit_law(steady, standard.tolerance.absolute);
+        const Fit fit = fit_law(steady, criterion.tolerance.absolute);
         if (first_rows.size() > fit.rank()) {
-            compare({standard.id + ".law", standard.tolerance, standard.timer}, CheckKind::law,
+            compare({criterion.id + ".law", criterion.tolerance, criterion.timer}, CheckKind::law,
                     comparisons(curve, [&](const Terms& terms) { return fit.at(terms); }));
         } else {
-            skip(standard.id + ".law", "too few rows: some law would fit them whatever they were");
+            skip(criterion.id + ".law", "too few rows: some law would fit them whatever they were");
         }
-        law = Law{fit, check_rise(curve, steady, fit)};
+        law = law_of(curve, steady, fit);
+        law->rises = check_rise(curve, steady, fit);
     }
-    hold_to_baseline(curve);
+    check_baseline(curve);
     return law;
 }
 
 std::optional<bool> Judge::check_rise(const Curve& curve, std::span<const FitPoint> steady,
                                       const Fit& fit) {
-    const Standard& standard = curve.standard;
+    const Criterion& criterion = curve.criterion;
     const auto [least, most] =
         std::ranges::minmax(steady, {}, [](const FitPoint& sample) { return sample.terms[1]; });
-    const double needed = std::max(1.0, 4 * standard.tolerance.relative * most.terms[1]);
+    const double needed = std::max(1.0, 4 * criterion.tolerance.relative * most.terms[1]);
     if (!fit.determined[1] || most.terms[1] - least.terms[1] < needed) {
-        skip(standard.id + ".rises", "the rows differ too little in " + curve.terms[1]);
+        skip(criterion.id + ".rises", "the rows differ too little in " + curve.terms[1]);
         return std::nullopt;
     }
     const double slope = fit.coefficients[1];
-    const bool rises = slope > standard.tolerance.absolute;
-    add({standard.id + ".rises", CheckKind::law, rises ? Verdict::pass : Verdict::fail,
-         standard.tolerance.absolute, slope, 0,
+    const bool rises = slope > criterion.tolerance.absolute;
+    add({criterion.id + ".rises", CheckKind::law, rises ? Verdict::pass : Verdict::fail,
+         criterion.tolerance.absolute, slope, 0,
          "the slope against " + curve.terms[1] + " must be above the expected figure"},
-        standard.timer);
+        criterion.timer);
     return rises;
 }
 
-void Judge::hold_to_baseline(const Curve& curve, bool required) {
-    const std::string id = curve.standard.id + ".baseline";
+void Judge::check_baseline(const Curve& curve, bool required) {
+    const std::string id = curve.criterion.id + ".baseline";
     if (curves_ != nullptr) {
         curves_->push_back(curve);
     }
     bool matched = false;
     for (const Baseline& baseline : baselines_) {
-        if (const auto& gpu = device(); !gpu || !baseline.matches(*gpu)) {
+        if (const auto& gpu = result_->environment.device; !gpu || !baseline.matches(*gpu)) {
             continue;
         }
         matched = true;
         const auto figure =
-            std::ranges::find(baseline.figures, curve.standard.id, &BaselineEntry::id);
+            std::ranges::find(baseline.figures, curve.criterion.id, &BaselineEntry::id);
         if (figure != baseline.figures.end()) {
             const std::vector<Comparison> rows = expected_by(*figure, curve);
             if (rows.size() < curve.points.size()) {
@@ -165,7 +181,7 @@ void Judge::hold_to_baseline(const Curve& curve, bool required) {
                                         " beyond the range that the baseline was made from");
             }
             if (!rows.empty() || curve.points.empty()) {
-                compare({id, figure->tolerance, curve.standard.timer}, CheckKind::baseline, rows);
+                compare({id, figure->tolerance, curve.criterion.timer}, CheckKind::baseline, rows);
                 calibration_.baseline = baseline.name;
             }
             return;
@@ -184,7 +200,7 @@ void Judge::name_unexplained_gaps(const Curve& curve) {
             gaps.insert(point.row);
         }
     }
-    lacks(curve.standard.id + ".complete", gaps.size());
+    lacks(curve.criterion.id + ".complete", gaps.size());
 }
 
 void Judge::lacks(std::string id, std::size_t rows, std::string detail) {
@@ -194,8 +210,8 @@ void Judge::lacks(std::string id, std::size_t rows, std::string detail) {
     }
 }
 
-void Judge::compare(const Standard& standard, CheckKind kind, std::span<const Comparison> rows,
-                    Bound bound) {
+void Judge::compare(const Criterion& criterion, CheckKind kind, std::span<const Comparison> rows,
+                    Claim::Kind bound) {
     const Comparison* worst = nullptr;
     double worst_share = -HUGE_VAL;
     std::size_t judged = 0;
@@ -205,7 +221,7 @@ void Judge::compare(const Standard& standard, CheckKind kind, std::span<const Co
         if (is_missing(row.observed) || is_missing(row.expected)) {
             continue;
         }
-        const double allowed = standard.tolerance.at(row.expected) + rounding;
+        const double allowed = criterion.tolerance.at(row.expected) + rounding;
         if (row.spread > allowed) {
             unsteady_rows_.insert(row.row);
             ++unsteady;
@@ -220,10 +236,10 @@ void Judge::compare(const Standard& standard, CheckKind kind, std::span<const Co
         }
     }
     if (judged + unsteady == 0) {
-        skip(standard.id, "no row was measured");
+        skip(criterion.id, "no row was measured");
         return;
     }
-    Check check{standard.id, kind, unsteady > 0 ? Verdict::inconclusive : Verdict::pass};
+    Check check{criterion.id, kind, unsteady > 0 ? Verdict::inconclusive : Verdict::pass};
     check.detail = count_text(outside) + " of " + counted(judged, "point") + " outside";
     if (unsteady > 0) {
         check.detail += ", " + count_text(unsteady) + " more too unsteady to judge";
@@ -233,14 +249,14 @@ void Judge::compare(const Standard& standard, CheckKind kind, std::span<const Co
         check.verdict = outside > 0 ? Verdict::fail : check.verdict;
         check.expected = worst->expected;
         check.observed = worst->observed;
-        check.tolerance = standard.tolerance.at(worst->expected);
+        check.tolerance = criterion.tolerance.at(worst->expected);
         check.detail += "; worst at " + row_text(table, axis_names(table), worst->row);
     }
-    add(std::move(check), standard.timer);
+    add(std::move(check), criterion.timer);
 }
 
-void Judge::add(Check check, Timer timer) {
-    if (timer == Timer::events) {
+void Judge::add(Check check, TimedBy timer) {
+    if (timer == TimedBy::events) {
         used_events_ = true;
         for (const Check& health : event_health(result_->health)) {
             if (health.verdict != Verdict::pass) {
@@ -254,10 +270,6 @@ void Judge::add(Check check, Timer timer) {
 
 void Judge::skip(std::string id, std::string reason) {
     calibration_.skipped_checks.push_back({std::move(id), std::move(reason)});
-}
-
-void Judge::note(Finding finding) {
-    notes_.push_back(std::move(finding));
 }
 
 Calibration Judge::conclude() {

@@ -8,20 +8,17 @@
 #include <vector>
 
 #include "checks/baseline.hpp"
-#include "gpuprobe/model/fit.hpp"
+#include "gpuprobe/claim.hpp"
 #include "gpuprobe/result.hpp"
 #include "gpuprobe/sampler.hpp"
 
 namespace gpuprobe {
 
-/// Short cycle counts stay true on a shared GPU and under a wandering clock. Event times do not.
-enum class Timer : std::uint8_t { cycles, events };
-
 /// What a set of rows is held to.
-struct Standard {
+struct Criterion {
     std::string id;
     Tolerance tolerance;
-    Timer timer = Timer::cycles;
+    TimedBy timer = TimedBy::cycles;
     /// Its figures belong to a model of GPU, and not to its whole architecture.
     bool by_model = false;
 };
@@ -35,14 +32,9 @@ struct Point {
 /// Measurements that one linear law should explain. Its first term is the constant, and its second
 /// is the one that the measurement must rise with.
 struct Curve {
-    Standard standard;
+    Criterion criterion;
     Strings terms;
     std::vector<Point> points{};
-};
-
-struct Law {
-    Fit fit;
-    std::optional<bool> rises;  ///< unknown where the points lie too close together to tell
 };
 
 struct Comparison {
@@ -51,8 +43,6 @@ struct Comparison {
     double observed = 0;
     double spread = 0;
 };
-
-enum class Bound : std::uint8_t { both_sides, at_least, at_most };
 
 /// The most time that event timing may lose and still be judged.
 inline constexpr double most_lost_share = 0.1;
@@ -70,25 +60,19 @@ class Judge {
 
     /// Checks that one law fits the curve, that it rises, and that it is the baseline's.
     /// Gives no law if nothing was measured steadily.
-    std::optional<Law> hold_to_law(const Curve& curve);
+    std::optional<Law> check_law(const Curve& curve);
 
     /// The last of those alone. Unless the figure is `required`, its absence is not named.
-    void hold_to_baseline(const Curve& curve, bool required = true);
+    void check_baseline(const Curve& curve, bool required = true);
 
-    void compare(const Standard& standard, CheckKind kind, std::span<const Comparison> rows,
-                 Bound bound = Bound::both_sides);
+    void compare(const Criterion& criterion, CheckKind kind, std::span<const Comparison> rows,
+                 Claim::Kind bound = Claim::Kind::close_to);
 
     /// Rows that have no figure and no reason: what is left of the result cannot pass.
     void lacks(std::string id, std::size_t rows,
                std::string detail = "rows that are null without a reason");
 
     void skip(std::string id, std::string reason);
-    void note(Finding finding);
-
-    [[nodiscard]] const std::optional<Device>& device() const {
-        return result_->environment.device;
-    }
-    [[nodiscard]] const std::vector<Finding>& notes() const { return notes_; }
 
     /// Adds the health checks and the verdict. Call it once, last.
     Calibration conclude();
@@ -97,13 +81,12 @@ class Judge {
     std::optional<bool> check_rise(const Curve& curve, std::span<const FitPoint> steady,
                                    const Fit& fit);
     void name_unexplained_gaps(const Curve& curve);
-    void add(Check check, Timer timer);
+    void add(Check check, TimedBy timer);
 
     const Result* result_;
     std::span<const Baseline> baselines_;
     std::vector<Curve>* curves_;
     Calibration calibration_;
-    std::vector<Finding> notes_;
     std::set<std::size_t> unsteady_rows_;
     bool used_events_ = false;
 };

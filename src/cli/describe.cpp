@@ -26,7 +26,7 @@ std::string probe_document(const Probe& probe) {
          {"reading", probe.reading},
          {"parameters", Json::array_of(probe.parameters, parameter_json, line_each)},
          {"defaults", params_json(resolve_params(probe.parameters, {}))},
-         {"columns", Json::array_of(probe.columns, column_json, line_each)}});
+         {"columns", Json::array_of(probe.columns.all, column_json, line_each)}});
 }
 
 template <class Item, class Describe>
@@ -66,7 +66,7 @@ Exit describe_command(const Options& options) {
                               return parameter.help + "; " + accepted_text(parameter) +
                                      "; default " + parameter.default_text;
                           }));
-    append(lines, section("Columns", probe.columns, screen, [](const Column& column) {
+    append(lines, section("Columns", probe.columns.all, screen, [](const Column& column) {
                return name_of(column.role) + (column.unit.empty() ? "" : ", " + column.unit) +
                       ": " + column.help;
            }));

@@ -4,7 +4,6 @@
 #include "cli/digest.hpp"
 #include "cli/output.hpp"
 #include "cli/summary.hpp"
-#include "core/registry.hpp"
 #include "formats/baseline_file.hpp"
 #include "gpuprobe/names.hpp"
 #include "gpuprobe/text.hpp"
@@ -19,11 +18,10 @@ Exit report_command(const Options& options) {
     std::vector<page::Entry> entries;
     std::map<std::string, std::size_t> counts;
     Found found = visit_each_once(options.operands, [&](Result stored, const Outcome& outcome) {
-        const Probe& probe = probe_named(stored.probe);
         const Verdict recorded = stored.calibration.verdict;
-        page::Entry entry{reassess(probe, std::move(stored), baselines), input_name(outcome.path),
+        page::Entry entry{afresh_if_known(std::move(stored), baselines), input_name(outcome.path),
                           recorded};
-        entry.is_drawn = ++counts[probe.name] <= page::most_overlaid;
+        entry.is_drawn = ++counts[entry.result.probe] <= page::most_overlaid;
         if (!entry.is_drawn) {
             entry.result.table = {};
         }

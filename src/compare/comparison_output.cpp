@@ -207,7 +207,7 @@ Json pair_json(const ComparedPair& compared) {
     const Difference& difference = compared.difference ? *compared.difference : none;
     return Json::object(
         {{"name", newest_of(compared.pair).name},
-         {"probe", newest_of(compared.pair).probe->name},
+         {"probe", newest_of(compared.pair).probe},
          {"old", path_of(compared.pair.before)},
          {"new", path_of(compared.pair.after)},
          {"status", status_of(compared)},

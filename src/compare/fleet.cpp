@@ -108,7 +108,7 @@ void name_absentees(Peers& peers, const std::map<std::string, std::vector<Cell>>
     for (const auto& [key, cells] : rows) {
         if (2 * cells.size() > peers.size()) {
             ++usual;
-            name = cells.front().measurement->probe->name;
+            name = cells.front().measurement->probe;
             std::ranges::for_each(cells, [&](const Cell& cell) { ++present[cell.member]; });
         }
     }

@@ -5,25 +5,30 @@
 
 #include "checks/assess.hpp"
 #include "checks/judge.hpp"
-#include "core/experiment.hpp"
+#include "core/cells.hpp"
+#include "core/description.hpp"
 #include "core/params.hpp"
-#include "core/registry.hpp"
-#include "core/rows.hpp"
 #include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 namespace {
 
 std::string text_of(const Measurement& measurement, Part part) {
-    Strings texts = assignments_of(*measurement.probe, measurement.params, part);
-    texts.insert(texts.begin(), measurement.probe->name);
+    Strings texts = assignments_of(measurement.description, measurement.params, part);
+    texts.insert(texts.begin(), measurement.probe);
     return join(texts, " ");
 }
 
-Table keys_of(const Probe& probe, const Table& table) {
+/// Two builds may mean different things by a probe that this one lacks.
+std::string metrics_text(const Measurement& measurement) {
+    return "the metrics " +
+           join(each(measurement.metrics, [](const MetricColumn& one) { return one.column.name; }),
+                ",");
+}
+
+Table keys_of(const Strings& row_key, const Table& table) {
     std::vector<Column> columns;
-    for (const std::string& name :
-         probe.joining.columns.empty() ? axis_names(table) : probe.joining.columns) {
+    for (const std::string& name : row_key.empty() ? axis_names(table) : row_key) {
         columns.push_back(table.column(name));
     }
     Table keys(columns, table.rows());
@@ -31,11 +36,6 @@ Table keys_of(const Probe& probe, const Table& table) {
         keys.copy_column(table, column.name);
     }
     return keys;
-}
-
-bool is_compared(const Column& column) {
-    return column.role == Role::measured && column.type == CellType::number &&
-           !is_missing(std::fmax(column.tolerance, column.relative_tolerance));
 }
 
 /// A column with no spread of its own takes the widest relative one in its row.
@@ -67,11 +67,8 @@ MetricColumn metric_of(const Result& result, const Column& column) {
     return metric;
 }
 
-std::vector<double> shares_by(double (*share_of)(const Table&, std::size_t), const Table& table) {
-    std::vector<double> shares(table.rows());
-    for (std::size_t row = 0; share_of != nullptr && row < table.rows(); ++row) {
-        shares[row] = share_of(table, row);
-    }
+Reals for_each_row(Reals shares, const Table& table) {
+    shares.resize(table.rows(), shares.empty() ? 0 : shares.front());
     return shares;
 }
 
@@ -104,28 +101,28 @@ std::string Measurement::row_name(std::size_t row) const {
 }
 
 Measurement measurement_of(Result stored, const std::string& path, const std::string& name) {
-    const Probe& probe = probe_named(stored.probe);
     const Calibration recorded = stored.calibration;
-    const Result fresh = reassess(probe, std::move(stored), {});
+    const Result fresh = afresh_if_known(std::move(stored), {});
+    const Description& description = fresh.description;
     Measurement measurement{path,
                             name,
-                            &probe,
+                            fresh.probe,
+                            {.swept = description.swept, .sampling = description.sampling},
                             fresh.params,
                             fresh.environment,
                             fresh.health,
-                            keys_of(probe, fresh.table),
+                            keys_of(description.row_key, fresh.table),
                             {},
-                            shares_by(probe.joining.between_cards, fresh.table),
-
+                            for_each_row(description.between_cards, fresh.table),
                             doubt_about(recorded, fresh.calibration),
                             {}};
-    const std::vector<double> between_runs = shares_by(probe.joining.between_runs, fresh.table);
+    const Reals between_runs = for_each_row(description.between_runs, fresh.table);
     std::ranges::transform(measurement.between_cards, between_runs,
                            measurement.between_cards.begin(), std::ranges::max);
-    for (const Column& column : probe.columns) {
-        if (is_compared(column)) {
+    for (const Column& column : fresh.table.columns()) {
+        if (is_metric(column)) {
             MetricColumn& metric = measurement.metrics.emplace_back(metric_of(fresh, column));
-            if (probe.joining.between_runs != nullptr) {
+            if (description.between_runs != Reals{0}) {
                 metric.between_runs = between_runs;
             }
         }
@@ -163,7 +160,7 @@ Strings row_keys(const Measurement& measurement) {
 }
 
 std::string experiment_of(const Measurement& measurement) {
-    return text_of(measurement, Part::experiment);
+    return text_of(measurement, Part::experiment) + " " + metrics_text(measurement);
 }
 
 std::string sweep_of(const Measurement& measurement) {
@@ -172,14 +169,16 @@ std::string sweep_of(const Measurement& measurement) {
 
 bool sweeps_overlap(const Measurement& a, const Measurement& b) {
     return std::ranges::all_of(a.params.settings, [&](const Setting& setting) {
-        const auto share_a_value = [&]<class Values>(const Values& ours) {
+        const auto share_a_value = [&]<class Stored>(const Stored& ours) {
             const std::set known(ours.begin(), ours.end());
             const Setting* theirs = b.params.find(setting.name);
-            return theirs == nullptr ||
-                   std::ranges::any_of(std::get<Values>(theirs->values),
-                                       [&](const auto& value) { return known.contains(value); });
+            const Stored* others =
+                theirs != nullptr ? std::get_if<Stored>(&theirs->values) : nullptr;
+            return others == nullptr || std::ranges::any_of(*others, [&](const auto& value) {
+                       return known.contains(value);
+                   });
         };
-        return part_of(*a.probe, setting) != Part::sweep ||
+        return part_of(a.description, setting) != Part::sweep ||
                std::visit(share_a_value, setting.values);
     });
 }
@@ -187,19 +186,27 @@ bool sweeps_overlap(const Measurement& a, const Measurement& b) {
 std::string experiment_difference(const Measurement& before, const Measurement& after) {
     Strings now;
     Strings then;
-    for (const Parameter& parameter : before.probe->parameters) {
-        const Setting* ours = before.params.find(parameter.name);
-        const Setting* theirs = after.params.find(parameter.name);
-        const Setting* given = ours != nullptr ? ours : theirs;
-        const auto text = [&](const Setting* setting) {
-            return setting != nullptr ? assignment_text(*setting) : "the default " + parameter.name;
-        };
-        if (given != nullptr && part_of(*before.probe, *given) == Part::experiment &&
-            text(ours) != text(theirs)) {
-            now.push_back(text(theirs));
-            then.push_back(text(ours));
+    Strings names;
+    for (const Measurement* one : {&before, &after}) {
+        for (const Setting& setting : one->params.settings) {
+            if (part_of(one->description, setting) == Part::experiment) {
+                place_in(names, setting.name);
+            }
         }
     }
+    const auto add_if_unlike = [&](const auto& text) {
+        if (text(before) != text(after)) {
+            now.push_back(text(after));
+            then.push_back(text(before));
+        }
+    };
+    for (const std::string& name : names) {
+        add_if_unlike([&](const Measurement& one) {
+            const Setting* setting = one.params.find(name);
+            return setting != nullptr ? assignment_text(*setting) : "the default " + name;
+        });
+    }
+    add_if_unlike(metrics_text);
     return join(now, " ") + ", not " + join(then, " ");
 }
 

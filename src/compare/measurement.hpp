@@ -32,12 +32,13 @@ struct MetricColumn {
 struct Measurement {
     std::string path;
     std::string name;
-    const Probe* probe = nullptr;
+    std::string probe;
+    Description description;  ///< only the parts of its parameters
     Params params;
     Environment environment;
     Health health;
     Table keys;                         ///< the columns that identify a row
-    std::vector<MetricColumn> metrics;  ///< the same for every result of a probe
+    std::vector<MetricColumn> metrics;  ///< the same for every result of an experiment
     std::vector<double> between_cards;  ///< for each row, a relative tolerance
     std::string doubt;                  ///< why it is inconclusive, if it is
     std::vector<Check> failed_checks;   ///< when it was measured, under that run's baselines
@@ -52,13 +53,14 @@ struct Measurement {
     [[nodiscard]] std::string row_name(std::size_t row) const;
 };
 
-/// Labels and health are worked out afresh. Throws `bad_input`.
+/// Labels and health are worked out afresh, if this build has the probe. Throws `bad_input`.
 Measurement measurement_of(Result stored, const std::string& path, const std::string& name);
 
 /// A text for each row, which the same point has in every result of that experiment.
 Strings row_keys(const Measurement& measurement);
 
-/// The probe and its `experiment_settings`. Results are joined only if they agree in it.
+/// The probe, its `experiment_settings` and its metrics. Results are joined only if they agree in
+/// it.
 std::string experiment_of(const Measurement& measurement);
 
 /// The swept parameters.

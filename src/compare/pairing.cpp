@@ -140,7 +140,7 @@ std::string why_alone(const Measurement& measurement, const std::vector<Entry>& 
         }
     }
     if (near == nullptr) {
-        return side + " has no result of " + measurement.probe->name;
+        return side + " has no result of " + measurement.probe;
     }
     return "not joined with " + near->path +
            (experiment_of(*near) == experiment_of(measurement)

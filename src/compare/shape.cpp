@@ -4,7 +4,7 @@
 #include <map>
 #include <ranges>
 
-#include "core/rows.hpp"
+#include "core/cells.hpp"
 
 namespace gpuprobe {
 namespace {

@@ -12,15 +12,6 @@
 namespace gpuprobe {
 namespace {
 
-template <class Values>
-const Values& values_of(const Params& params, std::string_view name) {
-    const Setting* setting = params.find(name);
-    if (setting == nullptr) {
-        throw std::logic_error("the probe has no parameter " + std::string(name));
-    }
-    return std::get<Values>(setting->values);
-}
-
 Setting parse_setting(const Parameter& parameter, std::string_view text) {
     Setting setting{parameter.name, parameter.arity, {}};
     try {
@@ -52,16 +43,16 @@ const Setting* Params::find(std::string_view name) const {
     return found == settings.end() ? nullptr : &*found;
 }
 
-const Integers& Params::integers(std::string_view name) const {
-    return values_of<Integers>(*this, name);
+const Setting& Params::at(std::string_view name) const {
+    const Setting* setting = find(name);
+    if (setting == nullptr) {
+        throw std::logic_error("the run has no parameter " + std::string(name));
+    }
+    return *setting;
 }
 
-const Strings& Params::words(std::string_view name) const {
-    return values_of<Strings>(*this, name);
-}
-
-const Patterns& Params::patterns(std::string_view name) const {
-    return values_of<Patterns>(*this, name);
+bool Params::has(const Parameter& parameter) const {
+    return find(parameter.name) != nullptr;
 }
 
 Assignment parse_assignment(std::string_view text) {
@@ -93,7 +84,7 @@ Params resolve_params(std::span<const Parameter> parameters,
     for (const Parameter& parameter : parameters) {
         if (const Setting* setting = given.find(parameter.name)) {
             params.settings.push_back(*setting);
-        } else if (parameter.default_from == nullptr) {
+        } else if (!parameter.default_from) {
             params.settings.push_back(parse_setting(parameter, parameter.default_text));
         } else if (const std::string text = parameter.default_from(params); !text.empty()) {
             params.settings.push_back(parse_setting(parameter, text));

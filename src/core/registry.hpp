@@ -1,14 +1,17 @@
 #pragma once
 
+#include <list>
 #include <string_view>
-#include <vector>
 
 #include "gpuprobe/probe.hpp"
 
 namespace gpuprobe {
 
+/// Whether a probe may have that name.
+bool is_identifier(std::string_view name);
+
 /// Sorted by name.
-const std::vector<Probe>& all_probes();
+const std::list<Probe>& all_probes();
 
 Strings probe_names();
 

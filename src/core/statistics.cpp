@@ -16,14 +16,6 @@ double median(std::vector<double> values) {
     return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-double middle_range(std::vector<double> values) {
-    if (values.empty()) {
-        return missing;
-    }
-    std::ranges::sort(values);
-    return values[values.size() - 1 - values.size() / 4] - values[values.size() / 4];
-}
-
 std::vector<std::size_t> first_indices(std::size_t count) {
     std::vector<std::size_t> indices(count);
     std::iota(indices.begin(), indices.end(), 0);

@@ -5,9 +5,24 @@
 
 namespace gpuprobe {
 
+ColumnKey column_key(std::string_view name) {
+    return ColumnKey{std::hash<std::string_view>{}(name)};
+}
+
 Table::Table(const std::vector<Column>& columns, std::size_t rows)
     : columns_(columns), cells_(columns.size()) {
+    for (const Column& column : columns) {
+        keys_.push_back(column_key(column.name));
+    }
     resize(rows);
+}
+
+Table::Cells& Table::cells(ColumnKey key) {
+    const auto found = std::ranges::find(keys_, key);
+    if (found == keys_.end()) {
+        throw std::logic_error("a probe uses a column that is not among its columns");
+    }
+    return cells_[found - keys_.begin()];
 }
 
 void Table::resize(std::size_t rows) {
@@ -76,10 +91,24 @@ void Table::copy_column(const Table& other, std::string_view name) {
     cells_[index_of(name, type)] = other.cells_[other.index_of(name, type)];
 }
 
+void Table::copy_row(std::size_t from, std::size_t to) {
+    const auto copy = [&](auto& cells) {
+        if (!cells.empty()) {
+            cells[to] = cells[from];
+        }
+    };
+    for (Cells& cells : cells_) {
+        copy(cells.numbers);
+        copy(cells.texts);
+        copy(cells.series);
+    }
+}
+
 void Table::remove_columns(Role role) {
     for (auto i = std::ssize(columns_) - 1; i >= 0; --i) {
         if (columns_.begin()[i].role == role) {
             columns_.erase(columns_.begin() + i);
+            keys_.erase(keys_.begin() + i);
             cells_.erase(cells_.begin() + i);
         }
     }
@@ -87,11 +116,7 @@ void Table::remove_columns(Role role) {
 
 void Table::round_numbers() {
     const auto round = [](std::vector<double>& values) {
-        for (double& value : values) {
-            if (std::abs(value) < 1e9) {
-                value = std::round(value * 1e6) / 1e6;
-            }
-        }
+        std::ranges::transform(values, values.begin(), rounded);
     };
     for (Cells& cells : cells_) {
         round(cells.numbers);

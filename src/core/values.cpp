@@ -214,7 +214,7 @@ double parse_number(std::string_view text) {
 
 Integers parse_range(std::string_view text, const IntegerDomain& domain) {
     const auto require = [&](std::int64_t value) { require_in_domain(value, domain); };
-    return range_of(text, parse_integer, require, domain.only.empty());
+    return range_of(text, parse_integer, require, domain.only.empty() && domain.multiple_of == 1);
 }
 
 Integers parse_integers(std::string_view text, const IntegerDomain& domain) {
@@ -254,9 +254,10 @@ Strings parse_words(std::string_view text, const SyntaxDomain& domain) {
 }
 
 void require_in_domain(std::int64_t value, const IntegerDomain& domain) {
-    const bool allowed = domain.only.empty()
-                             ? value >= domain.least && value <= domain.most
-                             : std::ranges::find(domain.only, value) != domain.only.end();
+    const bool allowed =
+        domain.only.empty()
+            ? value >= domain.least && value <= domain.most && value % domain.multiple_of == 0
+            : std::ranges::find(domain.only, value) != domain.only.end();
     if (!allowed) {
         throw bad_input(std::to_string(value) + (value < 0 ? " is negative" : " is not allowed") +
                         "; it must be " + domain_text(domain));
@@ -269,7 +270,10 @@ std::string domain_text(const RealDomain& domain) {
 
 std::string domain_text(const IntegerDomain& domain) {
     if (domain.only.empty()) {
-        return "from " + std::to_string(domain.least) + " to " + std::to_string(domain.most);
+        const std::string lead = domain.multiple_of > 1
+                                     ? "a multiple of " + std::to_string(domain.multiple_of) + " "
+                                     : "";
+        return lead + "from " + std::to_string(domain.least) + " to " + std::to_string(domain.most);
     }
     Strings allowed;
     for (const std::int64_t value : domain.only) {

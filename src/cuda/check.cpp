@@ -8,13 +8,12 @@
 
 namespace gpuprobe {
 
-void cuda_check(cudaError_t status, const char* call, std::source_location place) {
+void cuda_check(cudaError_t status, const char* call, const char* file, int line) {
     if (status != cudaSuccess) {
-        throw Error(
-            Exit::broken, "cuda_error",
-            fmt::format("{} failed at {}:{}: {} ({})", call,
-                        std::filesystem::path(place.file_name()).filename().string(), place.line(),
-                        cudaGetErrorString(status), cudaGetErrorName(status)));
+        throw Error(Exit::broken, "cuda_error",
+                    fmt::format("{} failed at {}:{}: {} ({})", call,
+                                std::filesystem::path(file).filename().string(), line,
+                                cudaGetErrorString(status), cudaGetErrorName(status)));
     }
 }
 

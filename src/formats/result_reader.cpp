@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "core/cells.hpp"
+#include "core/description.hpp"
 #include "core/registry.hpp"
-#include "core/rows.hpp"
+#include "formats/description_json.hpp"
 #include "formats/json_parser.hpp"
 #include "formats/row_reader.hpp"
 #include "formats/spec_file.hpp"
@@ -12,13 +14,17 @@
 namespace gpuprobe {
 namespace {
 
+bool flag_of(const JsonNode& node, std::string_view key) {
+    const auto flag = node.find(key);
+    return flag && flag->flag();
+}
+
 Result head_from(const JsonNode& document) {
     document.require_schema("gpuprobe.result");
-    const Spec spec = spec_from(document);
     Result result;
-    result.probe = spec.probe->name;
+    std::tie(result.probe, result.params) = run_from(document);
     result.source = document.at("source").named<Source>();
-    result.params = resolve_params(spec.probe->parameters, spec.assignments);
+    result.partial = flag_of(document, "partial");
     const JsonNode environment = document.at("environment");
     result.environment = {.host = environment.text("host"),
                           .device = environment.find("gpu_name")
@@ -42,7 +48,8 @@ Column column_from(const JsonNode& node) {
             .better = better ? better->named<Better>() : Better::neither,
             .tolerance = node.number("tolerance"),
             .relative_tolerance = node.number("relative_tolerance"),
-            .spread = node.text("spread")};
+            .spread = node.text("spread"),
+            .by_events = flag_of(node, "by_events")};
 }
 
 std::vector<Column> columns_from(const JsonNode& document) {
@@ -65,6 +72,43 @@ std::vector<Column> columns_from(const JsonNode& document) {
         throw document.error("it declares no columns");
     }
     return columns;
+}
+
+/// Null stands for a missing number and for an empty text, and is read as the first.
+Scalar scalar_from(const JsonNode& node) {
+    if (node.json().is_string()) {
+        return node.text();
+    }
+    return node.json().is_number() ? node.number() : missing;
+}
+
+Datum datum_from(const JsonNode& node) {
+    if (!node.json().is_array()) {
+        return scalar_from(node);
+    }
+    Reals numbers;
+    std::vector<Record> records;
+    for (const JsonNode& item : node.items()) {
+        if (item.json().is_object()) {
+            Record& record = records.emplace_back();
+            for (const auto& [name, value] : item.members()) {
+                record.emplace_back(name, scalar_from(value));
+            }
+        } else {
+            numbers.push_back(item.json().is_number() ? item.number() : missing);
+        }
+    }
+    return records.empty() ? Datum(numbers) : Datum(records);
+}
+
+Finding finding_from(const JsonNode& node) {
+    Finding finding{node.text("id"), node.text("text")};
+    if (const auto values = node.find("values"); values && values->json().is_object()) {
+        for (const auto& [name, value] : values->members()) {
+            finding.values.emplace_back(name, datum_from(value));
+        }
+    }
+    return finding;
 }
 
 Calibration calibration_from(const JsonNode& node) {
@@ -142,26 +186,38 @@ std::optional<Result> read_result(const std::string& text, bool passes_others_ov
         }
     }
     result.table = reader.value().finish();
-    for (const JsonNode& finding : document.items("findings")) {
-        result.findings.push_back({finding.text("id"), finding.text("text")});
-    }
+    const Probe* probe = find_probe(result.probe);
+    result.description = probe != nullptr ? description_of(*probe, result.params)
+                                          : description_from(document, result.table);
+    result.findings = each(document.items("findings"), finding_from);
     if (const auto calibration = document.find("calibration")) {
         result.calibration = calibration_from(*calibration);
+    }
+    if (result.partial && result.calibration.verdict == Verdict::pass) {
+        result.calibration.verdict = Verdict::inconclusive;
     }
     return result;
 }
 
 }  // namespace
 
+std::pair<std::string, Params> run_from(const JsonNode& node) {
+    const std::string name = canonical(node.at("probe").text());
+    if (find_probe(name) == nullptr && is_identifier(name)) {
+        return {name, undeclared_params(node)};
+    }
+    const Spec spec = spec_from(node);
+    return {spec.probe->name, resolve_params(spec.probe->parameters, spec.assignments)};
+}
+
 Device device_from(const JsonNode& node) {
-    const auto mig = node.find("mig");
     return {.index = static_cast<int>(node.integer("device_index")),
             .name = node.text("gpu_name"),
             .uuid = node.text("gpu_uuid"),
             .pci_address = node.text("pci_address"),
             .compute_capability = node.text("compute_capability"),
             .sms = static_cast<int>(node.integer("sms")),
-            .mig = mig && mig->flag(),
+            .mig = flag_of(node, "mig"),
             .memory_bytes = node.integer("memory_bytes"),
             .l2_bytes = node.integer("l2_bytes"),
             .shared_bytes_per_block = node.integer("shared_bytes_per_block"),

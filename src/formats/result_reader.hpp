@@ -9,7 +9,7 @@
 
 namespace gpuprobe {
 
-/// Findings come back as sentences, without their values. Throws `bad_input`.
+/// Its probe need not be known. Throws `bad_input`.
 Result parse_result(const std::string& text);
 
 /// Nothing, if the text is some other document. A damaged result throws.
@@ -18,6 +18,9 @@ std::optional<Result> parse_if_result(const std::string& text);
 /// The probe, source, parameters and environment alone, without the cost of reading the rows.
 /// Nothing, if the file is not a readable result.
 std::optional<Result> read_result_head(const fs::path& path);
+
+/// The "probe" and "params" of a run that was made, by this build or by another.
+std::pair<std::string, Params> run_from(const JsonNode& node);
 
 Device device_from(const JsonNode& node);
 Health health_from(const JsonNode& node);

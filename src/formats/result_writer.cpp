@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/description_json.hpp"
 #include "gpuprobe/names.hpp"
 #include "gpuprobe/parallel.hpp"
 
@@ -28,8 +29,8 @@ Json value_json(const Lanes& lanes) {
 template <class Value>
 Json value_json(const std::vector<Value>& values);
 
-template <class... Values>
-Json value_json(const std::variant<Values...>& value) {
+template <class... Others>
+Json value_json(const NumberOr<Others...>& value) {
     return std::visit([](const auto& held) { return value_json(held); }, value);
 }
 
@@ -170,7 +171,8 @@ Json column_json(const Column& column) {
         members.insert(members.end(), {{"better", name_of(column.better)},
                                        {"tolerance", column.tolerance},
                                        {"relative_tolerance", column.relative_tolerance},
-                                       {"spread", column.spread}});
+                                       {"spread", column.spread},
+                                       {"by_events", column.by_events}});
     }
     members.emplace_back("help", column.help);
     return Json::object(members);
@@ -205,7 +207,9 @@ std::string result_text(const Result& result) {
                           {"environment", environment_json(result.environment)}};
     if (measured) {
         members.emplace_back("health", health_json(result.health));
+        members.emplace_back("partial", result.partial);
     }
+    members.emplace_back("description", description_json(result.description));
     members.emplace_back("columns", Json::array_of(result.table.columns(), column_json, line_each));
     members.emplace_back("rows", rows_json(result.table));
     members.emplace_back("findings", findings_json(result.findings));

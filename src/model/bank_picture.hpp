@@ -3,10 +3,21 @@
 #include <vector>
 
 #include "gpuprobe/model/banks.hpp"
-#include "gpuprobe/probe.hpp"
 
 /// Which lanes meet in which bank.
 namespace gpuprobe {
+
+/// Labels stacked over numbered slots, such as lanes over banks.
+struct Stacks {
+    struct Layer {
+        std::string name;
+        std::vector<Strings> slots;  ///< each from the bottom up
+    };
+    std::string caption;
+    std::string slot_name;
+    int slot_step = 1;  ///< from one slot's number to the next
+    std::vector<Layer> layers;
+};
 
 /// Lanes of one group that need different words of one bank.
 struct Collision {

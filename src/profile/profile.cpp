@@ -87,7 +87,7 @@ Contribution contribution_of(Result stored, const std::string& path,
     Contribution contribution{result.environment.device.value_or(Device{}), {}, std::nullopt};
     std::set<std::string> ids;
     std::set<std::string> lacking;
-    for (Fact& fact : probe.facts != nullptr ? probe.facts(result) : std::vector<Fact>{}) {
+    for (Fact fact : result.facts) {
         (std::isfinite(fact.value) ? ids : lacking).insert(fact.id);
         if (std::isfinite(fact.value)) {
             contribution.entries.push_back(
@@ -107,7 +107,7 @@ Contribution contribution_of(Result stored, const std::string& path,
     }
     const std::vector<SkippedCheck>& skipped = result.calibration.skipped_checks;
     if (const auto rows = std::ranges::find(skipped, unmeasured_rows_check, &SkippedCheck::id);
-        rows != skipped.end() && !contribution.omission && probe.facts != nullptr) {
+        rows != skipped.end() && !contribution.omission && !result.facts.empty()) {
         contribution.omission = {
             path, probe.name, "incomplete", rows->reason, {lacking.begin(), lacking.end()}};
     }

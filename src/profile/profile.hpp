@@ -3,7 +3,7 @@
 #include <span>
 
 #include "checks/baseline.hpp"
-#include "gpuprobe/fact.hpp"
+#include "gpuprobe/finding.hpp"
 
 /// What the sound results of one GPU say of it.
 namespace gpuprobe {

@@ -39,9 +39,15 @@ fs::path stamped_path(const fs::path& folder, const std::string& name, const Res
     return first_free(folder, name + "-" + stamp, [](const fs::path&) { return false; });
 }
 
-bool holds_run(const fs::path& path, const std::string& identity) {
+bool holds_run(const fs::path& path, const std::string& identity, bool partial = false) {
     const std::optional<Result> stored = read_result_head(path);
-    return stored && identity_of(*stored) == identity;
+    return stored && stored->partial == partial && identity_of(*stored) == identity;
+}
+
+/// Beside the place of the whole result, which it must never replace or be taken for.
+fs::path partial_path(const fs::path& whole, const std::string& identity) {
+    return first_free(whole.parent_path(), whole.stem().string() + ".partial",
+                      [&](const fs::path& path) { return holds_run(path, identity, true); });
 }
 
 fs::path named_path(const fs::path& folder, const std::string& name, const std::string& identity) {
@@ -101,18 +107,23 @@ fs::path Destination::place_of(const std::string& name, const Result& result) co
 
 fs::path Destination::write(const std::string& name, const Result& result,
                             const std::string& text) const {
+    const std::string identity = identity_of(result);
     // Another run may take a free name first.
     constexpr int most_attempts = 1000;
     for (int attempt = 0; attempt < most_attempts; ++attempt) {
-        fs::path path = place_of(name, result);
-        if (kind_ == Kind::file ||
-            (kind_ == Kind::folder && holds_run(path, identity_of(result)))) {
+        const fs::path whole = place_of(name, result);
+        const fs::path partial = partial_path(whole, identity);
+        fs::path path = result.partial ? partial : whole;
+        if ((kind_ == Kind::file && !result.partial) ||
+            (kind_ != Kind::stamped && holds_run(path, identity, result.partial))) {
             write_whole(path, text);
-            return path;
+        } else if (!write_new(path, text)) {
+            continue;
         }
-        if (write_new(path, text)) {
-            return path;
+        if (std::error_code ignored; !result.partial && holds_run(partial, identity, true)) {
+            fs::remove(partial, ignored);
         }
+        return path;
     }
     throw Error(Exit::broken, "write_failed", path_.string() + " has no free name for " + name);
 }

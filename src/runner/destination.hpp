@@ -28,7 +28,8 @@ class Destination {
     [[nodiscard]] fs::path place_of(const std::string& name, const Result& result) const;
 
     /// Returns the path. If that cannot be written it throws `Exit::broken`, after trying to keep
-    /// the result in the folder for temporary files.
+    /// the result in the folder for temporary files. A partial result is STEM.partial.json, and
+    /// goes when the whole one comes.
     [[nodiscard]] fs::path save(const std::string& name, const Result& result) const;
 
   private:

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "core/plan.hpp"
 #include "core/registry.hpp"
 #include "formats/embedded.hpp"
 #include "formats/files.hpp"
@@ -202,7 +203,7 @@ Work plan_work(const Strings& targets, const Strings& sets, const std::string& n
     name_repeats(work.jobs);
     for (Job& job : work.jobs) {
         try {
-            job.rows = planned_table(*job.probe, job.params, std::nullopt).rows();
+            job.rows = planned_axes(*job.probe, job.params, given_device()).rows();
         } catch (const Error& error) {
             throw about(job, error);
         }

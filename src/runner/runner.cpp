@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "checks/assess.hpp"
-#include "core/rows.hpp"
+#include "core/cells.hpp"
 #include "formats/result_reader.hpp"
 #include "runner/provenance.hpp"
 #include "runner/signals.hpp"
@@ -120,6 +120,19 @@ void Runner::announce() {
     }
 }
 
+Error Runner::after_keeping(const Job& job, Result& partial, const Error& timeout) {
+    worker_.reset();
+    std::string fate;
+    try {
+        assess(*job.probe, partial, {});
+        fate = "the rows measured so far are in " +
+               target_.destination.save(job.name, partial).string();
+    } catch (const Error& failure) {
+        fate = std::string("the rows measured so far could not be saved: ") + failure.what();
+    }
+    return {timeout.code(), timeout.cause(), timeout.what() + ("; " + fate)};
+}
+
 Result Runner::measure(const Job& job) {
     if (no_gpu_) {
         throw Error(*no_gpu_);
@@ -128,7 +141,11 @@ Result Runner::measure(const Job& job) {
         worker_ = std::make_unique<WorkerProcess>(settings_.timeout_s);
     }
     Result result = head_of(job);
-    worker_->measure(job, target_.index, &job == last_to_measure_, result);
+    try {
+        worker_->measure(job, target_.index, &job == last_to_measure_, result);
+    } catch (const Error& error) {
+        throw result.partial ? after_keeping(job, result, error) : error;
+    }
     // When a GPU falls off the bus, a new worker counts the rest differently.
     if (const auto& used = result.environment.device;
         used && target_.device && used->uuid != target_.device->uuid) {

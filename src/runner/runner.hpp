@@ -54,6 +54,8 @@ class Runner {
     /// This run's note first, and then those that other attempts at the job may have left.
     [[nodiscard]] std::vector<Unfinished> notes_of(const Job& job) const;
     void identify_gpu();
+    /// Saves the result, and gives the error with a word on where it is.
+    Error after_keeping(const Job& job, Result& partial, const Error& timeout);
     Result measure(const Job& job);
     void measure_and_save(const Job& job, Finished& finished);
 

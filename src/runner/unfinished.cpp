@@ -1,7 +1,7 @@
 #include "runner/unfinished.hpp"
 
+#include "formats/result_reader.hpp"
 #include "formats/result_writer.hpp"
-#include "formats/spec_file.hpp"
 #include "runner/provenance.hpp"
 #include "runner/signals.hpp"
 
@@ -45,9 +45,7 @@ Unfinished Unfinished::read(const fs::path& path) {
                     node.text("gpu_uuid"),
                     any_gpu && any_gpu->flag()};
     if (node.find("probe")) {
-        const Spec spec = spec_from(node);
-        note.probe = spec.probe->name;
-        note.params = resolve_params(spec.probe->parameters, spec.assignments);
+        std::tie(note.probe, note.params) = run_from(node);
     }
     return note;
 }
@@ -96,8 +94,8 @@ bool Unfinished::outdates(const Result& result, const fs::path& path) const {
     const bool same_gpu =
         gpu_uuid.empty() ? made.host == host && (!made.device || made.device->index == device_index)
                          : made.device && made.device->uuid == gpu_uuid;
-    return result.probe == probe && result.params == params && (any_gpu || same_gpu) &&
-           made.time <= time && path.filename().string().starts_with(name);
+    return !result.partial && result.probe == probe && result.params == params &&
+           (any_gpu || same_gpu) && made.time <= time && path.filename().string().starts_with(name);
 }
 
 }  // namespace gpuprobe

@@ -44,7 +44,7 @@ struct Unfinished {
     void fail_in(const fs::path& folder, const Error& failure);
     void remove_from(const fs::path& folder) const;
 
-    /// Whether the result is one that this run would have replaced.
+    /// Whether the result is one that this run would have replaced. A partial one is what it left.
     [[nodiscard]] bool outdates(const Result& result, const fs::path& path) const;
 };
 

@@ -5,34 +5,42 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "core/rows.hpp"
+#include "core/plan.hpp"
 #include "cuda/devices.hpp"
-#include "cuda/gpu.hpp"
 #include "formats/result_writer.hpp"
 #include "formats/spec_file.hpp"
+#include "gpuprobe/bench.hpp"
+#include "measure/gpu.hpp"
 #include "runner/channel.hpp"
-#include "runner/column_bytes.hpp"
+#include "runner/row_bytes.hpp"
 
 namespace gpuprobe {
 namespace {
 
 void measure(const Channel& channel, const JsonNode& request, Gpu& gpu) {
+    if (request.find("maker")) {
+        make_probe(request.text("maker"), channel.receive().value_or(""));
+    }
     const Spec spec = spec_from(request);
     if (!spec.probe->not_built.empty()) {
         throw unsupported(spec.probe->not_built);
     }
     const Params params = resolve_params(spec.probe->parameters, spec.assignments);
-    Table table = planned_table(
-        *spec.probe, params,
-        spec.probe->plan_for != nullptr ? std::optional(gpu.describe()) : std::nullopt);
-    spec.probe->measure(params, gpu, table);
-    const Health health = gpu.finish_run();
-    const std::optional<Device>& device = gpu.device();
-    channel.send(Json::document(
-        {{"device", device ? device_json(*device) : Json()}, {"health", health_json(health)}}));
-    for (const std::string& name : measured_names(table)) {
-        channel.send(column_bytes(table, name));
-    }
+    Table table = planned_table(*spec.probe, params, [&] { return gpu.describe(); });
+    const auto send = [&](const Rows& rows, const Health& health, bool is_last) {
+        const std::optional<Device>& device = gpu.device();
+        channel.send(Json::document({{"device", device ? device_json(*device) : Json()},
+                                     {"health", health_json(health)},
+                                     {"last", is_last}}));
+        channel.send(row_bytes(table, rows));
+    };
+    Bench bench(gpu, params, table, [&](const Rows& rows) {
+        if (!rows.empty()) {
+            send(rows, gpu.health_so_far(), false);
+        }
+    });
+    spec.probe->measure(bench);
+    send(bench.rows, gpu.finish_run(), true);
 }
 
 }  // namespace

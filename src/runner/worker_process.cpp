@@ -11,11 +11,12 @@
 #include <cstring>
 #include <thread>
 
-#include "core/rows.hpp"
+#include "checks/assess.hpp"
+#include "core/plan.hpp"
 #include "formats/result_reader.hpp"
 #include "formats/result_writer.hpp"
 #include "gpuprobe/text.hpp"
-#include "runner/column_bytes.hpp"
+#include "runner/row_bytes.hpp"
 #include "runner/worker.hpp"
 
 namespace gpuprobe {
@@ -23,6 +24,8 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
+
+constexpr const char* timeout_cause = "timeout";
 
 Error worker_error(const std::string& message) {
     return {Exit::broken, "worker_failed", "the measuring process " + message};
@@ -99,7 +102,7 @@ std::string WorkerProcess::receive() {
         return std::move(*message);
     }
     if (Clock::now() >= deadline_) {
-        throw Error(Exit::broken, "timeout",
+        throw Error(Exit::broken, timeout_cause,
                     "timed out after " + number_text(timeout_s_) + " s; --timeout allows longer");
     }
     const int status = reap(10s).value_or(SIGKILL);
@@ -115,37 +118,59 @@ JsonNode WorkerProcess::answer() {
         throw Error(static_cast<Exit>(node.integer("code")), node.text("cause"),
                     node.text("error"));
     }
-    // The measurement is over, and what follows it is only a transfer.
-    deadline_ = std::max(deadline_, Clock::now() + 60s);
     return node;
 }
 
 void WorkerProcess::measure(const Job& job, int device, bool last, Result& result) {
-    request(Json::document(
-        {{"probe", job.probe->name}, {"params", params_json(job.params)}, {"device", device}}));
+    const Probe& probe = *job.probe;
+    request(Json::document({{"probe", probe.name},
+                            {"maker", probe.maker},
+                            {"params", params_json(job.params)},
+                            {"device", device}}));
+    if (!probe.maker.empty()) {
+        channel_.send(probe.recipe);
+    }
     if (last) {
         channel_.finish_sending();
     }
-    const auto plan_and_predict = [&] {
-        result.table = planned_table(*job.probe, job.params, result.environment.device);
-        job.probe->predict(job.params, result.table);
+    bool awaits_device = false;
+    const auto plan_and_predict = [&](const FindDevice& find_device) {
+        result.table = planned_table(probe, job.params, find_device);
+        predict(probe, job.params, result.table);
     };
-    // If it need not know the GPU, the model runs while the worker starts CUDA.
-    if (job.probe->plan_for == nullptr) {
-        plan_and_predict();
-    }
-    const JsonNode node = answer();
-    if (const auto used = node.find("device")) {
-        result.environment.device = device_from(*used);
-    }
-    if (job.probe->plan_for != nullptr) {
-        plan_and_predict();
-    }
-    result.health = health_from(node.at("health"));
-    for (const std::string& name : measured_names(result.table)) {
-        if (!store_column(result.table, name, receive())) {
-            throw worker_error("sent another number of rows than it was asked for");
+    // The model runs while the worker starts CUDA, and again if the rows depend on the GPU.
+    plan_and_predict([&] {
+        awaits_device = true;
+        return std::nullopt;
+    });
+    std::vector<bool> reached;
+    try {
+        for (bool is_over = false; !is_over;) {
+            const JsonNode node = answer();
+            is_over = node.at("last").flag();
+            if (is_over) {  // what follows is only a transfer
+                deadline_ = std::max(deadline_, Clock::now() + 60s);
+            }
+            const std::string bytes = receive();
+            if (const auto used = node.find("device")) {
+                result.environment.device = device_from(*used);
+            }
+            if (std::exchange(awaits_device, false)) {
+                plan_and_predict(given_device(result.environment.device));
+            }
+            result.health = health_from(node.at("health"));
+            reached.resize(result.table.rows());
+            for (const Row row : store_rows(result.table, bytes)) {
+                reached[row.index()] = true;
+            }
         }
+    } catch (const Error& error) {
+        // After any other error, what was measured before it is in doubt too.
+        result.partial = error.cause() == timeout_cause && !reached.empty();
+        for (std::size_t row = 0; row < reached.size(); ++row) {
+            Row(result.table, row).admit(reached[row] ? "" : unreached_reason);
+        }
+        throw;
     }
     busy_ = false;
 }

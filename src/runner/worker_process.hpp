@@ -24,7 +24,8 @@ class WorkerProcess {
     ~WorkerProcess();
 
     /// Gives the result its table, predicted and measured, and its device and health. After the
-    /// `last` job the worker starts to end while the runner goes on.
+    /// `last` job the worker starts to end while the runner goes on. If it times out with some rows
+    /// measured, it leaves the result `partial` and throws.
     void measure(const Job& job, int device, bool last, Result& result);
 
     std::vector<Device> devices();

@@ -1,8 +1,8 @@
 #include <set>
 
 #include "checks/assess.hpp"
+#include "core/cells.hpp"
 #include "core/registry.hpp"
-#include "core/rows.hpp"
 #include "formats/baseline_file.hpp"
 #include "render/terminal/tables.hpp"
 #include "tests/support/support.hpp"
@@ -47,13 +47,12 @@ Verdict verdict_of(Result result) {
     return rechecked(std::move(result)).calibration.verdict;
 }
 
-class EveryProbe : public ::testing::TestWithParam<std::string> {};
+class EverySharedProbe : public ::testing::TestWithParam<std::string> {};
 
-INSTANTIATE_TEST_SUITE_P(Recorded, EveryProbe,
-                         ::testing::Values(stride_probe, pad_probe, sweep_probe, pattern_probe),
+INSTANTIATE_TEST_SUITE_P(Recorded, EverySharedProbe, ::testing::ValuesIn(recorded_probes("shared")),
                          [](const auto& test) { return test.param; });
 
-TEST_P(EveryProbe, JudgingTheFileRepeatsTheRun) {
+TEST_P(EverySharedProbe, JudgingTheFileRepeatsTheRun) {
     const Result stored = recording(GetParam());
     const Result result = rechecked(stored);
     EXPECT_EQ(result.calibration.verdict, Verdict::pass);
@@ -63,28 +62,28 @@ TEST_P(EveryProbe, JudgingTheFileRepeatsTheRun) {
     EXPECT_TRUE(csv_text(result.table) == csv_text(stored.table));
 }
 
-TEST_P(EveryProbe, AFlatCurveFailsOnAnyGpu) {
+TEST_P(EverySharedProbe, AFlatCurveFailsOnAnyGpu) {
     const Result flat = damaged(recording(GetParam()), "", flatten);
     EXPECT_THAT(checks_with(rechecked(on_other_architecture(flat)), Verdict::fail),
                 Contains("shared.load4.latency_cycles.rises"));
     EXPECT_EQ(verdict_of(flat), Verdict::fail);
 }
 
-TEST_P(EveryProbe, ACurveShiftedByOneFailsOnAnyGpu) {
+TEST_P(EverySharedProbe, ACurveShiftedByOneFailsOnAnyGpu) {
     const Result shifted = damaged(recording(GetParam()), "", shift);
     EXPECT_THAT(checks_with(rechecked(on_other_architecture(shifted)), Verdict::fail),
                 Contains("shared.load4.latency_cycles.law"));
     EXPECT_EQ(verdict_of(shifted), Verdict::fail);
 }
 
-TEST_P(EveryProbe, AScaledCurveKeepsTheLawsAndFailsTheBaseline) {
+TEST_P(EverySharedProbe, AScaledCurveKeepsTheLawsAndFailsTheBaseline) {
     const Result scaled = rechecked(damaged(recording(GetParam()), "", scale(1.3)));
     EXPECT_EQ(scaled.calibration.verdict, Verdict::fail);
     EXPECT_THAT(checks_with(scaled, Verdict::fail),
                 ::testing::Each(::testing::EndsWith(".baseline")));
 }
 
-TEST_P(EveryProbe, OneCellOutByOneWavefrontFailsAndIsNamed) {
+TEST_P(EverySharedProbe, OneCellOutByOneWavefrontFailsAndIsNamed) {
     const Result result = rechecked(
         damaged(recording(GetParam()), "latency", [](std::span<double> cells) { cells[5] += 2; }));
     const Check& law = result.calibration.checks.at(0);
@@ -95,7 +94,7 @@ TEST_P(EveryProbe, OneCellOutByOneWavefrontFailsAndIsNamed) {
                 ::testing::EndsWith(row_text(result.table, axis_names(result.table), 5)));
 }
 
-TEST_P(EveryProbe, EveryCheckThatPassesCanFail) {
+TEST_P(EverySharedProbe, EveryCheckThatPassesCanFail) {
     const Result sound = recording(GetParam());
     std::set<std::string> failed{"health.spread", "health.clock_drift", "health.lost_time"};
     for (const Result& result :
@@ -104,7 +103,7 @@ TEST_P(EveryProbe, EveryCheckThatPassesCanFail) {
         const Strings ids = checks_with(rechecked(result), Verdict::fail);
         failed.insert(ids.begin(), ids.end());
     }
-    EXPECT_THAT(checks_with(sound, Verdict::pass), ::testing::IsSubsetOf(failed));
+    EXPECT_THAT(checks_with(rechecked(sound), Verdict::pass), ::testing::IsSubsetOf(failed));
 }
 
 TEST(Recheck, IgnoresTheStoredVerdictPredictionsAndTolerances) {
@@ -189,7 +188,7 @@ TEST(Gaps, ANullWithoutAReasonIsInconclusiveAndFeedsNoFinding) {
                                          [](std::span<double> cells) { cells[3] = missing; }));
     EXPECT_THAT(checks_with(one, Verdict::inconclusive),
                 ElementsAre("shared.load4.latency_cycles.complete"));
-    for (const char* probe : {stride_probe, pad_probe, sweep_probe, pattern_probe}) {
+    for (const std::string& probe : recorded_probes("shared")) {
         const Result none = rechecked(damaged(recording(probe), "", scale(missing)));
         EXPECT_EQ(none.calibration.verdict, Verdict::inconclusive);
         EXPECT_TRUE(none.findings.empty()) << probe;

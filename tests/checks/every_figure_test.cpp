@@ -1,10 +1,11 @@
 #include <set>
 
-#include "core/rows.hpp"
+#include "core/cells.hpp"
 #include "render/terminal/tables.hpp"
 #include "tests/support/damage.hpp"
 
-/// What must hold of each memory and compute probe, whichever of its recorded figures is damaged.
+/// What must hold of a probe, whichever of its recorded figures is damaged. The families shared and
+/// warp have tests of their own; every other probe that is registered comes here.
 namespace gpuprobe::test {
 namespace {
 
@@ -49,13 +50,17 @@ std::vector<Result> damaged_copies(const Result& sound) {
     return all;
 }
 
+Strings other_probes() {
+    Strings names = recorded_probes();
+    std::erase_if(names, [](const std::string& name) {
+        return contains(recorded_probes("shared"), name) || contains(recorded_probes("warp"), name);
+    });
+    return names;
+}
+
 class EveryProbeOfFigures : public ::testing::TestWithParam<std::string> {};
 
-INSTANTIATE_TEST_SUITE_P(Recorded, EveryProbeOfFigures,
-                         ::testing::Values(latency_probe, bandwidth_probe, coalescing_probe,
-                                           line_probe, tlb_probe, aliasing_probe, topology_probe,
-                                           transfer_probe, pipeline_probe, occupancy_probe,
-                                           roofline_probe, tensor_probe, copy_probe, gemm_probe),
+INSTANTIATE_TEST_SUITE_P(Recorded, EveryProbeOfFigures, ::testing::ValuesIn(other_probes()),
                          [](const auto& test) { return test.param; });
 
 TEST_P(EveryProbeOfFigures, JudgingTheFileRepeatsTheRunAndAnotherGpuKeepsTheLaws) {
@@ -108,6 +113,7 @@ TEST_P(EveryProbeOfFigures, EveryCheckThatPassesCanFail) {
         const Strings ids = checks_with(rechecked(copy), Verdict::fail);
         failed.insert(ids.begin(), ids.end());
     }
+    EXPECT_GT(failed.size(), 3) << "no damage fails it";
     for (const std::string& id : checks_with(rechecked(sound), Verdict::pass)) {
         EXPECT_TRUE(failed.contains(id)) << id;
     }

@@ -1,7 +1,7 @@
 #include "checks/assess.hpp"
 #include "checks/baseline_maker.hpp"
+#include "core/cells.hpp"
 #include "core/registry.hpp"
-#include "core/rows.hpp"
 #include "tests/support/damage.hpp"
 
 /// The H100's recordings of memory, damaged in the ways that a GPU or an instrument can go wrong.

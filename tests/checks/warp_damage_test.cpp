@@ -97,9 +97,7 @@ std::vector<Result> damaged_races(const Result& sound) {
 
 class EveryWarpProbe : public ::testing::TestWithParam<std::string> {};
 
-INSTANTIATE_TEST_SUITE_P(Recorded, EveryWarpProbe,
-                         ::testing::Values(policy_probe, divergence_probe, map_probe, hiding_probe,
-                                           branch_probe),
+INSTANTIATE_TEST_SUITE_P(Recorded, EveryWarpProbe, ::testing::ValuesIn(recorded_probes("warp")),
                          [](const auto& test) { return test.param; });
 
 TEST_P(EveryWarpProbe, JudgingTheFileRepeatsTheRun) {

@@ -1,5 +1,5 @@
 #include "compare/host_list.hpp"
-#include "core/rows.hpp"
+#include "core/cells.hpp"
 #include "gpuprobe/text.hpp"
 #include "tests/support/support.hpp"
 

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "core/rows.hpp"
+#include "core/cells.hpp"
 #include "tests/support/damage.hpp"
 
 namespace gpuprobe::test {

@@ -1,6 +1,6 @@
 #include "compare/difference.hpp"
 
-#include "core/rows.hpp"
+#include "core/cells.hpp"
 #include "tests/support/support.hpp"
 
 namespace gpuprobe::test {

@@ -130,10 +130,10 @@ Params sweep_params(const std::vector<Assignment>& assignments) {
 
 TEST(Params, LaterAssignmentsOverrideEarlierOnesAndDefaults) {
     const Params params = sweep_params({{"pad", "2"}, {"Timer", "EVENT"}, {"PAD", "3"}});
-    EXPECT_EQ(params.integer("pad"), 3);
-    EXPECT_EQ(params.word("timer"), "event");
-    EXPECT_EQ(params.integer("warps"), 1);
-    EXPECT_EQ(params.integers("period").size(), 128);
+    EXPECT_EQ(params.values<Integers>("pad"), Integers{3});
+    EXPECT_EQ(params.values<Strings>("timer"), Strings{"event"});
+    EXPECT_EQ(params.values<Integers>("warps"), Integers{1});
+    EXPECT_EQ(params.at("period").size(), 128);
 }
 
 TEST(Params, UnknownNamesGetTheNearest) {

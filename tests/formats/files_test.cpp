@@ -59,7 +59,7 @@ TEST(Specs, TextSurvivesTheLeniency) {
 TEST(Specs, TakeLanesAsArraysOrAsText) {
     const auto lanes_of = [](const std::string& json) {
         return params_of(R"({"probe": "shared_access_pattern", "params": {"lanes": )" + json + "}}")
-            .patterns("lanes");
+            .values<Patterns>("lanes");
     };
     std::string offsets = "null";
     for (int lane = 1; lane < warp_lanes; ++lane) {

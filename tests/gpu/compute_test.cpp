@@ -1,4 +1,5 @@
-#include "core/rows.hpp"
+#include "core/cells.hpp"
+#include "measure/gpu.hpp"
 #include "probes/compute/gemm_problem.hpp"
 #include "probes/compute/gemm_variants.hpp"
 #include "tests/gpu/on_gpu.hpp"
@@ -11,7 +12,7 @@ using ComputeOnGpu = OnGpu;
 TEST_F(ComputeOnGpu, TheFamilyPassesAndJudgingItsFilesRepeatsTheRun) {
     const Ran ran = shell("gpuprobe run compute --out o");
     EXPECT_EQ(ran.code, 0) << ran.out << ran.err;
-    ASSERT_EQ(files("o").size(), built_with_cutlass() ? 6 : 5);
+    ASSERT_EQ(files("o").size(), compute::built_with_cutlass() ? 6 : 5);
     for (const std::string& name : files("o")) {
         EXPECT_EQ(shell("gpuprobe check --json o/" + name).out, read_text(path("o/" + name)));
         const Table table = result("o/" + name).table;
@@ -54,7 +55,7 @@ TEST_F(ComputeOnGpu, EveryCountOfStagesAndFmasHasItsChecksum) {
 }
 
 TEST_F(ComputeOnGpu, GemmsOfRaggedSizesAreRightAndAHugeOneIsRefused) {
-    if (!built_with_cutlass()) {
+    if (!compute::built_with_cutlass()) {
         GTEST_SKIP() << "this build lacks CUTLASS";
     }
     const Table table =
@@ -78,22 +79,26 @@ TEST_F(ComputeOnGpu, TheManualsExampleProbeMeasures) {
 }
 
 TEST_F(ComputeOnGpu, AProductThatIsWrongAnywhereIsDiscarded) {
-    const GemmSize size{264, 200, 72, 4};
-    const Workspace space({size.bytes()});
+    const compute::GemmSize size{264, 200, 72, 4};
+    Gpu gpu(0);
+    const Params params;
+    Table table;
+    Bench bench(gpu, params, table, {});
+    const Workspace space(bench, size.bytes(), "the test");
     const Cublas cublas;
-    GemmProblem problem(size, space, cublas);
+    compute::GemmProblem problem(size, space, cublas);
     const auto with = [](const kernels::Gemm& gemm) {
         return [gemm] { ASSERT_EQ(kernels::tiled_gemm(gemm).launch(), cudaSuccess); };
     };
-    EXPECT_NO_THROW(problem.verify(with(problem.gemm()), false));
-    EXPECT_THROW(problem.verify([] {}, false), Error);
-    EXPECT_THROW(problem.verify(with(problem.gemm()), true), Error);
+    EXPECT_NO_THROW(problem.error_of(with(problem.gemm()), false));
+    EXPECT_THROW(problem.error_of([] {}, false), Error);
+    EXPECT_THROW(problem.error_of(with(problem.gemm()), true), Error);
     const auto one_wrong = [&] {
         with(problem.gemm())();
         cudaMemset(static_cast<float*>(problem.gemm().d) + 1, 0, sizeof(float));
     };
     if (cublas.obstacle().empty()) {
-        EXPECT_THROW(problem.verify(one_wrong, false), Error);
+        EXPECT_THROW(problem.error_of(one_wrong, false), Error);
     }
 }
 

@@ -1,4 +1,4 @@
-#include "core/rows.hpp"
+#include "core/cells.hpp"
 #include "tests/gpu/on_gpu.hpp"
 
 namespace gpuprobe::test {

@@ -1,39 +1,29 @@
-#include "checks/judge.hpp"
-#include "cuda/gpu.hpp"
-#include "gpuprobe/cuda/check.hpp"
-#include "gpuprobe/probe.hpp"
+#include "gpuprobe/gpuprobe.hpp"
 #include "tests/gpu/trouble.hpp"
 
 namespace gpuprobe {
 namespace {
 
-void measure(const Params& params, Gpu& gpu, Table& /*table*/) {
-    gpu.use();
+const Axis<std::string> kernel{"kernel", "", "which one", one_of({"fault", "spin"}), "fault"};
+
+void measure(Bench& bench) {
+    bench.device();
     constexpr std::uint64_t spin_ns = 30'000'000'000;
-    cuda_check(
-        params.word("kernel") == "fault" ? kernels::launch_fault() : kernels::launch_spin(spin_ns),
-        "the test's launch");
+    cuda_check(bench.rows.first()[kernel] == "fault" ? kernels::launch_fault()
+                                                     : kernels::launch_spin(spin_ns),
+               "the test's launch");
     cuda_check(cudaDeviceSynchronize(), "the test's kernel");
 }
 
-Probe make_probe() {
-    return {
-        .name = "trouble",
-        .family = "test",
-        .question = "Does a suite survive a kernel that faults, and one that overruns?",
-        .reading = "",
-        .parameters = {{"kernel", Arity::one, WordDomain{{"fault", "spin"}}, "fault", "which one"}},
-        .columns = {{"kernel", "", Role::axis, "", CellType::text}},
-        .plan = every_combination,
-        .measure = measure,
-        .predict = [](const Params&, Table&) {},
-        .calibrate = [](const Params&, Table&, Judge&) {},
-        .explain = [](const Params&, Table&, Source) { return std::vector<Finding>{}; },
-        .plot = [](const Params&, Source) { return Plot{.values = {}, .listed = {"kernel"}}; },
-    };
-}
-
-const Registration registration{make_probe};
+const Registration registration{{
+    .name = "trouble",
+    .family = "test",
+    .question = "Does a suite survive a kernel that faults, and one that overruns?",
+    .reading = "",
+    .columns = {kernel},
+    .measure = measure,
+    .analyse = [](Analysis& /*analysis*/) {},
+}};
 
 }  // namespace
 }  // namespace gpuprobe

@@ -3,19 +3,22 @@
 
 #include "gpuprobe/model/peaks.hpp"
 #include "gpuprobe/model/small_float.hpp"
-#include "probes/compute/occupancy_measure.hpp"
 #include "probes/compute/pipeline_arithmetic.hpp"
-#include "probes/compute/span_timing.hpp"
+#include "probes/compute/resident_blocks.hpp"
 #include "probes/compute/tensor_shapes.hpp"
 #include "tests/support/support.hpp"
 
 /// The host's side of the compute kernels: what it expects of them, and how it reads their clocks.
-namespace gpuprobe::test {
+namespace gpuprobe::compute {
 namespace {
 
 using kernels::Body;
 using kernels::Operation;
 using kernels::Span;
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
 
 TEST(SmallFloat, HasTheBitsOfEachFormat) {
     EXPECT_EQ(f16_format.encode(1), 0x3C00);
@@ -35,34 +38,33 @@ TEST(SmallFloat, EveryHalfComesBackAndTiesGoToEven) {
     }
 }
 
-TEST(PipelineArithmetic, ALapMoreOrAWrongBitShows) {
+TEST(PipelineArithmetic, AnIterationMoreOrAWrongBitShows) {
     for (int index = 0; index <= static_cast<int>(Operation::barrier); ++index) {
         const auto operation = static_cast<Operation>(index);
+        const std::uint64_t last_places = operation == Operation::exp2 ? 16 : 0;
         SCOPED_TRACE(index);
         EXPECT_THAT(pipeline_starts(operation), Not(Contains(0)));
         for (const Body body : {Body::shorter, Body::wide}) {
             const auto lanes = pipeline_results(operation, body, 8);
-            EXPECT_TRUE(pipeline_agrees(operation, lanes, lanes));
+            EXPECT_TRUE(results_agree(lanes, lanes, 0));
             // exp2 settles on the x that is 2 to the power of -x.
-            EXPECT_EQ(pipeline_agrees(operation, lanes, pipeline_results(operation, body, 9)),
+            EXPECT_EQ(results_agree(lanes, pipeline_results(operation, body, 9), last_places),
                       operation == Operation::exp2);
             auto threads = lanes;
             threads.insert(threads.end(), lanes.begin(), lanes.end());
             threads.back() ^= 64U;
-            EXPECT_FALSE(pipeline_agrees(operation, lanes, threads));
+            EXPECT_FALSE(results_agree(lanes, threads, last_places));
         }
     }
 }
 
-TEST(TensorArithmetic, OperandsHaveNoZeroAndResultsTellThreadsAndLapsApart) {
+TEST(TensorArithmetic, OperandsHaveNoZeroAndResultsTellThreadsAndIterationsApart) {
     for (const TensorShape& shape : tensor_shapes()) {
-        SCOPED_TRACE(shape.dtype_name() + " " + shape.name());
-        const TensorOperand a = tensor_operand(shape.dtype, kernels::most_rows_of_a, true);
-        const TensorOperand b = tensor_operand(shape.dtype, kernels::most_columns_of_b, true);
-        EXPECT_THAT(tensor_operand(shape.dtype, 8, false).elements, Not(Contains(0)));
-        const auto results = tensor_results(shape, a, b, Body::wide, 2);
-        EXPECT_EQ(std::set(results.begin(), results.end()).size(), 32 * shape.warps());
-        EXPECT_NE(results, tensor_results(shape, a, b, Body::wide, 1));
+        SCOPED_TRACE(name_of(shape.dtype) + " " + shape.name);
+        EXPECT_THAT(tensor_operand(shape, 8, false).elements, Not(Contains(0)));
+        const auto results = tensor_results(shape, Body::wide, 2);
+        EXPECT_EQ(std::set(results.begin(), results.end()).size(), 32 * shape.warps);
+        EXPECT_NE(results, tensor_results(shape, Body::wide, 1));
     }
 }
 
@@ -76,7 +78,7 @@ Strings runnable_on(const std::string& compute_capability) {
     Strings names;
     for (const TensorShape& shape : tensor_shapes()) {
         if (shape.obstacle(with_capability(compute_capability)).empty()) {
-            names.push_back(shape.dtype_name() + " " + shape.name());
+            names.push_back(name_of(shape.dtype) + " " + shape.name);
         }
     }
     return names;
@@ -105,10 +107,10 @@ TEST(Peaks, AreMissingForAnArchitectureThatIsNotListed) {
 TEST(Spans, GiveTheMedianBlockTheWholeTimeAndTheClock) {
     const std::vector<Span> spans{
         {{0, 10}, {200, 110}, 0}, {{50, 20}, {260, 125}, 1}, {{0, 0}, {900, 450}, 2}};
-    const Reading reading = reading_of(spans);
-    EXPECT_EQ(reading.cycles, 210);
-    EXPECT_EQ(reading.ns, 450);
-    EXPECT_EQ(reading.mhz, 2000);
+    const Sample sample = span_sample(spans);
+    EXPECT_EQ(sample.value, 210);
+    EXPECT_DOUBLE_EQ(std::any_cast<double>(sample.detail), 450e-6);
+    EXPECT_EQ(sample.mhz, 2000);
 }
 
 TEST(Spans, ShowHowManyBlocksWereResidentAndLeaveTheTailOut) {
@@ -125,4 +127,4 @@ TEST(Spans, ShowHowManyBlocksWereResidentAndLeaveTheTailOut) {
 }
 
 }  // namespace
-}  // namespace gpuprobe::test
+}  // namespace gpuprobe::compute

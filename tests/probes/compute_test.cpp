@@ -1,3 +1,4 @@
+#include "core/plan.hpp"
 #include "core/registry.hpp"
 #include "probes/compute/gemm_variants.hpp"
 #include "runner/jobs.hpp"
@@ -102,7 +103,7 @@ TEST(OccupancyCliff, NamesTheCliffsAndWhereSpillsBegin) {
 
 TEST(OccupancyCliff, SweepsWhatWasGivenAsAList) {
     const auto sweeps = [](const Strings& sets) {
-        return predicted(occupancy_probe, sets).params.words("sweep");
+        return predicted(occupancy_probe, sets).params.values<Strings>("sweep");
     };
     EXPECT_THAT(sweeps({"threads=64,256", "registers=64"}), ElementsAre("threads"));
     EXPECT_THAT(sweeps({"threads=256"}), ElementsAre("registers", "shared_bytes", "spills"));
@@ -127,7 +128,7 @@ TEST(OccupancyCliff, StraddlesTuringsCliffsToo) {
     Device turing;
     turing.shared_bytes_per_block = 64 << 10;
     const Params params = predicted(occupancy_probe, {"sweep=shared_bytes"}).params;
-    const Table table = planned_table(probe_named(occupancy_probe), params, turing);
+    const Table table = planned_table(probe_named(occupancy_probe), params, given_device(turing));
     EXPECT_THAT(table.numbers("shared_bytes").last(3), ElementsAre(32768, 33792, 65536));
 }
 
@@ -190,7 +191,8 @@ TEST(GemmTileSweep, TheH100sBestTileIsNearCublasAndFusionPays) {
     const std::string tile = "m=4096 n=4096 k=4096 variant=cutlass_256x128x32";
     EXPECT_EQ(number_at(result.table, tile, "warps"), 8);
     EXPECT_EQ(number_at(result.table, tile, "shared_bytes"), 3 * (256 + 128) * 32 * 2);
-    EXPECT_THAT(refusal_of(gemm_probe, {"k=100"}), HasSubstr("k must be a multiple of 8"));
+    EXPECT_THAT(refusal_of(gemm_probe, {"k=100"}),
+                HasSubstr("k: 100 is not allowed; it must be a multiple of 8"));
 }
 
 TEST(GemmTileSweep, SaysWhenCublasDidNotVerifyIt) {
@@ -201,10 +203,10 @@ TEST(GemmTileSweep, SaysWhenCublasDidNotVerifyIt) {
 TEST(ComputeSuite, AValueGoesToTheProbeWhoseWordItIs) {
     for (const Job& job : plan_work({"compute"}, {"instruction=mma", "dtype=f32"}, "").jobs) {
         if (job.name == tensor_probe) {
-            EXPECT_THAT(job.params.words("instruction"), ElementsAre("mma"));
-            EXPECT_EQ(job.params.words("dtype").size(), 5);
+            EXPECT_THAT(job.params.values<Strings>("instruction"), ElementsAre("mma"));
+            EXPECT_EQ(job.params.values<Strings>("dtype").size(), 5);
         } else if (job.name == roofline_probe) {
-            EXPECT_THAT(job.params.words("dtype"), ElementsAre("f32"));
+            EXPECT_THAT(job.params.values<Strings>("dtype"), ElementsAre("f32"));
         }
     }
     EXPECT_THAT(refusal_of("compute", {"instruction=mmx"}), HasSubstr("mmx"));
@@ -244,7 +246,7 @@ TEST_F(WithoutCutlass, ListSaysHowToGetTheProbeAndItsResultsStillOpen) {
     EXPECT_THAT(ran.err, HasSubstr("-DGPUPROBE_CUTLASS=ON"));
     EXPECT_EQ(run("check --strict " + recording_path(gemm_probe).string()).code, 0);
     EXPECT_EQ(shell("gpuprobe list --json").json().items("not_built").empty(),
-              built_with_cutlass());
+              compute::built_with_cutlass());
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
+#include "core/cells.hpp"
+#include "core/plan.hpp"
 #include "core/registry.hpp"
-#include "core/rows.hpp"
 #include "runner/jobs.hpp"
 #include "tests/support/support.hpp"
 
@@ -48,7 +49,7 @@ TEST(MemoryPlans, FollowTheGpusSize) {
     laptop.memory_bytes = std::int64_t{8} << 30;
     const auto last = [&](const char* probe, const char* axis) {
         const Job job = plan_work({probe}, {}, "").jobs.at(0);
-        const Table table = planned_table(*job.probe, job.params, laptop);
+        const Table table = planned_table(*job.probe, job.params, given_device(laptop));
         return table.numbers(axis).back();
     };
     EXPECT_EQ(last(latency_probe, "bytes"), 8 << 20);
@@ -61,7 +62,7 @@ TEST(MemoryPlans, RefuseWhatMakesNoSense) {
     EXPECT_THAT(refusal([] { predicted(coalescing_probe, {"bytes=3MiB"}); }),
                 HasSubstr("power of two"));
     EXPECT_THAT(refusal([] { predicted(aliasing_probe, {"stride_bytes=200"}); }),
-                HasSubstr("multiple of a line"));
+                HasSubstr("multiple of 128"));
     EXPECT_THAT(refusal([] { predicted(bandwidth_probe, {"level=l1", "op=copy"}); }),
                 HasSubstr("no op applies"));
     EXPECT_EQ(predicted(bandwidth_probe).table.rows(), 9);

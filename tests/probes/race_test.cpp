@@ -9,6 +9,9 @@ namespace gpuprobe::test {
 namespace {
 
 using kernels::Work;
+using warp::expected_checksum;
+using warp::ring_bytes_for;
+using warp::WarpOutcome;
 
 TEST(Mixes, AreReadAsPeopleWriteThem) {
     using enum WarpRole;
@@ -54,7 +57,7 @@ TEST(Ring, VisitsEveryLineOnceAndRarelyTheNextOne) {
 TEST(Ring, KeepsChainsThroughDramApartOnAnyGpuAndBudget) {
     for (const std::size_t l2_bytes : {3U << 20U, 50U << 20U}) {
         EXPECT_LE(ring_bytes_for({}, l2_bytes), l2_bytes / 4);
-        for (const std::int64_t budget : {500'000, 1'000'000, 16'000'000}) {
+        for (const int budget : {500'000, 1'000'000, 16'000'000}) {
             const std::size_t bytes =
                 ring_bytes_for({.budget_cycles = budget, .dram = true}, l2_bytes);
             const auto lines = static_cast<std::uint32_t>(bytes / kernels::line_bytes);
@@ -98,31 +101,32 @@ WarpOutcome after(std::uint32_t begun, std::uint32_t last_cycles) {
     kernels::WarpReport report{};
     report.last_cycles = last_cycles;
     std::ranges::fill(report.begun, begun);
-    return outcome_of(report, 1'000'000);
+    return warp::outcome_of(report, 1'000'000);
 }
 
 TEST(Outcomes, CountFinishedStepsAndTimeTheLastOfThem) {
     EXPECT_EQ(after(6, 896'000).progress.back(), 5 * 256);
-    EXPECT_DOUBLE_EQ(after(6, 896'000).ops_per_cycle, 1.0 / 700);
-    EXPECT_EQ(after(1, 40).ops_per_cycle, 0);
+    EXPECT_DOUBLE_EQ(after(6, 896'000).rate.value, 1.0 / 700);
+    EXPECT_EQ(after(1, 40).rate.value, 0);
     EXPECT_EQ(after(0, 0).progress.back(), 0);
 }
 
 TEST(Outcomes, AWarpStarvedAfterAQuickStartIsNotCalledFast) {
-    EXPECT_DOUBLE_EQ(after(3, 600).ops_per_cycle, 3 * 256 / 1e6);
+    EXPECT_DOUBLE_EQ(after(3, 600).rate.value, 3 * 256 / 1e6);
 }
 
-TEST(Outcomes, ComeFromOneRepeatAndNeedThree) {
+TEST(Outcomes, ComeFromOneRepeat) {
     const auto repeat = [](double first, double second) {
-        return std::vector<WarpOutcome>{{.ops_per_cycle = first}, {.ops_per_cycle = second}};
+        return Sample{.value = 1,
+                      .detail = std::vector<WarpOutcome>{{.rate = {first}}, {.rate = {second}}}};
     };
-    const RaceOutcome outcome =
-        typical_outcome({repeat(0.1, 0.8), repeat(0.8, 0.1), repeat(0.8, 0.1)}, 2);
-    EXPECT_EQ(outcome.warps[0].ops_per_cycle, 0.8);
-    EXPECT_EQ(outcome.warps[1].ops_per_cycle, 0.1);
-    EXPECT_GT(outcome.warps[0].spread, 0.3);
-    EXPECT_NEAR(outcome.spread, 0, 1e-12);
-    EXPECT_TRUE(is_missing(typical_outcome({repeat(1, 1), repeat(1, 1)}, 2).ops_per_cycle));
+    const warp::RaceOutcome outcome = warp::typical_outcome(
+        estimate_of({repeat(0.1, 0.8), repeat(0.8, 0.1), repeat(0.8, 0.1)}, Statistic::median), 2);
+    EXPECT_EQ(outcome.warps[0].rate.value, 0.8);
+    EXPECT_EQ(outcome.warps[1].rate.value, 0.1);
+    EXPECT_GT(outcome.warps[0].rate.spread, 0.3);
+    EXPECT_NEAR(outcome.rate.spread, 0, 1e-12);
+    EXPECT_TRUE(is_missing(warp::typical_outcome({.samples = {repeat(1, 1)}}, 2).rate.value));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "core/rows.hpp"
+#include "core/cells.hpp"
 #include "tests/support/support.hpp"
 
 namespace gpuprobe::test {
@@ -143,7 +143,7 @@ TEST(AccessPattern, KeepsTheOrderAndTheRepeats) {
 }
 
 TEST(AccessPattern, LdmatrixImpliesItsWidth) {
-    EXPECT_THAT(predicted(pattern_probe, {"op=ldmatrix"}).params.integers("width"),
+    EXPECT_THAT(predicted(pattern_probe, {"op=ldmatrix"}).params.values<Integers>("width"),
                 ElementsAre(16));
 }
 

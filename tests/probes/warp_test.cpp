@@ -1,8 +1,8 @@
-#include "core/rows.hpp"
+#include "core/cells.hpp"
 #include "formats/result_reader.hpp"
 #include "formats/result_writer.hpp"
 #include "render/terminal/tables.hpp"
-#include "runner/column_bytes.hpp"
+#include "runner/row_bytes.hpp"
 #include "tests/support/support.hpp"
 
 /// The plans of the warp probes, and what they find in the H100's recordings.
@@ -109,10 +109,10 @@ TEST(ProgressDivergence, CurvesSurviveTheWorkersPipeAndTheFile) {
     curves[1] = {};
     curves[2] = {256, 512};
     Table piped(result.table.columns(), 3);
-    const std::string bytes = column_bytes(result.table, "progress_curve");
-    ASSERT_TRUE(store_column(piped, "progress_curve", bytes));
+    const std::string bytes = row_bytes(result.table, Rows(result.table));
+    ASSERT_EQ(store_rows(piped, bytes).size(), 3);
     EXPECT_TRUE(std::ranges::equal(piped.series("progress_curve"), curves));
-    EXPECT_FALSE(store_column(piped, "progress_curve", bytes.substr(0, bytes.size() - 8)));
+    EXPECT_THROW(store_rows(piped, bytes.substr(0, bytes.size() - 8)), std::out_of_range);
 
     const std::string text = result_text(result);
     EXPECT_THAT(text, HasSubstr("\"progress_curve\": null"));

@@ -100,8 +100,7 @@ TEST(View, AFilesTextCannotSteerTheTerminal) {
 }
 
 Lines drawn(const Result& result, std::size_t lines) {
-    return plot_lines(result.table, probe_named(result.probe).plot(result.params, result.source),
-                      {}, lines);
+    return plot_lines(result, {}, lines);
 }
 
 TEST(HeatMap, PutsEachCellInItsPlace) {

@@ -81,7 +81,7 @@ TEST_F(RunnerTest, AFolderReplacesOnlyTheSameRun) {
             .code,
         0);
     EXPECT_THAT(files("o"), AllOf(SizeIs(3), Contains("host.json")));
-    EXPECT_THAT(result("o/host.json").params.integers("n"), ElementsAre(1));
+    EXPECT_THAT(result("o/host.json").params.values<Integers>("n"), ElementsAre(1));
     EXPECT_EQ(shell("with_host_probe predict host --set n=1 --out o").code, 0);
     EXPECT_EQ(result("o/host.json").source, Source::measured);
 }

@@ -51,6 +51,15 @@ class SassTest(unittest.TestCase):
     def test_a_missing_kernel(self) -> None:
         self.assertIn("it is missing", next(check_sass.problems({}, self.arch)))
 
+    def test_a_kernel_without_a_rule(self) -> None:
+        example = kernels_of(str(BINARY.parent / "tests/gpuprobe_with_example"), self.arch)
+        found = list(check_sass.problems(example, self.arch))
+        self.assertEqual(len(found), 4)
+        for text in found:
+            self.assertRegex(text, "divide_chain.*it has no rule")
+        one_more = {**self.kernels, "compute_roof<2>": self.kernels["compute_roof<4>"]}
+        self.assertIn("<2>: it has no rule", next(check_sass.problems(one_more, self.arch)))
+
     def test_a_damaged_chain(self) -> None:
         chain = "shared_latency"
         self.assertIn("read by S2UR", self.problems_with(chain, 0, opcode="S2UR"))

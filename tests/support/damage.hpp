@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/rows.hpp"
+#include "core/cells.hpp"
 #include "tests/support/support.hpp"
 
 namespace gpuprobe::test {

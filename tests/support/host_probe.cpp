@@ -4,82 +4,81 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "checks/judge.hpp"
-#include "cuda/gpu.hpp"
-#include "gpuprobe/cuda/check.hpp"
-#include "gpuprobe/probe.hpp"
+#include "gpuprobe/gpuprobe.hpp"
+#include "measure/gpu.hpp"
 
-namespace gpuprobe {
+namespace gpuprobe::host_probe {
 namespace {
 
+const Axis<int> n{"n", "", "a number", between(0, 9999), "1..3"};
+const Param<std::string> mode{"mode", "what goes wrong",
+                              one_of({"sound", "wrong", "unsteady", "crash", "hang", "hang_at_last",
+                                      "cuda_error", "chatter"}),
+                              "sound"};
+const Param<int> delay_ms{"delay_ms", "how long it takes", between(0, 9999), "0"};
+const Metric twice{"twice", "", "", "spread", Better::neither, {0.1}};
+const Measured worker{"worker", "", ""};
+
+void hang() {
+    std::fputs("hanging\n", stderr);
+    sleep(std::getenv("TEST_AWAKE") != nullptr ? 0 : 60);
+}
+
 /// Doubles a number in the worker, or goes wrong there in the way that `mode` names.
-void measure(const Params& params, Gpu& gpu, Table& table) {
+void measure(Bench& bench) {
     if (std::getenv("TEST_GPUS") != nullptr) {
-        gpu.describe();
+        bench.gpu().describe();
     }
-    usleep(static_cast<useconds_t>(1000 * params.integer("delay_ms")));
-    const std::string& mode = params.word("mode");
-    if (mode == "crash") {
+    usleep(static_cast<useconds_t>(1000 * bench.params[delay_ms]));
+    const std::string trouble = bench.params[mode];
+    if (trouble == "crash") {
         kill(getpid(), SIGKILL);
-    } else if (mode == "hang") {
-        std::fputs("hanging\n", stderr);
-        sleep(60);
-    } else if (mode == "cuda_error") {
+    } else if (trouble == "hang") {
+        hang();
+    } else if (trouble == "cuda_error") {
         cuda_check(cudaErrorIllegalAddress, "the test's call");
-    } else if (mode == "chatter") {
+    } else if (trouble == "chatter") {
         std::puts("a library's remark");
         std::fflush(stdout);
     }
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        const double n = table.numbers("n")[row];
-        if (n > 1000) {
-            table.texts(reason_column)[row] = "is too large";
-            continue;
+    for (const Row row : bench.rows) {
+        if (trouble == "hang_at_last" && row == bench.rows.last()) {
+            hang();
         }
-        table.numbers("twice")[row] = mode == "wrong" ? n : 2 * n;
-        table.numbers("spread")[row] = mode == "unsteady" ? 9 : 0;
-        table.numbers("worker")[row] = getpid();
+        if (row.admit(row[n] > 1000 ? "is too large" : "")) {
+            row.set(twice, Estimate{(trouble == "wrong" ? 1.0 : 2.0) * row[n],
+                                    trouble == "unsteady" ? 9.0 : 0.0});
+            row.set(worker, getpid());
+        }
+        bench.publish(row);
     }
 }
 
-void calibrate(const Params& /*params*/, Table& table, Judge& judge) {
-    std::vector<Comparison> rows(table.rows());
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        rows[row] = {row, 2 * table.numbers("n")[row], table.numbers("twice")[row],
-                     table.numbers("spread")[row]};
-    }
-    judge.compare({"host.twice", {0.1}}, CheckKind::law, rows);
-}
-
-Probe make_probe() {
-    const Strings modes{"sound", "wrong", "unsteady", "crash", "hang", "cuda_error", "chatter"};
+Probe doubling(std::string name) {
     return {
-        .name = "host",
+        .name = std::move(name),
         .family = "test",
         .question = "Does the runner work?",
         .reading = "",
-        .parameters = {{"n", Arity::list, IntegerDomain{0, 9999}, "1..3", "a number"},
-                       {"mode", Arity::one, WordDomain{modes}, "sound", "what goes wrong"},
-                       {"delay_ms", Arity::one, IntegerDomain{0, 9999}, "0", "how long it takes"}},
-        .columns = {{"n", "", Role::axis},
-                    {.name = "twice",
-                     .unit = "",
-                     .role = Role::measured,
-                     .tolerance = 0.1,
-                     .spread = "spread"},
-                    {"spread", "", Role::measured},
-                    {"worker", "", Role::measured}},
-        .plan = every_combination,
+        .columns = {n, twice, worker},
+        .parameters = {mode, delay_ms},
         .measure = measure,
-        .predict = [](const Params&, Table&) {},
-        .calibrate = calibrate,
-        .explain = [](const Params&, Table&, Source) { return std::vector<Finding>{}; },
-        .plot = [](const Params&,
-                   Source) { return Plot{.values = {"twice"}, .listed = {"n", "twice"}}; },
+        .analyse = [](Analysis& of) { of.expect("host.twice", close_to(twice, 2 * n, {0.1})); },
+        .view = {.charts = {{.kind = Chart::Kind::bars, .values = {twice}}}},
     };
 }
 
-const Registration registration{make_probe};
+const Registration registration{doubling("host")};
+/// The recipe is the name of the probe.
+const ProbeMaker maker{"host", doubling};
+
+/// The worker does not inherit the variable, and so has only the recipe that it is sent.
+const bool is_made = [] {
+    if (const char* recipe = std::getenv("TEST_RECIPE")) {
+        make_probe("host", recipe);
+    }
+    return unsetenv("TEST_RECIPE") == 0;
+}();
 
 }  // namespace
-}  // namespace gpuprobe
+}  // namespace gpuprobe::host_probe

@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "checks/assess.hpp"
+#include "core/cells.hpp"
 #include "core/registry.hpp"
-#include "core/rows.hpp"
 #include "formats/baseline_file.hpp"
 #include "formats/json_text.hpp"
 #include "formats/result_reader.hpp"
@@ -25,6 +25,15 @@ fs::path source_file(const std::string& path) {
 
 fs::path recording_path(const std::string& probe) {
     return source_file("results/h100/" + probe + ".json");
+}
+
+Strings recorded_probes(const std::string& family) {
+    Strings names = probe_names();
+    std::erase_if(names, [&](const std::string& name) {
+        const std::string& own = probe_named(name).family;
+        return own == "test" || (!family.empty() && own != family);
+    });
+    return names;
 }
 
 Result recording(const std::string& probe) {

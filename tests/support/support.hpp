@@ -48,6 +48,8 @@ inline constexpr const char* gemm_probe = "gemm_tile_sweep";
 fs::path source_file(const std::string& path);
 fs::path recording_path(const std::string& probe);
 
+/// The program's probes of that family, or all of them. Each must have a recording.
+Strings recorded_probes(const std::string& family = "");
 /// The H100's result.
 Result recording(const std::string& probe);
 /// Judged afresh against the built-in baselines.

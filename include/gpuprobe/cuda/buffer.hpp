@@ -66,4 +66,22 @@ class DeviceBuffer {
     std::size_t capacity_ = 0;
 };
 
+/// A copy that lasts as long as any launch that holds it.
+template <class T>
+std::shared_ptr<const T> on_device(const std::vector<T>& values) {
+    const auto buffer = std::make_shared<DeviceBuffer<T>>();
+    buffer->upload(values);
+    return {buffer, buffer->data()};
+}
+
+/// `count` elements from the GPU, each `step` after the one before.
+template <class T>
+std::vector<T> download_spaced(const T* first, std::size_t count, std::size_t step) {
+    std::vector<T> values(count);
+    cuda_check(cudaMemcpy2D(values.data(), sizeof(T), first, step * sizeof(T), sizeof(T), count,
+                            cudaMemcpyDeviceToHost),
+               "a kernel, or the cudaMemcpy2D after it,");
+    return values;
+}
+
 }  // namespace gpuprobe

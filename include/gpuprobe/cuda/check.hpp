@@ -2,12 +2,11 @@
 
 #include <cuda_runtime_api.h>
 
-#include <source_location>
-
 namespace gpuprobe {
 
-/// Throws unless `status` is success. The error names the call and its place.
-void cuda_check(cudaError_t status, const char* call,
-                std::source_location place = std::source_location::current());
+/// Throws unless `status` is success. The error names the call and its place. Not every nvcc has
+/// std::source_location.
+void cuda_check(cudaError_t status, const char* call = "a launch",
+                const char* file = __builtin_FILE(), int line = __builtin_LINE());
 
 }  // namespace gpuprobe

@@ -4,7 +4,7 @@
 
 #include "gpuprobe/result.hpp"
 
-/// What NVIDIA's data measurements allow an SM in a cycle. These are the architecture's: a GeForce
+/// What NVIDIA's data sheets allow an SM in a cycle. These are the architecture's: a GeForce
 /// card or an export model may have less. For an architecture that is not listed they are missing.
 namespace gpuprobe {
 

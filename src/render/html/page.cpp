@@ -6,7 +6,7 @@
 #include <set>
 
 #include "core/build_info.hpp"
-#include "core/experiment.hpp"
+#include "core/description.hpp"
 #include "core/params.hpp"
 #include "core/registry.hpp"
 #include "gpuprobe/names.hpp"
@@ -21,7 +21,8 @@ namespace {
 
 /// The results of one probe.
 struct Group {
-    const Probe* probe = nullptr;
+    std::string probe;
+    const Description* description = nullptr;  ///< of the first
     std::vector<const Entry*> entries{};
     Strings labels{};  ///< empty texts if there is one result
 };
@@ -87,20 +88,19 @@ Strings labels_of(const std::vector<const Entry*>& entries) {
 
 /// Family by family.
 std::vector<Group> groups_of(const std::vector<Entry>& entries) {
-    std::vector<Group> groups;
-    for (const Probe& probe : all_probes()) {
-        Group group{&probe};
-        for (const Entry& entry : entries) {
-            if (entry.result.probe == probe.name) {
-                group.entries.push_back(&entry);
-            }
-        }
-        if (!group.entries.empty()) {
-            group.labels = labels_of(group.entries);
-            groups.push_back(std::move(group));
-        }
+    std::map<std::string, Group> by_probe;
+    for (const Entry& entry : entries) {
+        const Result& result = entry.result;
+        by_probe.try_emplace(result.probe, Group{result.probe, &result.description})
+            .first->second.entries.push_back(&entry);
     }
-    std::ranges::stable_sort(groups, {}, [](const Group& group) { return group.probe->family; });
+    std::vector<Group> groups;
+    for (auto& [probe, group] : by_probe) {
+        group.labels = labels_of(group.entries);
+        groups.push_back(std::move(group));
+    }
+    std::ranges::stable_sort(groups, {},
+                             [](const Group& group) { return group.description->family; });
     return groups;
 }
 
@@ -225,9 +225,7 @@ std::string entry_html(const Entry& entry, const std::string& label) {
 /// A curve's label says what its file's name may not: that it did not pass, or is of another
 /// experiment than its neighbours.
 std::string curve_label(const Group& group, std::size_t own) {
-    const auto settings_of = [&](const Entry* entry) {
-        return experiment_settings(*group.probe, entry->result.params);
-    };
+    const auto settings_of = [&](const Entry* entry) { return experiment_settings(entry->result); };
     Strings notes = settings_of(group.entries[own]);
     std::erase_if(notes, [&](const std::string& setting) {
         return std::ranges::all_of(group.entries, [&](const Entry* other) {
@@ -264,10 +262,16 @@ std::string section_html(const Group& group, Strings& places) {
             charts += svg::inline_svg(panel);
         }
     }
-    const Probe& probe = *group.probe;
-    return "<section id=\"" + probe.name + "\">" + text_in("h2", probe.name) +
-           text_in("p", probe.question, "question") + "\n" + element("div", charts, "charts") +
-           element("p", text_in("b", "How to read it. ") + xml_text(probe.reading)) + "\n" +
+    const Description& description = *group.description;
+    const std::string absence =
+        find_probe(group.probe) != nullptr
+            ? ""
+            : text_in("p", "This build lacks the probe, so its results are as they were stored.",
+                      "faint");
+    return "<section id=\"" + group.probe + "\">" + text_in("h2", group.probe) +
+           text_in("p", description.question, "question") + absence + "\n" +
+           element("div", charts, "charts") +
+           element("p", text_in("b", "How to read it. ") + xml_text(description.reading)) + "\n" +
            entries + "</section>\n";
 }
 
@@ -292,12 +296,12 @@ bool is_report(std::string_view text) {
 
 std::string repeat_command(const Result& result, const std::string& path) {
     constexpr std::size_t longest = 1000;
-    const Probe& probe = probe_named(result.probe);
+    const Probe* probe = find_probe(result.probe);
     std::vector<Assignment> given;
-    std::string command = "gpuprobe run " + probe.name;
+    std::string command = "gpuprobe run " + result.probe;
     // A default may follow the parameters before it.
     for (const Setting& setting : result.params.settings) {
-        const Params usual = resolve_params(probe.parameters, given);
+        const Params usual = probe != nullptr ? resolve_params(probe->parameters, given) : Params{};
         if (const Setting* own = usual.find(setting.name); own == nullptr || *own != setting) {
             given.push_back({setting.name, setting_text(setting)});
             command += " --set " + shell_word(setting.name + "=" + given.back().text);

@@ -13,7 +13,7 @@ namespace gpuprobe::page {
 inline constexpr std::size_t most_overlaid = 7;
 
 struct Entry {
-    Result result;  ///< judged afresh
+    Result result;  ///< judged afresh, if this build has its probe
     std::string path;
     Verdict recorded = Verdict::pass;
     bool is_drawn = true;  ///< if not, it has lost its rows

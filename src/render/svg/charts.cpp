@@ -5,10 +5,10 @@
 #include <deque>
 #include <tuple>
 
-#include "core/experiment.hpp"
-#include "core/registry.hpp"
+#include "core/description.hpp"
 #include "gpuprobe/names.hpp"
 #include "gpuprobe/text.hpp"
+#include "render/main_chart.hpp"
 #include "render/markup.hpp"
 #include "render/svg/panel.hpp"
 
@@ -26,6 +26,9 @@ bool has(const Table& table, const std::string& name, CellType type) {
 
 /// A stored result may lack what its probe would draw.
 bool can_draw(const Chart& chart, const Table& table) {
+    if (chart.values.empty()) {
+        return false;
+    }
     const std::string& first = chart.values.front();
     const bool whole = std::ranges::all_of(
         chart.panels, [&](const std::string& axis) { return table.find(axis) != nullptr; });
@@ -49,25 +52,12 @@ bool can_draw(const Chart& chart, const Table& table) {
            (chart.kind != Chart::Kind::curves || is_number(chart.x));
 }
 
-/// What the terminal shows, for a probe or a prediction that has no chart of its own.
-Chart plain_chart(const Plot& plot) {
-    const Chart::Kind kind =
-        plot.kind == Plot::Kind::heat_map ? Chart::Kind::heat_map : Chart::Kind::curves;
-    return {.kind = plot.kind == Plot::Kind::listing ? Chart::Kind::bars : kind,
-            .values = plot.values,
-            .x = plot.x,
-            .y = plot.y,
-            .title = join(plot.values, " and ")};
-}
-
 std::vector<Chart> charts_of(const Result& result) {
-    const Probe& probe = probe_named(result.probe);
     const auto cannot = [&](const Chart& chart) { return !can_draw(chart, result.table); };
-    std::vector<Chart> charts =
-        probe.charts != nullptr ? probe.charts(result.params) : std::vector<Chart>{};
+    std::vector<Chart> charts = result.description.view.charts;
     std::erase_if(charts, cannot);
     if (charts.empty()) {
-        charts = {plain_chart(probe.plot(result.params, result.source))};
+        charts = {main_chart(result.description.view, result.source)};
         std::erase_if(charts, cannot);
     }
     return charts;
@@ -188,7 +178,7 @@ std::string svg_document(const Result& result) {
     Canvas heading(result.probe + (result.source == Source::measured
                                        ? ", measured on " + gpu
                                        : ", PREDICTED by the model, not measured"));
-    const Strings settings = experiment_settings(probe_named(result.probe), result.params);
+    const Strings settings = experiment_settings(result);
     if (const Verdict verdict = result.calibration.verdict;
         result.source == Source::measured && verdict != Verdict::pass) {
         heading = Canvas(heading.title() + "; verdict: " + name_of(verdict));

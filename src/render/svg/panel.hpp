@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/rows.hpp"
+#include "core/cells.hpp"
 #include "gpuprobe/chart.hpp"
 #include "render/svg/canvas.hpp"
 

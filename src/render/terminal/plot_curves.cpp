@@ -15,7 +15,7 @@ struct Panel {
     RowIndices rows;
 };
 
-std::vector<Panel> panels_of(const Table& table, const Plot& plot) {
+std::vector<Panel> panels_of(const Table& table, const Chart& plot) {
     Strings axes = swept_axes(table);
     std::erase(axes, plot.x);
     std::vector<Panel> panels;
@@ -60,7 +60,7 @@ Lines bars_of(const Panel& panel, const Bins& xs, double top, std::size_t height
 
 }  // namespace
 
-Lines curve_lines(const Table& table, const Plot& plot, const Screen& screen, std::size_t lines) {
+Lines curve_lines(const Table& table, const Chart& plot, const Screen& screen, std::size_t lines) {
     std::vector<Panel> panels = panels_of(table, plot);
     double top = 1e-9;
     for (const std::string& name : plot.values) {

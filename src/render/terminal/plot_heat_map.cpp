@@ -69,7 +69,7 @@ std::string shaded_line(std::span<const double> upper, std::span<const double> l
 
 }  // namespace
 
-Lines heat_map_lines(const Table& table, const Plot& plot, const Screen& screen,
+Lines heat_map_lines(const Table& table, const Chart& plot, const Screen& screen,
                      std::size_t lines) {
     constexpr std::size_t gutter = 7;
     const std::size_t stacked = screen.colour && screen.unicode ? 2 : 1;

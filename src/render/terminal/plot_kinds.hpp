@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/rows.hpp"
+#include "core/cells.hpp"
 #include "gpuprobe/text.hpp"
 #include "render/terminal/plots.hpp"
 
@@ -67,7 +67,8 @@ const char* block_of(double eighths, const Screen& screen);
 /// The axes that have more than one value.
 Strings swept_axes(const Table& table);
 
-Lines heat_map_lines(const Table& table, const Plot& plot, const Screen& screen, std::size_t lines);
-Lines curve_lines(const Table& table, const Plot& plot, const Screen& screen, std::size_t lines);
+Lines heat_map_lines(const Table& table, const Chart& plot, const Screen& screen,
+                     std::size_t lines);
+Lines curve_lines(const Table& table, const Chart& plot, const Screen& screen, std::size_t lines);
 
 }  // namespace gpuprobe

@@ -3,6 +3,8 @@
 #include <array>
 #include <cmath>
 
+#include "gpuprobe/lanes.hpp"
+#include "render/main_chart.hpp"
 #include "render/terminal/plot_kinds.hpp"
 #include "render/terminal/tables.hpp"
 
@@ -19,13 +21,13 @@ bool has_numbers(const Table& table, const std::string& name) {
 }
 
 /// A stored result may lack what its probe would draw.
-bool can_draw(const Table& table, const Plot& plot) {
+bool can_draw(const Table& table, const Chart& plot) {
     const auto is_axis = [&](const std::string& name) {
         return has_numbers(table, name) && table.column(name).role == Role::axis;
     };
     return std::ranges::all_of(plot.values,
                                [&](const std::string& name) { return has_numbers(table, name); }) &&
-           is_axis(plot.x) && (plot.kind != Plot::Kind::heat_map || is_axis(plot.y));
+           is_axis(plot.x) && (plot.kind != Chart::Kind::heat_map || is_axis(plot.y));
 }
 
 TextColumn bars_of(std::span<const double> values, const Screen& screen) {
@@ -44,10 +46,10 @@ TextColumn bars_of(std::span<const double> values, const Screen& screen) {
 }
 
 /// Each series as one line of at most `width` characters.
-TextColumn timelines_of(const Table& table, const std::string& name, const Plot& plot,
+TextColumn timelines_of(const Table& table, const std::string& name, const Chart& plot,
                         std::size_t rows, const Screen& screen) {
     const std::size_t width = screen.columns < 100 ? 16 : 32;
-    const bool scaled = has_numbers(table, plot.full_height);
+    const bool scaled = has_numbers(table, plot.y);
     TextColumn timelines{{printable(name)}};
     for (std::size_t row = 0; row < rows; ++row) {
         const Series& series = table.series(name)[row];
@@ -55,7 +57,7 @@ TextColumn timelines_of(const Table& table, const std::string& name, const Plot&
         const std::size_t shown = std::min(width, series.size());
         for (std::size_t i = 1; i <= shown; ++i) {
             const double value = series[i * series.size() / shown - 1];
-            const double top = scaled ? table.numbers(plot.full_height)[row] : series.back();
+            const double top = scaled ? table.numbers(plot.y)[row] : series.back();
             line += block_of(value > 0 ? std::fmax(1, 8 * value / top) : 0, screen);
         }
     }
@@ -74,11 +76,54 @@ void fold_heading(TextColumn& column) {
     column.cells.insert(column.cells.begin(), name.substr(0, cut));
 }
 
-Lines listing_lines(const Table& table, const Plot& plot, const Screen& screen, std::size_t lines) {
+/// A prediction has the model's columns where a measurement has the first chart's.
+Strings listed_columns(const Result& result) {
+    const View& view = result.description.view;
+    Strings listed = view.listed;
+    if (result.source == Source::predicted && !view.charts.empty()) {
+        const Chart& first = view.charts.front();
+        for (std::size_t i = 0; i < std::min(first.values.size(), first.model.size()); ++i) {
+            if (std::ranges::count(listed, first.model[i]) == 0) {
+                std::ranges::replace(listed, first.values[i], first.model[i]);
+            }
+        }
+    }
+    return listed;
+}
+
+/// Of the row that is furthest above its groups. A stored table may lack what that takes.
+Stacks banks_of(const Table& table) {
+    if (table.rows() == 0) {
+        return {};
+    }
+    try {
+        const auto excess = [&](std::size_t row) {
+            return table.numbers("wavefronts")[row] - table.numbers("groups")[row];
+        };
+        const std::size_t row = std::ranges::max(all_rows(table), {}, excess);
+        const Access access{
+            from_name<Op>(table.texts("op")[row]).value_or(Op::load),
+            static_cast<int>(std::fmin(std::fmax(table.numbers("width")[row], 0), 32))};
+        require_instruction(access);
+        Stacks picture =
+            lanes_over_banks(access, parse_patterns(table.texts("lanes")[row]).front());
+        if (table.rows() > 1) {
+            picture.caption =
+                "Pattern " + cell_text(table, "pattern", row) + ", " + picture.caption;
+        }
+        return picture;
+    } catch (const std::exception&) {
+        return {};
+    }
+}
+
+Lines listing_lines(const Result& result, const Chart& plot, const Screen& screen,
+                    std::size_t lines) {
+    const Table& table = result.table;
     std::size_t rows = table.rows() < lines ? table.rows() : lines - 2;
     const Strings swept = swept_axes(table);
     std::vector<TextColumn> columns;
-    for (const std::string& name : plot.listed) {
+    for (const std::string& name : listed_columns(result)) {
         const Column* column = table.find(name);
         // An axis with one value stands in the line of parameters.
         if (column == nullptr ||
@@ -87,8 +132,8 @@ Lines listing_lines(const Table& table, const Plot& plot, const Screen& screen, 
         }
         columns.push_back(column->type == CellType::series
                               ? timelines_of(table, name, plot, rows, screen)
-                              : text_column(table, name, rows, plot.decimals));
-        if (plot.kind == Plot::Kind::listing && name == plot.values.front() &&
+                              : text_column(table, name, rows, result.description.view.decimals));
+        if (plot.kind == Chart::Kind::bars && !plot.values.empty() && name == plot.values.front() &&
             has_numbers(table, name)) {
             columns.push_back(bars_of(table.numbers(name).first(rows), screen));
         }
@@ -132,24 +177,27 @@ Strings swept_axes(const Table& table) {
     return axes;
 }
 
-Lines plot_lines(const Table& table, const Plot& plot, const Screen& screen, std::size_t lines) {
+Lines plot_lines(const Result& result, const Screen& screen, std::size_t lines) {
+    const Table& table = result.table;
+    const Chart plot = main_chart(result.description.view, result.source);
     lines = std::max(lines, least_plot_lines);
-    if (plot.stacks != nullptr) {
+    if (result.description.view.shows_banks) {
         // The picture takes what the listing leaves, or else half of the room.
         const std::size_t room = std::max(lines - std::min(lines, table.rows() + 1), lines / 2);
-        const Lines picture = stack_lines(plot.stacks(table), screen, room - 1);
+        const Lines picture = stack_lines(banks_of(table), screen, room - 1);
         if (!picture.empty() && picture.size() < room) {
-            Lines both = listing_lines(table, plot, screen, lines - picture.size() - 1);
+            Lines both = listing_lines(result, plot, screen, lines - picture.size() - 1);
             both.emplace_back();
             append(both, picture);
             return both;
         }
     }
-    if (plot.kind == Plot::Kind::listing || table.rows() <= few_rows || !can_draw(table, plot)) {
-        return listing_lines(table, plot, screen, lines);
+    if (plot.kind == Chart::Kind::bars || plot.kind == Chart::Kind::timelines ||
+        table.rows() <= few_rows || !can_draw(table, plot)) {
+        return listing_lines(result, plot, screen, lines);
     }
-    return plot.kind == Plot::Kind::heat_map ? heat_map_lines(table, plot, screen, lines)
-                                             : curve_lines(table, plot, screen, lines);
+    return plot.kind == Chart::Kind::heat_map ? heat_map_lines(table, plot, screen, lines)
+                                              : curve_lines(table, plot, screen, lines);
 }
 
 }  // namespace gpuprobe

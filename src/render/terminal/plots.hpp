@@ -1,6 +1,7 @@
 #pragma once
 
-#include "gpuprobe/probe.hpp"
+#include "gpuprobe/result.hpp"
+#include "model/bank_picture.hpp"
 #include "render/terminal/screen.hpp"
 
 namespace gpuprobe {
@@ -10,7 +11,7 @@ inline constexpr std::size_t least_plot_lines = 4;
 
 /// The plot in at most `lines` lines of the screen's width. Where several rows fall on one
 /// character, it shows the highest, so that no spike is lost.
-Lines plot_lines(const Table& table, const Plot& plot, const Screen& screen, std::size_t lines);
+Lines plot_lines(const Result& result, const Screen& screen, std::size_t lines);
 
 /// With the stacks cut down so that it takes `lines` lines, or as few more as it can.
 Lines stack_lines(const Stacks& stacks, const Screen& screen, std::size_t lines);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/rows.hpp"
+#include "core/cells.hpp"
 #include "formats/encoding.hpp"
 #include "gpuprobe/text.hpp"
 

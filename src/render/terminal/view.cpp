@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/params.hpp"
-#include "core/registry.hpp"
 #include "gpuprobe/names.hpp"
 #include "gpuprobe/text.hpp"
 #include "render/terminal/plots.hpp"
@@ -26,7 +25,8 @@ Lines heading_lines(const Result& result, const Screen& screen) {
             origin += fmt::format(", {:.0f} MHz", result.health.clock_mhz);
         }
     }
-    const std::string title = result.probe + ", " + counted(result.table.rows(), "row");
+    const std::string title = result.probe + ", " + counted(result.table.rows(), "row") +
+                              (result.partial ? ", PARTIAL" : "");
     return {screen.paint(clipped(title, screen.columns), Style::bold),
             screen.paint(clipped(origin, screen.columns), measured ? Style::cyan : Style::yellow),
             screen.paint(clipped(params_text(result.params), screen.columns), Style::faint)};
@@ -109,8 +109,7 @@ Lines view_lines(const Result& result, const Screen& screen, Fitting fitting, co
         texts, screen, whole ? SIZE_MAX : std::max<std::size_t>(room_beyond(fair_plot_lines), 1));
     const std::size_t plot_room = room_beyond(findings.size());
     const Lines plot =
-        plot_lines(result.table, probe_named(result.probe).plot(result.params, result.source),
-                   screen, whole ? std::max(plot_room, 2 * fair_plot_lines) : plot_room);
+        plot_lines(result, screen, whole ? std::max(plot_room, 2 * fair_plot_lines) : plot_room);
 
     for (const Lines& part : {plot, findings, ending}) {
         if (spaced && !part.empty()) {

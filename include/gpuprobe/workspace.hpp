@@ -1,0 +1,68 @@
+#pragma once
+
+#include <span>
+
+#include "gpuprobe/timers.hpp"
+#include "kernels/memory/stream.hpp"
+
+/// Global memory for a measurement, and the data in it.
+namespace gpuprobe {
+
+/// What can be allocated now, with a margin left for the driver and for others.
+std::int64_t free_bytes(Bench& bench);
+
+class Workspace {
+  public:
+    /// As large as the greatest need that fits the free memory. The other rows are given a reason.
+    Workspace(Bench& bench, const Rows& rows, const Formula& need_bytes);
+    /// Throws `unsupported`, naming the purpose, if that much is not free.
+    Workspace(Bench& bench, std::int64_t bytes, const std::string& purpose);
+
+    [[nodiscard]] std::byte* data() const { return buffer_.data(); }
+    [[nodiscard]] std::uint64_t address() const;
+    /// A multiple of any stream's tile.
+    [[nodiscard]] std::int64_t bytes() const { return bytes_; }
+
+  private:
+    void allocate(std::int64_t bytes);
+
+    DeviceBuffer<std::byte> buffer_;
+    std::int64_t bytes_ = 0;
+};
+
+/// One iteration over the whole tiles in `bytes`.
+kernels::Stream stream_over(kernels::StreamOp op, const void* from, void* to, std::int64_t bytes,
+                            kernels::StreamShape shape = {512, 4});
+
+/// With `kernels::word_at`.
+void fill(void* to, std::int64_t bytes, std::uint32_t salt = 0,
+          kernels::StreamShape shape = {512, 4});
+/// What a stream adds up in one iteration over that.
+std::uint64_t stream_sum(std::int64_t bytes, std::uint32_t salt = 0);
+
+/// With `pattern` over and over.
+void fill_repeating(void* to, std::int64_t bytes, std::span<const std::byte> pattern);
+
+/// Empties L2 by reading three times as much: writing would leave dirty lines, whose write-back
+/// would fall into the next measurement. Throws `unsupported` if that much is not free.
+Action evictor(Bench& bench);
+
+/// Holds a kernel's sum against the host's, for arguments that have `verifying` and `total`.
+class Checksum {
+  public:
+    /// Throws `wrong_checksum`. Gives the same launch without the sum, to be timed.
+    template <class Arguments, class Launch>
+    Action verified(Arguments arguments, Launch launch, std::uint64_t expected) {
+        arguments.verifying = true;
+        arguments.total = total_.zeroed(1);
+        cuda_check(launch(arguments));
+        verify(total_.download(1).front() == expected);
+        arguments.verifying = false;
+        return [arguments, launch] { cuda_check(launch(arguments)); };
+    }
+
+  private:
+    DeviceBuffer<unsigned long long> total_;
+};
+
+}  // namespace gpuprobe

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "gpuprobe/gpuprobe.hpp"
+#include "gpuprobe/model/peaks.hpp"
+
+/// What the compute probes share.
+namespace gpuprobe::compute {
+
+/// x x + this wanders over -2 to 2 for ever, so that a result depends on every step before it.
+inline constexpr double chaotic_addend = -1.9;
+
+inline const Param<int> heat_ms(
+    "heat_ms", "each timed launch follows this much of itself, which shows the sustained clock",
+    between(0, 1000), "0");
+inline const Measured clock_mhz("clock_mhz", "MHz", "that this row really ran at");
+inline const Measured pin_rate("limit_gb_per_s", "GB/s", "DRAM's pin rate");
+
+inline Metric per_cycle_metric(const std::string& stem, const std::string& help, double tolerance) {
+    const std::string name = stem + "_per_cycle_per_sm";
+    return {name, stem + "/cycle", help, "spread_" + name, Better::higher, {0, tolerance}};
+}
+
+inline Metric tflops_metric(const std::string& help, TimedBy timer) {
+    return {"tflops", "TFLOP/s", help, "spread_tflops", Better::higher, {0, 0.1}, timer};
+}
+
+/// Stores `amount` over that time, and the clock that it ran at.
+inline Store store_rate(Row row, const Metric& rate, double amount) {
+    return [row, &rate, amount](const Estimate& time) {
+        row.set(rate, amount / time);
+        row.set(clock_mhz, time.mhz);
+    };
+}
+
+inline std::string needs_wgmma(const Device& device) {
+    return sm_version(device) == 90 ? ""
+                                    : "only compute capability 9.0 has wgmma, and this GPU has " +
+                                          device.compute_capability;
+}
+
+/// The last of the rows with the highest figure above 0.
+inline Row best_row(const Rows& rows, const Formula& figure) {
+    return rows.along(figure, figure).last();
+}
+
+inline void note_clocks(Analysis& analysis) {
+    const Rows rows = analysis.rows.along(clock_mhz, clock_mhz);
+    const double least = rows.min(clock_mhz);
+    const double most = rows.max(clock_mhz);
+    if (!rows.empty()) {
+        analysis.note(
+            "clock",
+            least > 0.99 * most
+                ? "The clock was " + number_text(rows.median(clock_mhz), 0) + " MHz throughout."
+                : fmt::format("The clock ran from {:.0f} down to {:.0f} MHz, at {}.", most, least,
+                              rows[0].name()),
+            {{"least_mhz", least}, {"most_mhz", most}});
+    }
+}
+
+}  // namespace gpuprobe::compute

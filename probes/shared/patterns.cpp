@@ -1,0 +1,202 @@
+#include "probes/shared/patterns.hpp"
+
+#include "gpuprobe/model/peaks.hpp"
+
+namespace gpuprobe::shared {
+namespace {
+
+/// "20 + 2 W + G".
+std::string formula_text(const std::string& quantity, const Fit& fit) {
+    const std::array symbols{"", quantity == "latency" ? " W" : " max(W, G)", " G"};
+    std::string text;
+    for (std::size_t term = 0; term < most_terms; ++term) {
+        const std::string size = number_text(std::abs(fit.coefficients[term]), 1);
+        const std::string sign = fit.coefficients[term] < 0 ? " -" : " +";
+        text +=
+            size == "0" ? "" : sign + (term > 0 && size == "1" ? "" : " " + size) + symbols[term];
+    }
+    return text.empty() ? "0" : (text[1] == '-' ? "-" : "") + text.substr(3);
+}
+
+void note_laws(Analysis& analysis, const std::string& quantity, const std::vector<BankLaw>& laws) {
+    Strings formulas;
+    std::map<std::size_t, Strings> accesses;  // of each formula
+    std::vector<Record> records;
+    double largest = 0;
+    for (const BankLaw& law : laws) {
+        if (!law.rises.has_value()) {
+            continue;  // these rows do not determine a law worth stating
+        }
+        Record& record = records.emplace_back(
+            Record{{"op", name_of(law.access.op)}, {"width", law.access.width_bytes}} +
+            law.coefficients());
+        if (quantity == "latency" && law.least[2] == law.most[2]) {
+            record.emplace_back("only_groups", law.most[2]);  // whose cost is then in the constant
+        }
+        record.emplace_back("largest_residual_cycles", law.largest_residual);
+        largest = std::max(largest, law.largest_residual);
+        accesses[place_in(formulas, formula_text(quantity, law.fit))].push_back(
+            access_text(law.access));
+    }
+    for (const auto& [place, texts] : accesses) {
+        formulas[place] += accesses.size() > 1 ? " (" + join(texts, ", ") + ")" : "";
+    }
+    if (!records.empty()) {
+        analysis.footnote(quantity + "_law",
+                          fmt::format("{}_cycles fits {}; the largest residual is {}.", quantity,
+                                      join(formulas, " and "), number_text(largest, 2)),
+                          {{"laws", records}, {"largest_residual_cycles", largest}});
+    }
+}
+
+std::optional<Law> expect_bank_law(Analysis& analysis, const std::string& quantity, Access access,
+                                   const Rows& rows, const std::vector<Timing>& timings) {
+    const std::string id =
+        fmt::format("shared.{}{}.{}_cycles", name_of(access.op), access.width_bytes, quantity);
+    const Tolerance tolerance = timings.front().cycles.tolerance;
+    // Two things are known from Hopper alone: which wide loads merge, and that nothing but the
+    // banks limits the rate of conflict-free instructions.
+    const auto is_set_aside = [&](const Timing& one) {
+        return sm_version(analysis.device) != 90 && known(one.cycles) &&
+               (one.groups < unmerged_groups(access) ||
+                (quantity != "latency" && one.is_conflict_free));
+    };
+    for (const Timing& one : timings) {
+        analysis.expect(id, rows.where(!is_set_aside(one)),
+                        linear(one.cycles, one.terms(quantity), tolerance));
+        // A bank gives one word a cycle.
+        analysis.expect(id + ".limit", rows, at_least(one.cycles, one.passes, tolerance));
+    }
+    std::optional<Law> law = analysis.law(id);
+    std::size_t points = 0;
+    std::size_t off = 0;
+    for (const Timing& one : timings) {
+        const Formula expected =
+            law && law->rises.has_value() ? law->at(one.terms(quantity)) : missing;
+        const Rows aside = rows.where(is_set_aside(one));
+        points += aside.size();
+        // Both rules make an access cheaper, so where one does not hold the access costs more.
+        off += aside.count(one.cycles - expected > allowed_by(tolerance, expected));
+    }
+    if (points > 0) {
+        analysis.skip(
+            id + ".hopper_rules",
+            counted(points, "point") + " would test a rule that is known from Hopper alone");
+    }
+    if (off > 0) {
+        analysis.footnote("unlike_hopper",
+                          fmt::format("{}: {} of {} merged or conflict-free points cost more than "
+                                      "Hopper's rules predict.",
+                                      id, off, points),
+                          {{"curve", id}, {"points", points}, {"off_law", off}});
+    }
+    return law;
+}
+
+}  // namespace
+
+Access access_at(Row row) {
+    const Access access{row[op], row[width]};
+    require_instruction(access);
+    return access;
+}
+
+std::vector<Term> Timing::terms(const std::string& quantity) const {
+    if (quantity == "latency") {
+        return {{"bank_passes", passes}, {"groups", groups}};
+    }
+    return {{"wavefronts", larger(passes, groups)}};
+}
+
+std::vector<BankLaw> expect_bank_laws(Analysis& analysis, const std::string& quantity,
+                                      const std::vector<Timing>& timings,
+                                      std::optional<Access> only) {
+    std::vector<BankLaw> laws;
+    for (const Rows& rows : only ? std::vector(1, analysis.rows) : analysis.rows.by({op, width})) {
+        const Access access = only ? *only : access_at(rows.first());
+        if (quantity == "latency" && is_store(access.op)) {
+            continue;
+        }
+        if (const auto law = expect_bank_law(analysis, quantity, access, rows, timings)) {
+            laws.push_back({*law, access, rows});
+        }
+    }
+    note_laws(analysis, quantity, laws);
+    return laws;
+}
+
+std::vector<BankLaw> expect_pattern_laws(Analysis& analysis, const std::string& quantity,
+                                         const std::vector<const Pattern*>& patterns) {
+    const bool is_chain = quantity == "latency";
+    const auto timing_of = [&](const Pattern* one) {
+        return Timing{is_chain ? one->latency : one->issue, one->passes, one->groups};
+    };
+    std::vector<BankLaw> laws = expect_bank_laws(analysis, quantity, each(patterns, timing_of));
+    for (const BankLaw& law : laws) {
+        for (const Pattern* one : patterns) {
+            law.rows.set(is_chain ? one->latency_residual : one->issue_residual,
+                         timing_of(one).cycles - law.at(timing_of(one).terms(quantity)));
+        }
+    }
+    return laws;
+}
+
+Pattern::Pattern(const std::string& suffix)
+    : wavefronts("wavefronts" + suffix, "wavefronts", "max(W, G)"),
+      passes("bank_passes" + suffix, "passes",
+             "W: the most distinct words in one bank, summed over the groups"),
+      groups("groups" + suffix, "groups", "G: groups of lanes served in turn"),
+      latency("latency_cycles" + suffix, "cycles", "of a dependent access; null for stores",
+              "latency_spread_cycles" + suffix, Better::lower, chain_tolerance),
+      latency_residual("latency_residual_cycles" + suffix, "cycles", "less the fitted law"),
+      issue("issue_cycles" + suffix, "cycles", "per warp instruction on a saturated SM",
+            "issue_spread_cycles" + suffix, Better::lower, {issue_tolerance_cycles, missing}),
+      issue_residual("issue_residual_cycles" + suffix, "cycles", "less the fitted law") {}
+
+void Pattern::predict(const Rows& rows, const std::function<Lanes(Row)>& lanes) const {
+    for (const Row row : rows) {
+        const BankCost bank = bank_cost(access_at(row), lanes(row));
+        row.set(wavefronts, bank.wavefronts());
+        row.set(passes, bank.passes);
+        row.set(groups, bank.groups);
+    }
+}
+
+void Pattern::measure(Bench& bench, const std::function<Lanes(Row)>& lanes,
+                      bool by_events_too) const {
+    // Long enough that the events' own jitter is about 0.1% of it.
+    PatternTimer timer(bench, 300'000);
+    for (const Row row : bench.rows) {
+        row.admit(needs_sm(bench.device(), row[op] == Op::stmatrix ? 90 : 0));
+        row.admit(needs_shared(bench.device(), end_bytes(access_at(row), lanes(row))));
+    }
+    for (const Rows& rows : bench.shuffled_rows().by({op, width})) {
+        PatternSet patterns{access_at(rows.first())};
+        patterns.resize(rows.size());
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+            patterns.set(i, lanes(rows[i]));
+        }
+        timer.load(patterns);
+        const auto store = [&](const Metric& metric, const std::vector<PatternTiming>& timings) {
+            for (std::size_t i = 0; i < timings.size(); ++i) {
+                rows[i].set(metric, Estimate{timings[i].cycles, timings[i].spread_cycles});
+                rows[i].set(samples, std::fmax(rows[i][samples], timings[i].samples));
+            }
+        };
+        store(latency,
+              is_store(patterns.access.op) ? std::vector<PatternTiming>{} : timer.latency());
+        store(issue, timer.issue());
+        for (std::size_t i = 0; by_events_too && i < rows.size(); ++i) {
+            timer.add_events(rows[i], i, 1,
+                             bank_cost(patterns.access, patterns.lanes[i]).wavefronts(),
+                             [row = rows[i]](const Estimate& cycles) {
+                                 row.set(event, cycles);
+                                 row.set(samples, larger(samples, cycles.samples.size()));
+                             });
+        }
+        timer.run_events();
+        bench.publish(rows);
+    }
+}
+
+}  // namespace gpuprobe::shared

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "gpuprobe/model/padding.hpp"
+#include "probes/shared/pattern_timer.hpp"
+
+/// The columns, the measurement and the laws that the shared-memory probes have in common.
+namespace gpuprobe::shared {
+
+inline const Axis<Op> op("op", "", "the instruction", one_of({"load", "store"}));
+inline const Axis<int> width("width", "bytes", "of each lane's access", among({4, 8, 16}));
+inline const Axis<int> stride("stride", "elements", "from one lane to the next", between(0, 65536),
+                              "0..64");
+inline const Measured samples("samples", "repeats", "the most that a timing of this row took");
+
+inline constexpr Tolerance chain_tolerance{0.25, missing};
+inline constexpr double issue_tolerance_cycles = 0.4;
+/// Its relative tolerance is less than one wavefront in 32.
+inline const Metric event("event_cycles", "cycles",
+                          "per warp instruction, by CUDA events over a full grid",
+                          "event_spread_cycles", Better::lower, {issue_tolerance_cycles, 0.025},
+                          TimedBy::events);
+
+/// Throws `bad_input` for an instruction that does not exist.
+Access access_at(Row row);
+
+/// A timing beside what the model says of it. For several patterns timed as one, means.
+struct Timing {
+    Formula cycles;
+    Formula passes;
+    Formula groups;
+    Formula is_conflict_free = passes <= groups;  ///< of some pattern in it
+
+    /// A dependent load takes a + b W + c G cycles, and a saturated SM a + b max(W, G) for each.
+    [[nodiscard]] std::vector<Term> terms(const std::string& quantity) const;
+};
+
+struct BankLaw : Law {
+    Access access;
+    Rows rows;
+};
+
+/// Holds the timings of each access to one law, and gives the laws. `quantity` is latency, issue or
+/// event. A table with no columns for the access has `only` one.
+std::vector<BankLaw> expect_bank_laws(Analysis& analysis, const std::string& quantity,
+                                      const std::vector<Timing>& timings,
+                                      std::optional<Access> only = std::nullopt);
+
+/// A pattern that each row has, and its columns, whose names end in `suffix`.
+struct Pattern {
+    explicit Pattern(const std::string& suffix = "");
+
+    Predicted wavefronts;
+    Predicted passes;
+    Predicted groups;
+    Metric latency;
+    Derived latency_residual;
+    Metric issue;
+    Derived issue_residual;
+    Columns columns{wavefronts, passes, groups, latency, latency_residual, issue, issue_residual};
+
+    void predict(const Rows& rows, const std::function<Lanes(Row)>& lanes) const;
+    /// Gives a reason to the rows that this GPU cannot run.
+    void measure(Bench& bench, const std::function<Lanes(Row)>& lanes,
+                 bool by_events_too = false) const;
+    /// For a finding: the steady issue cycles, or else the model's wavefronts.
+    [[nodiscard]] Formula cost(const Analysis& analysis) const {
+        return analysis.is_measured ? if_steady(issue) : wavefronts;
+    }
+};
+
+inline const char* cost_unit(const Analysis& analysis) {
+    return analysis.is_measured ? "cycles" : "wavefronts";
+}
+
+/// The laws of `latency` or of `issue` for those patterns together. It fills their residuals.
+std::vector<BankLaw> expect_pattern_laws(Analysis& analysis, const std::string& quantity,
+                                         const std::vector<const Pattern*>& patterns);
+
+}  // namespace gpuprobe::shared

@@ -1,0 +1,83 @@
+#include "checks/claims.hpp"
+
+#include <utility>
+
+namespace gpuprobe {
+namespace {
+
+using Kind = Claim::Kind;
+
+Curve empty_curve(const std::string& id, const Claim& claim) {
+    const bool by_events = claim.observed.by_events || claim.expected.by_events;
+    const Criterion criterion{id, claim.tolerance, by_events ? TimedBy::events : TimedBy::cycles,
+                              claim.is_of_model};
+    Curve curve{criterion, {"constant"}};
+    std::ranges::transform(claim.terms, std::back_inserter(curve.terms), &Term::name);
+    return curve;
+}
+
+}  // namespace
+
+void Claims::add(const std::string& id, const Rows& rows, const Claim& claim) {
+    const auto [entry, is_new] = checks_.try_emplace(id, Gathered{claim, empty_curve(id, claim)});
+    Gathered& check = entry->second;
+    if (is_new) {
+        order_.push_back(&check);
+    }
+    if (check.is_judged || check.claim.kind != claim.kind) {
+        throw std::logic_error("the check " + id + " is stated twice");
+    }
+    if (claim.kind == Kind::holds) {
+        check.failing_rows += rows.admitted().count(!claim.observed);
+        return;
+    }
+    for (const Row row : rows) {
+        const double figure = row[claim.observed];
+        const double spread = claim.observed.spread ? claim.observed.spread(row) : 0;
+        check.has_figure = check.has_figure || !is_missing(figure);
+        if (claim.kind == Kind::linear || claim.kind == Kind::baseline) {
+            check.curve.points.push_back(
+                {row.index(), {terms_at(claim.terms, row), figure}, spread});
+        } else {
+            // A bound may lie far from the figure, so its tolerance does not say what is steady.
+            const bool is_unsteady = spread > claim.observed.tolerance.at(figure);
+            check.comparisons.push_back(
+                {row.index(), row[claim.expected], figure, is_unsteady ? spread : 0});
+        }
+    }
+}
+
+std::optional<Law> Claims::judge_one(Gathered& check) {
+    const Claim& claim = check.claim;
+    const Criterion& criterion = check.curve.criterion;
+    if (std::exchange(check.is_judged, true)) {
+        return std::nullopt;
+    }
+    if (claim.skip_reason && !check.has_figure) {
+        if (!claim.skip_reason->empty()) {
+            judge_->skip(criterion.id + (claim.kind == Kind::baseline ? ".baseline" : ""),
+                         *claim.skip_reason);
+        }
+    } else if (claim.kind == Kind::linear) {
+        return judge_->check_law(check.curve);
+    } else if (claim.kind == Kind::baseline) {
+        judge_->check_baseline(check.curve, requires_baseline_);
+    } else if (claim.kind == Kind::holds) {
+        judge_->lacks(criterion.id, check.failing_rows, claim.detail);
+    } else {
+        judge_->compare(criterion, CheckKind::law, check.comparisons, claim.kind);
+    }
+    return std::nullopt;
+}
+
+std::optional<Law> Claims::judge_law(const std::string& id) {
+    return judge_one(checks_.at(id));
+}
+
+void Claims::judge_the_rest() {
+    for (Gathered* check : order_) {
+        judge_one(*check);
+    }
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,99 @@
+#include "gpuprobe/bench.hpp"
+
+#include "gpuprobe/model/peaks.hpp"
+#include "gpuprobe/text.hpp"
+#include "measure/gpu.hpp"
+
+namespace gpuprobe {
+
+Bench::Bench(Gpu& gpu, const Params& given, Table& table, Publish publish)
+    : params(given), rows(table), gpu_(&gpu), publish_(std::move(publish)) {}
+
+const Device& Bench::device() {
+    return gpu_->use();
+}
+
+int Bench::attribute(cudaDeviceAttr attribute) {
+    int value = 0;
+    cuda_check(cudaDeviceGetAttribute(&value, attribute, device().index), "cudaDeviceGetAttribute");
+    return value;
+}
+
+double Bench::pin_gb_per_s() {
+    const double khz = attribute(cudaDevAttrMemoryClockRate);
+    const double bus_bytes = attribute(cudaDevAttrGlobalMemoryBusWidth) / 8.0;
+    // An integrated GPU gives a clock that is not its memory's.
+    const bool is_known = khz * bus_bytes > 0 && attribute(cudaDevAttrIntegrated) == 0;
+    return is_known ? 2e-6 * khz * bus_bytes : missing;
+}
+
+double Bench::highest_clock_mhz() const {
+    return gpu_->highest_clock_mhz();
+}
+
+Rows Bench::shuffled_rows() const {
+    return rows.admitted().shuffled(params[seed_parameter()]);
+}
+
+void Bench::each_row(const std::function<void(Row)>& measure) {
+    for (const Row row : shuffled_rows()) {
+        measure(row);
+        publish(row);
+    }
+}
+
+std::vector<Estimate> Bench::sample(std::size_t points, const TakeRound& take_round,
+                                    const Sampling& sampling) {
+    return take_samples(points, take_round, sampling, params[seed_parameter()] + rounds_++,
+                        gpu_->log());
+}
+
+Sampling Bench::repeats() const {
+    const int most = params[repeats_parameter("3")];
+    return {Statistic::median, std::max((most + 1) / 2, 3), most};
+}
+
+Estimate Bench::repeat(const std::function<double(std::uint32_t)>& take) {
+    const Sampling sampling = repeats();
+    const auto take_round = [&](const std::vector<std::size_t>& /*points*/, int round) {
+        return std::vector<Sample>{{take(round % sampling.most_samples)}};
+    };
+    return sample(1, take_round, sampling).front();
+}
+
+double Bench::sample_once(const std::function<double()>& take) {
+    const auto take_round = [&](const std::vector<std::size_t>& /*points*/, int /*round*/) {
+        return std::vector<Sample>{{take()}};
+    };
+    return sample(1, take_round, {Statistic::median, 1, 1}).front().value;
+}
+
+void Bench::observe_time(double watched_ms, double lost_ms) {
+    gpu_->log().watched_ms += watched_ms;
+    gpu_->log().lost_ms += lost_ms;
+}
+
+void Bench::count_retakes(std::int64_t retakes) {
+    gpu_->log().retakes += static_cast<double>(retakes);
+}
+
+double Bench::unavoidable_loss(double launch_ms) {
+    return gpu_->unavoidable_loss(launch_ms);
+}
+
+std::string needs_sm(const Device& device, int least_sm) {
+    return sm_version(device) >= least_sm
+               ? ""
+               : "needs compute capability " + std::to_string(least_sm / 10) + "." +
+                     std::to_string(least_sm % 10) + ", and this GPU has " +
+                     device.compute_capability;
+}
+
+std::string needs_shared(const Device& device, std::int64_t bytes) {
+    return bytes <= device.shared_bytes_per_block
+               ? ""
+               : "needs " + counted(bytes, "byte") + " of shared memory, and a block can have " +
+                     counted(device.shared_bytes_per_block, "byte");
+}
+
+}  // namespace gpuprobe
