@@ -1,6 +1,9 @@
 # CUTLASS is only headers. The tests use them wherever they are found; GPUPROBE_CUTLASS needs them.
 find_path(GPUPROBE_CUTLASS_INCLUDE cutlass/gemm/collective/collective_builder.hpp
           HINTS "${PROJECT_SOURCE_DIR}/.tools/env/include" "$ENV{CONDA_PREFIX}/include")
+# Each group that is built turns its own 0 into a 1.
+set(GPUPROBE_WITHOUT_CUTLASS GPUPROBE_WITH_SIMT=0 GPUPROBE_WITH_MULTISTAGE=0 GPUPROBE_WITH_SPECIALISED=0)
+set_property(SOURCE probes/compute/gemm_variants.cpp PROPERTY COMPILE_DEFINITIONS ${GPUPROBE_WITHOUT_CUTLASS})
 if(NOT GPUPROBE_CUTLASS)
   return()
 endif()
@@ -35,7 +38,9 @@ function(gpuprobe_cutlass_kernels name pattern base)
   target_link_libraries(${target} PRIVATE gpuprobe_options)
   target_link_libraries(gpuprobe_kernels PUBLIC ${target})
   string(TOUPPER "GPUPROBE_WITH_${name}" definition)
-  set_property(SOURCE probes/compute/gemm_variants.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${definition})
+  get_property(definitions SOURCE probes/compute/gemm_variants.cpp PROPERTY COMPILE_DEFINITIONS)
+  list(TRANSFORM definitions REPLACE "${definition}=0" "${definition}=1")
+  set_property(SOURCE probes/compute/gemm_variants.cpp PROPERTY COMPILE_DEFINITIONS ${definitions})
 endfunction()
 
 gpuprobe_cutlass_kernels(simt "." 86) # from there on FP32 has a second pipe

@@ -6,6 +6,7 @@ target_link_libraries(gpuprobe_host_probe PUBLIC gpuprobe_checks gpuprobe_measur
 # That program is also one without CUTLASS, whatever the build.
 add_executable(gpuprobe_with_host_probe support/stand_in_gpus.cpp ../probes/compute/gemm_variants.cpp
                "$<FILTER:$<TARGET_OBJECTS:gpuprobe_probes>,EXCLUDE,gemm_variants>")
+target_compile_definitions(gpuprobe_with_host_probe PRIVATE ${GPUPROBE_WITHOUT_CUTLASS})
 target_link_libraries(gpuprobe_with_host_probe PRIVATE gpuprobe_cli gpuprobe_host_probe)
 
 # And one whose kernels fault and overrun.

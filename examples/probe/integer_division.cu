@@ -43,11 +43,10 @@ LoopKernel division(Word dividend) {
 
 void measure(Bench& bench) {
     LoopTimer timer(bench);
-    for (const Row row : bench.shuffled_rows()) {
+    timer.each_row([&](Row row) {
         timer.add_latency(row, row[bits] == 32 ? division(~0U) : division(~0UL),
                           store_in(row, latency));
-    }
-    timer.run();
+    });
 }
 
 void analyse(Analysis& analysis) {
@@ -64,7 +63,7 @@ const Registration registration{{
     .columns = {bits, latency},
     .measure = measure,
     .analyse = analyse,
-    .view = {.charts = {{.kind = Chart::Kind::bars, .values = {latency}}}},
+    .view = {.charts = {bars(latency)}},
 }};
 
 }  // namespace

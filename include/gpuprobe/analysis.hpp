@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include "gpuprobe/claim.hpp"
 #include "gpuprobe/result.hpp"
 #include "gpuprobe/rows.hpp"
@@ -7,6 +9,45 @@
 namespace gpuprobe {
 
 class Claims;
+
+/// Some of a finding's values: a named one, a column of the row that it is about, or a record.
+struct Evidence {
+    Evidence(std::string name, Datum value) : values{{std::move(name), std::move(value)}} {}
+    // NOLINTBEGIN(*-explicit-*): they are written as one plain list
+    Evidence(const Field& field) : column(field) {}
+    Evidence(const Record& record) : values(record.begin(), record.end()) {}
+    // NOLINTEND(*-explicit-*)
+
+    Values values{};
+    std::string column{};
+};
+
+/// The items that a finding lists: each as words for its sentence, and as a record for scripts.
+struct Listing {
+    Strings texts;
+    std::vector<Record> records;
+
+    void add(std::string text, Record record) {
+        texts.push_back(std::move(text));
+        records.push_back(std::move(record));
+    }
+};
+
+/// In a sentence about a row, a column or a formula stands for its value there.
+template <class Argument>
+auto cell_of(Row row, const Argument& argument) {
+    if constexpr (std::derived_from<Argument, Text>) {
+        return row.text(argument);
+    } else if constexpr (std::derived_from<Argument, Number> || std::same_as<Argument, Formula>) {
+        return row[argument];
+    } else {
+        return argument;
+    }
+}
+
+/// For fmt::format, which checks it as it is compiled.
+template <class... Arguments>
+using Sentence = fmt::format_string<decltype(cell_of({}, std::declval<Arguments>()))...>;
 
 /// Derives columns, states checks, and says what the rows show. It sees nothing but the result, so
 /// it gives the same answer for a stored one as for a fresh one, on any machine.
@@ -28,24 +69,58 @@ class Analysis {
                               const std::vector<Formula>& figures);
     /// Judges the `linear` claims with that id now. None, if nothing was measured steadily.
     std::optional<Law> law(const std::string& id);
+    /// Calls a step of the analysis for each group of rows.
+    void for_each(const std::vector<Rows>& groups,
+                  const std::function<void(Analysis&, const Rows&)>& step) {
+        for (const Rows& group : groups) {
+            step(*this, group);
+        }
+    }
     void skip(std::string id, std::string reason);
 
-    /// A finding, whose values are those of both lists.
-    void note(std::string id, std::string text, Values values = {}, const Record& more = {});
-    /// Likewise, but after every plain one: for what concerns the instrument more than the GPU.
-    void footnote(std::string id, std::string text, Values values = {});
+    /// A finding: its values, for scripts, and its sentence.
+    template <class... Arguments>
+    void note(const std::string& id, const std::vector<Evidence>& values,
+              Sentence<Arguments...> sentence, const Arguments&... arguments) {
+        add_note({}, id, values, fmt::format(sentence, cell_of({}, arguments)...));
+    }
+    void note(const std::string& id, const std::vector<Evidence>& values, std::string text) {
+        add_note({}, id, values, std::move(text));
+    }
+    /// One about a row. There is none about the null row.
+    template <class... Arguments>
+    void note(Row row, const std::string& id, const std::vector<Evidence>& values,
+              Sentence<Arguments...> sentence, const Arguments&... arguments) {
+        if (row) {
+            add_note(row, id, values, fmt::format(sentence, cell_of(row, arguments)...));
+        }
+    }
+    /// One that follows the others: for what concerns the instrument more than the GPU.
+    template <class... Arguments>
+    void footnote(const std::string& id, const std::vector<Evidence>& values,
+                  Sentence<Arguments...> sentence, const Arguments&... arguments) {
+        add_note({}, id, values, fmt::format(sentence, cell_of({}, arguments)...), true);
+    }
 
     /// An entry for a hardware profile.
     void fact(Fact entry);
-    /// That of a row's figure, with its unit and its spread.
-    void fact(Topic topic, std::string id, Row row, const Metric& metric, Record conditions,
-              std::string text = "");
+    /// That of each row's figure, with its unit and its spread. It holds for the row's cells in
+    /// those columns, by default the axes, and for the further conditions.
+    void fact(Topic topic, const std::string& id, const Rows& of, const Metric& metric,
+              const Strings& columns = {}, const std::string& text = "",
+              const Record& further = {});
 
   private:
+    void add_note(Row row, const std::string& id, const std::vector<Evidence>& values,
+                  std::string text, bool is_footnote = false);
+
     Result* result_;
     Claims* claims_;
     std::ptrdiff_t notes_ = 0;
 };
+
+/// For `Probe::explain_model`: a prediction that has only this to say.
+std::function<void(Analysis&)> model_note(std::string id, std::string text);
 
 /// False if the run has `baseline=if_known`.
 bool baseline_is_required(const Params& params);

@@ -40,8 +40,8 @@ class Bench {
 
     std::vector<Estimate> sample(std::size_t points, const TakeRound& take_round,
                                  const Sampling& sampling);
-    /// A median of `repeats` samples, or of half as many if those agree.
-    [[nodiscard]] Sampling repeats() const;
+    /// A median of `repeats` samples, or of half as many if those agree and need not be `all`.
+    [[nodiscard]] Sampling repeats(bool all = false) const;
     /// That of one figure, which is missing when a sample is interrupted. `take` is given a number
     /// below `repeats`.
     Estimate repeat(const std::function<double(std::uint32_t repeat)>& take);

@@ -43,7 +43,59 @@ struct Chart {
     /// Only the rows with this cell, as "sweep=spills".
     std::string only{};
     std::string title{};
+
+    /// Each of these gives the chart with the member of that meaning set.
+    [[nodiscard]] Chart by(Strings axes) const { return with(&Chart::panels, std::move(axes)); }
+    [[nodiscard]] Chart against(Strings columns) const {
+        return with(&Chart::expected, std::move(columns));
+    }
+    [[nodiscard]] Chart off_by(Strings columns) const {
+        return with(&Chart::residuals, std::move(columns));
+    }
+    [[nodiscard]] Chart predicted(Strings columns) const {
+        return with(&Chart::model, std::move(columns));
+    }
+    [[nodiscard]] Chart at_terminal(Strings columns) const {
+        return with(&Chart::terminal, std::move(columns));
+    }
+    [[nodiscard]] Chart following(std::string axis) const {
+        return with(&Chart::along, std::move(axis));
+    }
+    [[nodiscard]] Chart marked(std::string column) const {
+        return with(&Chart::marks, std::move(column));
+    }
+    [[nodiscard]] Chart where(std::string cell) const {
+        return with(&Chart::only, std::move(cell));
+    }
+    [[nodiscard]] Chart titled(std::string text) const {
+        return with(&Chart::title, std::move(text));
+    }
+    [[nodiscard]] Chart semilog_x() const { return with(&Chart::log_x, true); }
+    [[nodiscard]] Chart semilog_y() const { return with(&Chart::log_y, true); }
+    [[nodiscard]] Chart loglog() const { return semilog_x().semilog_y(); }
+    template <class Value>
+    [[nodiscard]] Chart with(Value Chart::* member, Value value) const {
+        Chart chart = *this;
+        chart.*member = std::move(value);
+        return chart;
+    }
 };
+
+inline Chart curves(std::string x, Strings values) {
+    return {Chart::Kind::curves, std::move(values), std::move(x)};
+}
+
+inline Chart bars(const std::string& value) {
+    return {Chart::Kind::bars, {value}};
+}
+
+inline Chart heat_map(std::string x, std::string y, const std::string& value) {
+    return {Chart::Kind::heat_map, {value}, std::move(x), std::move(y)};
+}
+
+inline Chart timelines(const std::string& series, std::string whole) {
+    return {Chart::Kind::timelines, {series}, "", std::move(whole)};
+}
 
 /// How a result is shown. The page has every chart. The terminal has the first, or lists the rows
 /// if they are few or the chart is of bars or timelines.

@@ -55,8 +55,9 @@ struct Metric : Measured {
     Tolerance tolerance;
 };
 
-/// STEM_cycles and STEM_spread_cycles.
-Metric latency_metric(const std::string& stem, std::string help, Tolerance tolerance = {0.5, 0.05});
+/// STEM_cyclesSUFFIX and STEM_spread_cyclesSUFFIX.
+Metric latency_metric(const std::string& stem, std::string help, Tolerance tolerance = {0.5, 0.05},
+                      const std::string& suffix = "");
 /// PREFIXgb_per_s and PREFIXspread_gb_per_s, timed by events.
 Metric bandwidth_metric(const std::string& prefix, std::string help, double relative_tolerance);
 

@@ -5,6 +5,7 @@
 
 #include "gpuprobe/names.hpp"
 #include "gpuprobe/params.hpp"
+#include "gpuprobe/text.hpp"
 
 /// Typed parameters. A value is a whole number, a double, a string, `Lanes`, or an enumeration that
 /// has `names_of`.
@@ -18,8 +19,13 @@ inline IntegerDomain among(Integers values) {
     return {.only = std::move(values)};
 }
 
-inline WordDomain one_of(Strings words) {
-    return {std::move(words)};
+/// Each once.
+inline WordDomain one_of(const Strings& words) {
+    WordDomain domain;
+    for (const std::string& word : words) {
+        place_in(domain.choices, word);
+    }
+    return domain;
 }
 
 template <class Enum>

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <functional>
 
+#include "gpuprobe/error.hpp"
 #include "gpuprobe/result.hpp"
 #include "gpuprobe/rows.hpp"
 
@@ -36,6 +39,7 @@ class Plan {
     /// fastest. Gives how many rows there are now. Throws `bad_input` past the limit of rows.
     std::size_t add_grid(const Formula& test = true);
 
+    [[nodiscard]] bool has_grid() const { return has_grid_; }
     [[nodiscard]] Rows rows() { return Rows(axes_); }
     [[nodiscard]] const Table& axes() const { return axes_; }
 
@@ -46,7 +50,16 @@ class Plan {
     std::optional<Device> device_;
     Params chosen_;
     Table axes_;
+    bool has_grid_ = false;
 };
+
+/// Throws `bad_input` with that message.
+template <class... Arguments>
+void refuse_if(bool is_wrong, fmt::format_string<Arguments...> message, Arguments&&... arguments) {
+    if (is_wrong) {
+        throw bad_input(fmt::format(message, std::forward<Arguments>(arguments)...));
+    }
+}
 
 /// 0, 1, ... `count` - 1. Throws `bad_input` past the limit of rows.
 Integers integers_below(std::size_t count);

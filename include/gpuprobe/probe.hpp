@@ -17,16 +17,18 @@ class Plan;
 /// One experiment, as a value. Only `measure` touches the GPU.
 struct Probe {
     std::string name;
-    std::string family;  ///< a built-in suite of this name runs all its probes
+    std::string family{};  ///< a built-in suite of this name runs all its probes
     std::string question;
     std::string reading;  ///< how to read the result
     Columns columns;
     /// Those of the axes come first, unless they are listed here. It gains `seed`.
     std::vector<Parameter> parameters{};
 
-    /// Refuses parameters that make no sense. By default the rows are the grid of the axes.
+    /// If it adds no grid, the rows are every combination of the axes.
     std::function<void(Plan&)> plan{};
-    /// Fills the predicted columns. Throws `bad_input` for a stored row that no run could have.
+    /// Throws `bad_input` for rows, planned or stored, that no run can have.
+    std::function<void(const Params&, const Rows&)> validate{};
+    /// Fills the predicted columns.
     std::function<void(const Params&, const Rows&)> predict{};
     /// Fills the measured columns, or gives a row a reason.
     std::function<void(Bench&)> measure{};
@@ -61,8 +63,9 @@ struct Probe {
 const Probe& register_probe(Probe probe);
 
 /// For a probe that is part of the program: `const Registration registration{{.name = ...}};`.
+/// Its family is by default the folder of its file.
 struct Registration {
-    explicit Registration(Probe probe) { register_probe(std::move(probe)); }
+    explicit Registration(Probe probe, const char* file = __builtin_FILE());
 };
 
 /// For probes that are made at run time, each from a text such as a kernel's source.

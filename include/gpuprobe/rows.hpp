@@ -44,6 +44,9 @@ class Rows : public std::vector<Row> {
     [[nodiscard]] Reals values(const Formula& figure) const;
     /// Rising, each once.
     [[nodiscard]] Reals distinct(const Formula& figure) const;
+    /// Those in the syntax of --set, such as "1..3, 8"; "..." after `most_parts` parts.
+    [[nodiscard]] std::string ranges(const Formula& figure,
+                                     std::size_t most_parts = SIZE_MAX) const;
     [[nodiscard]] double sum(const Formula& figure) const;
     /// These are missing if no row has the figure.
     [[nodiscard]] double min(const Formula& figure) const { return least(figure)[figure]; }

@@ -46,6 +46,12 @@ class Timer {
         launches_.push_back(std::move(longer));
     }
 
+    /// Calls `add_row` for each of the bench's shuffled rows, and measures all that is added.
+    void each_row(const std::function<void(Row)>& add_row) {
+        std::ranges::for_each(bench_->shuffled_rows(), add_row);
+        run();
+    }
+
     /// Measures what is still waiting. Call it after the last is added.
     void run() {
         const auto take_round = [&](const std::vector<std::size_t>& points, int /*round*/) {

@@ -71,6 +71,7 @@ class LoopTimer {
     void add_throughput(const Rows& rows, const LoopKernel& kernel, int threads,
                         const std::function<void(const Estimate& cycles, double operations)>& store,
                         double heat_ms = 0);
+    void each_row(const std::function<void(Row)>& add_row) { timer_.each_row(add_row); }
     void run() { timer_.run(); }
 
   private:

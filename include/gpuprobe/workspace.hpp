@@ -40,6 +40,9 @@ void fill(void* to, std::int64_t bytes, std::uint32_t salt = 0,
 /// What a stream adds up in one iteration over that.
 std::uint64_t stream_sum(std::int64_t bytes, std::uint32_t salt = 0);
 
+/// A launch that reads all of a workspace that was filled with the salt 0. Its sum is verified.
+Action checked_read(const Workspace& space, kernels::StreamShape shape = {512, 4});
+
 /// With `pattern` over and over.
 void fill_repeating(void* to, std::int64_t bytes, std::span<const std::byte> pattern);
 
@@ -47,22 +50,17 @@ void fill_repeating(void* to, std::int64_t bytes, std::span<const std::byte> pat
 /// would fall into the next measurement. Throws `unsupported` if that much is not free.
 Action evictor(Bench& bench);
 
-/// Holds a kernel's sum against the host's, for arguments that have `verifying` and `total`.
-class Checksum {
-  public:
-    /// Throws `wrong_checksum`. Gives the same launch without the sum, to be timed.
-    template <class Arguments, class Launch>
-    Action verified(Arguments arguments, Launch launch, std::uint64_t expected) {
-        arguments.verifying = true;
-        arguments.total = total_.zeroed(1);
-        cuda_check(launch(arguments));
-        verify(total_.download(1).front() == expected);
-        arguments.verifying = false;
-        return [arguments, launch] { cuda_check(launch(arguments)); };
-    }
-
-  private:
-    DeviceBuffer<unsigned long long> total_;
-};
+/// Holds a kernel's sum against the host's, for arguments that have `verifying` and `total`. Throws
+/// `wrong_checksum`. Gives the same launch without the sum, to be timed.
+template <class Arguments, class Launch>
+Action checksummed(Arguments arguments, Launch launch, std::uint64_t expected) {
+    const auto total = std::make_shared<DeviceBuffer<unsigned long long>>();
+    arguments.verifying = true;
+    arguments.total = total->zeroed(1);
+    cuda_check(launch(arguments));
+    verify(total->download(1).front() == expected);
+    arguments.verifying = false;
+    return [arguments, launch, total] { cuda_check(launch(arguments)); };
+}
 
 }  // namespace gpuprobe

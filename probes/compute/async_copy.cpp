@@ -3,7 +3,6 @@
 #include "probes/compute/compute.hpp"
 
 namespace gpuprobe::compute::async_copy {
-namespace {
 
 using kernels::Method;
 using kernels::Staging;
@@ -73,8 +72,7 @@ std::int64_t bytes_of(const Staging& staging) {
 }
 
 /// The sum is of all the tiles, whichever the launch then keeps to.
-Action verified(Checksum& checksum, const Workspace& space, const Staging& staging,
-                unsigned mask = ~0U) {
+Action verified(const Workspace& space, const Staging& staging, unsigned mask = ~0U) {
     const CUtensorMap map =
         staging.method != Method::tma_2d
             ? CUtensorMap{}
@@ -85,7 +83,7 @@ Action verified(Checksum& checksum, const Workspace& space, const Staging& stagi
         what.mask = what.verifying ? ~0U : mask;
         return kernels::launch_staging(what, map);
     };
-    return checksum.verified(staging, launch, stream_sum(bytes_of(staging)));
+    return checksummed(staging, launch, stream_sum(bytes_of(staging)));
 }
 
 void measure(Bench& bench) {
@@ -96,12 +94,12 @@ void measure(Bench& bench) {
         row.admit(needs_shared(device, row[tile] * row[stages] + kernels::staging_extra_bytes));
     }
     const Workspace space(bench, bench.rows, std::int64_t{16 << 20} * std::max(device.sms, 2));
-    if (bench.rows.admitted().empty()) {
+    const Rows admitted = bench.rows.admitted();
+    if (admitted.empty()) {
         return;
     }
     fill(space.data(), space.bytes());
     const Action evict = evictor(bench);
-    Checksum checksum;
     DeviceBuffer<kernels::Span> spans;
     spans.zeroed(device.sms);
     // One block with one stage, on a GPU that does nothing else.
@@ -110,14 +108,13 @@ void measure(Bench& bench) {
         Staging lone = staging_for(row, device, space, spans.data());
         lone.blocks = lone.stages = 1;
         lone.tiles_per_block = tiles;
-        return
-            [&, is_warm, launch = verified(checksum, space, lone, is_warm ? warm_tiles - 1 : ~0U)] {
-                (is_warm ? launch : evict)();
-                launch();
-                return span_sample(spans.download(1));
-            };
+        return [&, is_warm, launch = verified(space, lone, is_warm ? warm_tiles - 1 : ~0U)] {
+            (is_warm ? launch : evict)();
+            launch();
+            return span_sample(spans.download(1));
+        };
     };
-    for (const Rows& rows : bench.rows.admitted().by({method, tile})) {
+    for (const Rows& rows : admitted.by({method, tile})) {
         for (const bool is_warm : {false, true}) {
             chains.add_slope({}, chain(rows[0], short_chain_tiles, is_warm),
                              chain(rows[0], long_chain_tiles, is_warm),
@@ -127,40 +124,35 @@ void measure(Bench& bench) {
     }
     chains.run();
     EventTimer timer = clocked_event_timer(bench);
-    bench.rows.admitted().set(pin_rate, bench.pin_gb_per_s());
+    admitted.set(pin_rate, bench.pin_gb_per_s());
     for (const kernels::StreamShape shape : {kernels::StreamShape{512, 4}, {256, 8}, {512, 8}}) {
-        const auto read =
-            stream_over(kernels::StreamOp::read, space.data(), nullptr, space.bytes(), shape);
-        timer.add(
-            {}, {checksum.verified(read, kernels::launch_stream, stream_sum(space.bytes())), evict},
-            [&](const Estimate& ms) {
-                bench.rows.admitted().set(
-                    read_rate, larger(read_rate, 1e-6 * Formula(space.bytes()) / ms.value));
-            });
+        const auto store = [&](const Estimate& ms) {
+            admitted.set(read_rate, larger(read_rate, 1e-6 * Formula(space.bytes()) / ms.value));
+        };
+        timer.add({}, {checked_read(space, shape), evict}, store);
     }
-    for (const Row row : bench.shuffled_rows()) {
+    timer.each_row([&](Row row) {
         const Staging all = staging_for(row, device, space, spans.data());
-        timer.add(row, {verified(checksum, space, all), evict},
+        timer.add(row, {verified(space, all), evict},
                   store_rate(row, rate, 1e-6 * static_cast<double>(bytes_of(all))));
-    }
-    timer.run();
+    });
 }
 
 void note_method(Analysis& analysis, const Rows& rows) {
     const Row best = best_row(rows, rate);
     const double enough = rows.where(rate >= 0.95 * best[rate]).min(in_flight);
     const bool levels_off = enough < rows.max(in_flight);
-    analysis.note(
-        "method",
-        fmt::format("{}: up to {:.0f} GB/s, {:.1f}% of a read into registers, {} {} in flight. A "
-                    "tile of {} takes {:.0f} cycles from DRAM and {:.0f} from L2.",
-                    best[method], best[rate], 100 * best[share],
-                    levels_off ? "and near that from" : "with the most tried,", size_text(enough),
-                    size_text(rows[0][tile]), rows[0][latency], rows[0][from_l2]),
-        {},
-        best.record({method, rate, share}) +
-            Record{{"in_flight_bytes", levels_off ? enough : missing}} +
-            rows[0].record({latency, from_l2}));
+    analysis.note(best, "method",
+                  {method,
+                   rate,
+                   share,
+                   {"in_flight_bytes", levels_off ? enough : missing},
+                   rows[0].record({latency, from_l2})},
+                  "{}: up to {:.0f} GB/s, {:.1f}% of a read into registers, {} {} in flight. A "
+                  "tile of {} takes {:.0f} cycles from DRAM and {:.0f} from L2.",
+                  method, rate, 100 * share,
+                  levels_off ? "and near that from" : "with the most tried,", size_text(enough),
+                  size_text(rows[0][tile]), rows[0][latency], rows[0][from_l2]);
 }
 
 void analyse(Analysis& analysis) {
@@ -185,20 +177,16 @@ void analyse(Analysis& analysis) {
         const Rows deeper = group.along(stages, rate);
         analysis.expect("compute.copy.more_stages_no_slower", deeper,
                         at_least(rate, deeper.previous(rate), {0, 0.15}));
-        analysis.fact(Topic::hiding, "copy.latency", group[0], latency,
-                      group[0].record({method, tile}));
+        analysis.fact(Topic::hiding, "copy.latency", group[0], latency, {method, tile});
     }
-    for (const Row row : rows) {
-        analysis.fact(Topic::bandwidth, "copy.bandwidth", row, rate, row.record());
-    }
+    analysis.fact(Topic::bandwidth, "copy.bandwidth", rows, rate);
     std::ranges::stable_sort(by_method, {}, [](const Rows& group) { return -group.max(rate); });
-    std::ranges::for_each(by_method, std::bind_front(note_method, std::ref(analysis)));
+    analysis.for_each(by_method, note_method);
     note_clocks(analysis);
 }
 
 const Registration registration{{
     .name = "async_copy",
-    .family = "compute",
     .question = "How fast do plain loads, cp.async and TMA bring tiles into shared memory?",
     .reading =
         "Each SM keeps tile_bytes times stages in flight. The rate grows with that product until "
@@ -209,17 +197,12 @@ const Registration registration{{
     .plan = choose_rows,
     .measure = measure,
     .analyse = analyse,
-    .view = {.charts = {{.values = {rate},
-                         .x = tile,
-                         .panels = {stages},
-                         .expected = {read_rate},
-                         .log_x = true},
-                        {.values = {latency}, .x = tile, .log_x = true, .only = "stages=1"},
-                        {.values = {from_l2}, .x = tile, .log_x = true, .only = "stages=1"}},
+    .view = {.charts = {curves(tile, {rate}).by({stages}).against({read_rate}).semilog_x(),
+                        curves(tile, {latency}).where("stages=1").semilog_x(),
+                        curves(tile, {from_l2}).where("stages=1").semilog_x()},
              .listed = {method, tile, stages, rate, latency, from_l2},
              .decimals = 0},
     .between_cards = 0.12,
 }};
 
-}  // namespace
 }  // namespace gpuprobe::compute::async_copy

@@ -47,15 +47,11 @@ inline void note_clocks(Analysis& analysis) {
     const Rows rows = analysis.rows.along(clock_mhz, clock_mhz);
     const double least = rows.min(clock_mhz);
     const double most = rows.max(clock_mhz);
-    if (!rows.empty()) {
-        analysis.note(
-            "clock",
-            least > 0.99 * most
-                ? "The clock was " + number_text(rows.median(clock_mhz), 0) + " MHz throughout."
-                : fmt::format("The clock ran from {:.0f} down to {:.0f} MHz, at {}.", most, least,
-                              rows[0].name()),
-            {{"least_mhz", least}, {"most_mhz", most}});
-    }
+    analysis.note(
+        rows.first(), "clock", {{"least_mhz", least}, {"most_mhz", most}}, "The clock {}.",
+        least > 0.99 * most ? fmt::format("was {:.0f} MHz throughout", rows.median(clock_mhz))
+                            : fmt::format("ran from {:.0f} down to {:.0f} MHz, at {}", most, least,
+                                          rows.first().name()));
 }
 
 }  // namespace gpuprobe::compute

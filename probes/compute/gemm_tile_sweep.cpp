@@ -2,7 +2,6 @@
 #include "probes/compute/gemm_variants.hpp"
 
 namespace gpuprobe::compute::gemm_tile_sweep {
-namespace {
 
 using Epilogue = GemmVariant::Epilogue;
 
@@ -117,29 +116,25 @@ void measure(Bench& bench) {
     }
 }
 
-void analyse_size(Analysis& analysis, const Rows& of_size, const std::string& lead) {
-    const Record sides = of_size[0].record({m, n, k});
+void analyse_size(Analysis& analysis, const Rows& of_size) {
+    const std::string lead =
+        of_size.size() < analysis.rows.size() ? of_size[0].name({m, n, k}) + ", " : "";
     for (const Rows& rows : of_size.by_value(element_bytes)) {
         rows.set(dtype, rows[0][element_bytes] == 2 ? "f16" : "f32");
         rows.set(of_cublas, tflops / rows.find(is_cublas && tflops > 0)[tflops]);
         const Formula is_plain = [](Row row) { return variant_at(row).epilogue == Epilogue::none; };
-        if (const Row best = best_row(rows.where(is_plain && !is_cublas), tflops)) {
-            const std::string against = fmt::format(", {:.0f}% of cuBLAS", 100 * best[of_cublas]);
-            analysis.note("best_tile",
-                          fmt::format("{}{}: the fastest tile is {}, with {:.1f} TFLOP/s{}.", lead,
-                                      best[dtype], best[variant], best[tflops],
-                                      is_missing(best[of_cublas]) ? "" : against),
-                          {}, best.record({dtype, variant, tflops, of_cublas}) + sides);
-        }
+        const Row best = best_row(rows.where(is_plain && !is_cublas), tflops);
+        const std::string against = fmt::format(", {:.0f}% of cuBLAS", 100 * best[of_cublas]);
+        analysis.note(best, "best_tile", {dtype, variant, tflops, of_cublas, m, n, k},
+                      "{}{}: the fastest tile is {}, with {:.1f} TFLOP/s{}.", lead, dtype, variant,
+                      tflops, is_missing(best[of_cublas]) ? "" : against);
     }
     const Row fused = of_size.find(variant == "relu_fused" && tflops > 0);
-    if (const Row apart = of_size.find(variant == "relu_separate" && tflops > 0); fused && apart) {
-        analysis.note("fusion",
-                      fmt::format("{}Scale and ReLU take {:.3f} ms with the GEMM when fused, and "
-                                  "{:.3f} ms as a second kernel.",
-                                  lead, fused[ms], apart[ms]),
-                      {{"fused_ms", fused[ms]}, {"separate_ms", apart[ms]}}, sides);
-    }
+    const Row apart = of_size.find(known(fused[ms]) && variant == "relu_separate" && tflops > 0);
+    analysis.note(apart, "fusion", {{"fused_ms", fused[ms]}, {"separate_ms", apart[ms]}, m, n, k},
+                  "{}Scale and ReLU take {:.3f} ms with the GEMM when fused, and {:.3f} ms as a "
+                  "second kernel.",
+                  lead, fused[ms], ms);
 }
 
 void analyse(Analysis& analysis) {
@@ -164,20 +159,14 @@ void analyse(Analysis& analysis) {
     }
     analysis.expect("compute.complete", present({tflops, ms, clock_mhz}));
     analysis.expect("compute.gemm.limit", at_most(per_cycle, peak, {0, 0.02}).by_events());
-    const std::vector<Rows> sizes = rows.by({m, n, k});
-    for (const Rows& of_size : sizes) {
-        analyse_size(analysis, of_size, sizes.size() > 1 ? of_size[0].name({m, n, k}) + ", " : "");
-    }
+    analysis.for_each(rows.by({m, n, k}), analyse_size);
     note_clocks(analysis);
-    for (const Row row : rows) {
-        analysis.fact(Topic::tensor, "gemm.rate", row, tflops,
-                      row.record() + Record{{"heat_ms", analysis.params[heat_ms]}});
-    }
+    analysis.fact(Topic::tensor, "gemm.rate", rows, tflops, {}, "",
+                  {{"heat_ms", analysis.params[heat_ms]}});
 }
 
 const Registration registration{{
     .name = "gemm_tile_sweep",
-    .family = "compute",
     .question =
         "Which of CUTLASS's tiles multiplies matrices fastest, and how near is it to cuBLAS?",
     .reading =
@@ -188,8 +177,7 @@ const Registration registration{{
     .parameters = {heat_ms},
     .measure = measure,
     .analyse = analyse,
-    .view = {.charts = {{.kind = Chart::Kind::bars, .values = {tflops}, .panels = {m, n, k}},
-                        {.kind = Chart::Kind::bars, .values = {of_peak}, .panels = {m, n, k}}},
+    .view = {.charts = {bars(tflops).by({m, n, k}), bars(of_peak).by({m, n, k})},
              .listed = {m, n, k, variant, ms, tflops, of_peak, warps, shared},
              .decimals = 3},
     .between_cards = 0.15,
@@ -199,5 +187,4 @@ const Registration registration{{
                      : "this build lacks CUTLASS; configure it with -DGPUPROBE_CUTLASS=ON",
 }};
 
-}  // namespace
 }  // namespace gpuprobe::compute::gemm_tile_sweep

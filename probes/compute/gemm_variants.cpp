@@ -2,22 +2,8 @@
 
 #include "kernels/cutlass/gemms.hpp"
 
-// cmake/Cutlass.cmake says which of CUTLASS's kernels this build has.
-#ifdef GPUPROBE_WITH_SIMT
-#define SIMT(kernel) kernels::kernel
-#else
-#define SIMT(kernel) nullptr
-#endif
-#ifdef GPUPROBE_WITH_MULTISTAGE
-#define MULTISTAGE(kernel) kernels::kernel
-#else
-#define MULTISTAGE(kernel) nullptr
-#endif
-#ifdef GPUPROBE_WITH_SPECIALISED
-#define SPECIALISED(kernel) kernels::kernel
-#else
-#define SPECIALISED(kernel) nullptr
-#endif
+// cmake/Cutlass.cmake says which groups of CUTLASS's kernels this build has.
+#define IF_BUILT(group, kernel) (GPUPROBE_WITH_##group ? kernels::kernel : nullptr)
 
 namespace gpuprobe::compute {
 
@@ -25,15 +11,17 @@ const std::vector<GemmVariant>& gemm_variants() {
     using enum GemmVariant::Epilogue;
     static const std::vector<GemmVariant> variants{
         {"cublas"},
-        {"cutlass_64x64x32", "64x64x32/32x32x32", MULTISTAGE(multistage_64x64), 80},
-        {"cutlass_128x128x32", "128x128x32/64x64x32", MULTISTAGE(multistage_128x128), 80},
-        {"cutlass_256x128x32", "256x128x32/64x64x32", MULTISTAGE(multistage_256x128), 80},
-        {"cutlass_tma_cooperative", "128x256x64", SPECIALISED(cooperative_128x256), 90},
-        {"cutlass_tma_pingpong", "64x256x64", SPECIALISED(pingpong_64x256), 90},
-        {"relu_fused", "128x128x32/64x64x32", MULTISTAGE(multistage_128x128_relu), 80, fused},
-        {"relu_separate", "128x128x32/64x64x32", MULTISTAGE(multistage_128x128), 80, separate},
+        {"cutlass_64x64x32", "64x64x32/32x32x32", IF_BUILT(MULTISTAGE, multistage_64x64), 80},
+        {"cutlass_128x128x32", "128x128x32/64x64x32", IF_BUILT(MULTISTAGE, multistage_128x128), 80},
+        {"cutlass_256x128x32", "256x128x32/64x64x32", IF_BUILT(MULTISTAGE, multistage_256x128), 80},
+        {"cutlass_tma_cooperative", "128x256x64", IF_BUILT(SPECIALISED, cooperative_128x256), 90},
+        {"cutlass_tma_pingpong", "64x256x64", IF_BUILT(SPECIALISED, pingpong_64x256), 90},
+        {"relu_fused", "128x128x32/64x64x32", IF_BUILT(MULTISTAGE, multistage_128x128_relu), 80,
+         fused},
+        {"relu_separate", "128x128x32/64x64x32", IF_BUILT(MULTISTAGE, multistage_128x128), 80,
+         separate},
         {"fp32_cublas"},
-        {"fp32_cutlass_simt", "128x128x8/32x64x8", SIMT(simt_128x128)},
+        {"fp32_cutlass_simt", "128x128x8/32x64x8", IF_BUILT(SIMT, simt_128x128)},
         {"fp32_plain_tiled", "64x64x16/8x64x16", kernels::tiled_gemm}};
     return variants;
 }

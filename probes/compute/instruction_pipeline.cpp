@@ -6,9 +6,6 @@ inline constexpr std::array gpuprobe::names_of<gpuprobe::kernels::Operation>{
     "exp2",     "shuffle",  "shared_atomic", "barrier"};
 
 namespace gpuprobe::compute::instruction_pipeline {
-namespace {
-
-using kernels::Operation;
 
 constexpr int wide_threads = 1024;
 
@@ -26,7 +23,7 @@ const Derived to_fill("chains_to_fill", "chains",
 
 void measure(Bench& bench) {
     LoopTimer timer(bench);
-    for (const Row row : bench.shuffled_rows()) {
+    timer.each_row([&](Row row) {
         const Operation op = row[instruction];
         const auto starts = on_device(pipeline_starts(op));
         const LoopKernel kernel{
@@ -41,8 +38,7 @@ void measure(Bench& bench) {
         timer.add_throughput(row, kernel, wide_threads, [row](const Estimate& cycles, double ops) {
             store_rate(row, rate, ops * wide_threads)(cycles);
         });
-    }
-    timer.run();
+    });
 }
 
 void analyse(Analysis& analysis) {
@@ -59,20 +55,17 @@ void analyse(Analysis& analysis) {
             analysis.expect("compute." + name + "." + figure->column.name, row,
                             as_baseline(*figure).of_model(row[is_fp64] > 0));
         }
-        analysis.fact(Topic::instructions, "instruction.latency", row, latency, row.record(),
+        analysis.fact(Topic::instructions, "instruction.latency", row, latency, {},
                       name + " " + row.text(latency, 1) + (row == rows[0] ? " cycles" : ""));
-        analysis.fact(Topic::instructions, "instruction.rate_per_sm", row, rate, row.record());
+        analysis.fact(Topic::instructions, "instruction.rate_per_sm", row, rate);
         analysis.fact({Topic::hiding, "hiding.in_flight", row.record(), row[to_fill],
                        "warps x chains",
                        row[to_fill * (spread_share(latency) + spread_share(rate))]});
-        if (!is_missing(row[to_fill + limit])) {
-            analysis.note("fma_peak",
-                          fmt::format("{} reaches {:.1f}% of the architecture's {:.0f} a cycle, "
-                                      "which takes {:.0f} independent chains on an SM.",
-                                      name, row[100 * rate / limit], row[limit], row[to_fill]),
-                          {{"instruction", name}, {"share_of_limit", row[rate / limit]}},
-                          row.record({to_fill}));
-        }
+        analysis.note(Rows(row).find(known(to_fill + limit)), "fma_peak",
+                      {instruction, {"share_of_limit", row[rate / limit]}, to_fill},
+                      "{} reaches {:.1f}% of the architecture's {:.0f} a cycle, which takes {:.0f} "
+                      "independent chains on an SM.",
+                      instruction, 100 * rate / limit, limit, to_fill);
     }
     analysis.expect("compute.complete", present({latency, rate}));
     analysis.expect(
@@ -86,7 +79,6 @@ void analyse(Analysis& analysis) {
 
 const Registration registration{{
     .name = "instruction_pipeline",
-    .family = "compute",
     .question = "How long does each instruction take, and how many can an SM finish in a cycle?",
     .reading = "The latency is what a dependent instruction waits. The rate is the ceiling for a "
                "kernel made of that instruction, and their product is the independent work that "
@@ -94,12 +86,10 @@ const Registration registration{{
     .columns = {instruction, latency, rate, limit, to_fill, clock_mhz},
     .measure = measure,
     .analyse = analyse,
-    .view = {.charts = {{.kind = Chart::Kind::bars, .values = {latency}},
-                        {.kind = Chart::Kind::bars, .values = {rate}, .expected = {limit}}},
+    .view = {.charts = {bars(latency), bars(rate).against({limit})},
              .listed = {instruction, latency, rate, to_fill},
              .barred = rate},
     .draws_power = true,
 }};
 
-}  // namespace
 }  // namespace gpuprobe::compute::instruction_pipeline

@@ -1,7 +1,8 @@
 #include "probes/compute/resident_blocks.hpp"
 
 namespace gpuprobe::compute::occupancy_cliff {
-namespace {
+
+using kernels::most_squeezed_registers;
 
 /// Times as many blocks as the runtime says fit, so that more could be seen if more did.
 constexpr int waves = 4;
@@ -72,15 +73,11 @@ void choose_rows(Plan& plan) {
         plan.set_default(shared, name == shared.name ? shared_sizes(plan.device()) : Integers{0});
         plan.set_default(threads, name == threads.name ? block_sizes : Integers{128});
         const std::size_t before = plan.rows().size();
-        if (plan.add_grid(sweep != "spills" || registers <= kernels::most_squeezed_registers) ==
-            before) {
-            throw bad_input(fmt::format("the sweep of spills takes registers up to {}",
-                                        kernels::most_squeezed_registers));
-        }
-        if (plan.rows().size() > most_launches) {
-            throw bad_input("the sweep is past the limit of " + counted(most_launches, "row") +
-                            "; split it");
-        }
+        const auto count = plan.add_grid(sweep != "spills" || registers <= most_squeezed_registers);
+        refuse_if(count == before, "the sweep of spills takes registers up to {}",
+                  most_squeezed_registers);
+        refuse_if(count > most_launches, "the sweep is past the limit of {}; split it",
+                  counted(most_launches, "row"));
     }
 }
 
@@ -115,7 +112,7 @@ void measure(Bench& bench) {
     const auto in_all_waves = [&](cudaDeviceAttr of_sm) {
         return std::size_t{waves} * bench.attribute(of_sm) * bench.device().sms;
     };
-    for (const Row row : bench.shuffled_rows()) {
+    timer.each_row([&](Row row) {
         const bool squeezed = row[sweep] == "spills";
         const int values = kernels::live_values(row[registers], squeezed);
         const kernels::TimedLoop loop{
@@ -126,7 +123,7 @@ void measure(Bench& bench) {
             .results = results.zeroed(in_all_waves(cudaDevAttrMaxThreadsPerMultiProcessor))};
         kernels::Resident resident{row[registers], squeezed, loop, ring.get()};
         if (!size_launch(bench, row, resident)) {
-            continue;
+            return;
         }
         const auto counts = std::make_shared<Reals>();
         const auto launch = [&spans, resident, counts] {
@@ -149,8 +146,7 @@ void measure(Bench& bench) {
                                      ? ops
                                      : missing)(cycles);
                   });
-    }
-    timer.run();
+    });
 }
 
 /// Against the row with the fewest warps: each does as much under light load, and never more.
@@ -176,34 +172,30 @@ void note_curve(Analysis& analysis, const Rows& rows, const Axis<int>& axis,
                 const std::string& lead, const Record& others) {
     const Formula kept = warps / rows.previous(warps);
     const Reals drops = rows.where(kept < 1).values(axis);
-    const Row fits = rows.find(spilled == 0);
-    if (rows[0][sweep] != "spills" && !drops.empty()) {
-        const Row after = rows.least(kept);
-        const double speed = after[rate / rows.previous(rate)];
-        analysis.note(
-            "cliffs",
-            lead + fmt::format("{}: {} in resident warps; the steepest, from {} to {}, is {} to {} "
-                               "warps, at {:.0f}% of the speed.",
-                               axis.name, counted(drops.size(), "drop"), after[rows.previous(axis)],
-                               after[axis], after[rows.previous(warps)], after[warps], 100 * speed),
-            {{"axis", axis.name},
-             {"at", drops},
-             {"steepest_at", after[axis]},
-             {"speed_kept", speed}},
-            others);
-    } else if (rows[0][sweep] == "spills" && fits && fits != rows[0]) {
+    const Row after = rows.where(sweep != "spills" && kept < 1).least(kept);
+    const double speed = after[rate / rows.previous(rate)];
+    analysis.note(after, "cliffs",
+                  {{"axis", axis.name},
+                   {"at", drops},
+                   {"steepest_at", after[axis]},
+                   {"speed_kept", speed},
+                   others},
+                  "{}{}: {} in resident warps; the steepest, from {} to {}, is {} to {} warps, at "
+                  "{:.0f}% of the speed.",
+                  lead, axis.name, counted(drops.size(), "drop"), rows.previous(axis), axis,
+                  rows.previous(warps), warps, 100 * speed);
+    if (const Row fits = rows.find(sweep == "spills" && spilled == 0); fits != rows[0]) {
         const Row best = best_row(rows, rate);
         const double spills = fits[rows.previous(axis)];
-        analysis.note(
-            "spills",
-            lead + fmt::format("A kernel with {} live values fits {} registers and spills from {} "
-                               "down. It is fastest with {}; with {} it has {:.0f}% of that speed.",
-                               kernels::live_values(0, true), fits[axis], spills, best[axis],
-                               rows[0][axis], 100 * rows[0][rate] / best[rate]),
-            {{"fits_registers", fits[axis]},
-             {"spills_registers", spills},
-             {"fastest_registers", best[axis]}},
-            others);
+        analysis.note(fits, "spills",
+                      {{"fits_registers", fits[axis]},
+                       {"spills_registers", spills},
+                       {"fastest_registers", best[axis]},
+                       others},
+                      "{}A kernel with {} live values fits {} registers and spills from {} down. "
+                      "It is fastest with {}; with {} it has {:.0f}% of that speed.",
+                      lead, kernels::live_values(0, true), axis, spills, best[axis], rows[0][axis],
+                      100 * rows[0][rate] / best[rate]);
     }
 }
 
@@ -217,41 +209,35 @@ void analyse(Analysis& analysis) {
         const Axis<int>& axis = axis_of(of_sweep[0][sweep]);
         Strings others{registers, shared, threads};
         std::erase(others, axis.name);
-        const std::vector<Rows> curves = of_sweep.by(others);
-        for (const Rows& curve : curves) {
+        const std::vector<Rows> lines = of_sweep.by(others);
+        for (const Rows& curve : lines) {
             note_curve(analysis, curve.sorted(axis), axis,
-                       curves.size() > 1 ? curve[0].name(others) + ", " : "",
+                       lines.size() > 1 ? curve[0].name(others) + ", " : "",
                        curve[0].record(others));
         }
     }
     note_clocks(analysis);
-    for (const Row row : rows.where(sweep != "spills")) {
-        analysis.fact(Topic::hiding, "occupancy.resident_blocks", row, blocks,
-                      row.record({used, shared, threads}));
-    }
+    analysis.fact(Topic::hiding, "occupancy.resident_blocks", rows.where(sweep != "spills"), blocks,
+                  {used, shared, threads});
 }
 
 View view_for(const Params& params) {
     View view{{}, {registers, shared, threads, blocks, by_api, rate, spilled}, 1, rate};
     for (const std::string& name : params[sweep]) {
         const std::string only = "sweep=" + name;
-        const auto add = [&](const std::string& title, const Field& value, const Strings& model) {
-            view.charts.push_back({.values = {value},
-                                   .x = axis_of(name),
-                                   .expected = model,
-                                   .only = only,
-                                   .title = title + only});
-        };
-        add("Speed, ", rate, {});
-        name == "spills" ? add("Spills, ", spilled, {})
-                         : add("Resident blocks, ", blocks, {by_api});
+        const Chart other = name == "spills"
+                                ? curves(registers, {spilled}).titled("Spills, " + only)
+                                : curves(axis_of(name), {blocks})
+                                      .against({by_api})
+                                      .titled("Resident blocks, " + only);
+        view.charts.push_back(curves(axis_of(name), {rate}).where(only).titled("Speed, " + only));
+        view.charts.push_back(other.where(only));
     }
     return view;
 }
 
 const Registration registration{{
     .name = "occupancy_cliff",
-    .family = "compute",
     .question = "How many blocks does an SM really hold, and what does losing one cost?",
     .reading =
         "The kernel waits for L2, so its speed follows its resident warps, which fall in steps. "
@@ -269,5 +255,4 @@ const Registration registration{{
     .between_runs = when(spilled > 0, 0.15, 0),
 }};
 
-}  // namespace
 }  // namespace gpuprobe::compute::occupancy_cliff

@@ -2,7 +2,6 @@
 #include "probes/compute/compute.hpp"
 
 namespace gpuprobe::compute::roofline {
-namespace {
 
 /// The buffer repeats after this many 8-byte words, so that the host has few to work out.
 constexpr std::size_t period_words = 1021;
@@ -36,7 +35,6 @@ Period period_after(int steps) {
 void measure(Bench& bench) {
     const int sms = bench.device().sms;
     const Workspace space(bench, bench.rows, std::bit_floor(std::uint64_t{8 << 20} * sms));
-    Checksum checksum;
     for (const Rows& rows : bench.rows.admitted().by({dtype})) {
         const int bytes = rows[0][dtype] == "f64" ? 8 : 4;
         const auto period = bytes == 8 ? period_after<double> : period_after<float>;
@@ -54,7 +52,7 @@ void measure(Bench& bench) {
                 words / period_words * std::reduce(after.begin(), after.end()) +
                 std::reduce(after.begin(), after.begin() + words % period_words);
             const kernels::Roof kernel{bytes, row[fmas], chaotic_addend, space.data(), tiles};
-            timer.add(row, {checksum.verified(kernel, kernels::launch_roof, sum), evict},
+            timer.add(row, {checksummed(kernel, kernels::launch_roof, sum), evict},
                       [&, row, words](const Estimate& ms) {
                           row.set(buffer, 8 * words);
                           store_rate(row, tflops, 1e-9 * row[buffer * intensity])(ms);
@@ -94,27 +92,24 @@ void analyse_dtype(Analysis& analysis, const Rows& all) {
                     at_least(tflops, 1 / (1 / by_memory + 1 / by_cores), {0, 0.2})
                         .or_skip("these rows do not show both roofs"));
     if (!memory || !cores) {
-        analysis.note(
-            "no_ridge",
-            fmt::format("{}: the curve does not level off at its {} end, so no ridge is named.",
-                        type, memory ? "high" : "low"),
-            {{"dtype", type}});
+        analysis.note("no_ridge", {{"dtype", type}},
+                      "{}: the curve does not level off at its {} end, so no ridge is named.", type,
+                      memory ? "high" : "low");
         return;
     }
     rows.set(roof, smaller(by_memory, by_cores));
     const Row worst = rows.least(tflops / roof);
     const double ridge = 1e3 * cores[tflops] / memory[gb_per_s];
-    analysis.note("ridge",
-                  fmt::format("{}: {:.0f} GB/s meets {:.1f} TFLOP/s at {:.1f} FLOP a byte. The "
-                              "kernel is furthest below that roof at {}, with {:.0f}%.",
-                              type, memory[gb_per_s], cores[tflops], ridge, worst[intensity],
-                              worst[100 * tflops / roof]),
-                  {{"dtype", type},
+    analysis.note(worst, "ridge",
+                  {dtype,
                    {"ridge_flops_per_byte", ridge},
-                   {"gb_per_s", memory[gb_per_s]},
-                   {"tflops", cores[tflops]},
-                   {"least_share_of_roof", worst[tflops / roof]}});
-    analysis.fact(Topic::ridge, "roofline.peak", cores, tflops, cores.record({dtype}));
+                   memory.record({gb_per_s}),
+                   cores.record({tflops}),
+                   {"least_share_of_roof", worst[tflops / roof]}},
+                  "{}: {:.0f} GB/s meets {:.1f} TFLOP/s at {:.1f} FLOP a byte. The kernel is "
+                  "furthest below that roof at {}, with {:.0f}%.",
+                  type, memory[gb_per_s], cores[tflops], ridge, intensity, 100 * tflops / roof);
+    analysis.fact(Topic::ridge, "roofline.peak", cores, tflops, {dtype});
     analysis.fact({Topic::ridge, "roofline.ridge", cores.record({dtype}), ridge, "FLOP/byte",
                    ridge * (memory[spread_share(tflops)] + cores[spread_share(tflops)]),
                    fmt::format("{} {:.1f} FLOP/B ({:.1f} TFLOP/s)", type, ridge, cores[tflops])});
@@ -125,15 +120,12 @@ void analyse(Analysis& analysis) {
     analysis.expect("compute.complete", present({tflops, per_cycle}));
     analysis.expect("compute.roofline.memory_limit",
                     at_most(gb_per_s, pin_rate, {0, 0.01}).by_events());
-    for (const Rows& rows : analysis.rows.by({dtype})) {
-        analyse_dtype(analysis, rows);
-    }
+    analysis.for_each(analysis.rows.by({dtype}), analyse_dtype);
     note_clocks(analysis);
 }
 
 const Registration registration{{
     .name = "roofline",
-    .family = "compute",
     .question = "At what arithmetic intensity does a kernel stop waiting for DRAM?",
     .reading =
         "The curve climbs with DRAM's bandwidth and levels off at the cores' peak. The ridge is "
@@ -144,15 +136,9 @@ const Registration registration{{
                   const Rows& rows) { rows.set(intensity, 2 * fmas / when(dtype == "f64", 8, 4)); },
     .measure = measure,
     .analyse = analyse,
-    .view = {.charts = {{.values = {tflops},
-                         .x = intensity,
-                         .along = fmas,
-                         .expected = {roof},
-                         .log_x = true,
-                         .log_y = true}},
+    .view = {.charts = {curves(intensity, {tflops}).following(fmas).against({roof}).loglog()},
              .listed = {dtype, fmas, intensity, tflops, gb_per_s, clock_mhz}},
     .draws_power = true,
 }};
 
-}  // namespace
 }  // namespace gpuprobe::compute::roofline

@@ -1,17 +1,6 @@
 #include "probes/compute/tensor_shapes.hpp"
 
 namespace gpuprobe::compute::tensor_core_throughput {
-namespace {
-
-using kernels::Dtype;
-
-Strings shape_names() {
-    Strings names;
-    for (const TensorShape& shape : tensor_shapes()) {
-        place_in(names, shape.name);
-    }
-    return names;
-}
 
 const Axis<std::string> instruction("instruction", "",
                                     "mma.sync, or Hopper's wgmma with A and B in shared memory",
@@ -21,7 +10,7 @@ const Axis<Dtype> dtype(
     one_of<Dtype>());
 const Axis<std::string> size(
     "shape", "", "of one instruction; for each instruction and dtype, those that it has",
-    one_of(shape_names()));
+    one_of(each(tensor_shapes(), &TensorShape::name)));
 const Axis<int> warps("warps", "warps",
                       "on each SM; for wgmma, the multiples of 4 whose sums fit the registers",
                       between(1, 32), "1,4,8,16");
@@ -63,11 +52,9 @@ void choose_rows(Plan& plan) {
                           warps <= kernels::most_wgmma_warps(shape.n));
         }
     }
-    if (plan.rows().empty()) {
-        throw bad_input(exists ? "wgmma takes warps in fours, up to 12 at n256 and 16 at n128"
-                               : "no instruction has that dtype and shape; there are " +
-                                     join(offered, ", "));
-    }
+    refuse_if(!exists, "no instruction has that dtype and shape; there are {}",
+              join(offered, ", "));
+    refuse_if(plan.rows().empty(), "wgmma takes warps in fours, up to 12 at n256 and 16 at n128");
 }
 
 LoopKernel::Launch launch_of(const TensorShape& shape, bool exact) {
@@ -114,8 +101,8 @@ Row fastest_of(const Rows& rows) {
 void analyse_shape(Analysis& analysis, const Rows& rows) {
     const TensorShape& shape = shape_at(rows[0]);
     const bool is_native = !shape.is_emulated_on(analysis.device);
-    const bool is_widest = shape.is_wgmma ? shape.n == kernels::most_columns_of_b
-                                          : shape.k_words == kernels::operand_words;
+    const bool is_widest =
+        shape.is_wgmma ? shape.n == kernels::most_columns_of_b : shape.k_words == operand_words;
     const std::string id = "compute." + shape.instruction + "." + name_of(shape.dtype) + ".";
     const double peak = peak_tensor_flops_per_cycle(analysis.device, name_of(shape.dtype));
     rows.set(share, rate / peak);
@@ -131,26 +118,24 @@ void analyse_shape(Analysis& analysis, const Rows& rows) {
     analysis.expect("compute.tensor.limit", rows, at_most(without_spread(rate), peak, {0, 0.002}));
     analysis.expect("compute.tensor.no_slower_than_a_chain", rows,
                     at_least(rate, shape.flops / latency, {0, 0.05}));
-    const Record which = rows[0].record(shape_axes);
-    analysis.fact(Topic::tensor, "tensor.latency", rows[0], latency, which);
+
+    analysis.fact(Topic::tensor, "tensor.latency", rows[0], latency, shape_axes);
     // With too few warps the best row would pass for the peak.
     if (const Row best = fastest_of(rows); best && rows.find(is_full)) {
-        const int heat = analysis.params[heat_ms];
-        const bool is_shown = is_widest && is_native && heat == 0 && shape.dtype != Dtype::bf16;
+        const int lead_ms = analysis.params[heat_ms];
+        const bool is_shown = is_widest && is_native && lead_ms == 0 && shape.dtype != Dtype::bf16;
         const std::string text =
             fmt::format("{} {} {:.0f}{}", shape.instruction, best.text(dtype), best[tflops],
                         shape.dtype == Dtype::f16 ? " TFLOP/s" : "");
-        analysis.fact(Topic::tensor, "tensor.peak_per_sm", best, rate, which);
-        analysis.fact(Topic::tensor, "tensor.peak", best, tflops, which + Record{{"heat_ms", heat}},
-                      is_shown ? text : "");
+        analysis.fact(Topic::tensor, "tensor.peak_per_sm", best, rate, shape_axes);
+        analysis.fact(Topic::tensor, "tensor.peak", best, tflops, shape_axes, is_shown ? text : "",
+                      {{"heat_ms", lead_ms}});
     }
 }
 
 void analyse(Analysis& analysis) {
     analysis.expect("compute.complete", present({rate, tflops, clock_mhz}));
-    for (const Rows& rows : analysis.rows.by(shape_axes)) {
-        analyse_shape(analysis, rows);
-    }
+    analysis.for_each(analysis.rows.by(shape_axes), analyse_shape);
     // Both are of the same launches, so a wandering clock does not part them.
     analysis.expect(
         "compute.tensor.timers_agree",
@@ -164,23 +149,19 @@ void analyse(Analysis& analysis) {
         const auto peaks = each(bests, [](Row row) {
             return row.record({dtype, size, warps, rate, tflops, clock_mhz});
         });
-        analysis.note("peaks",
-                      rows[0][instruction] +
-                          " at best, in FLOP a cycle and SM (TFLOP/s): " + join(texts, ", ") + ".",
-                      {{"instruction", rows[0][instruction]}, {"peaks", peaks}});
+        analysis.note(rows[0], "peaks", {instruction, {"peaks", peaks}},
+                      "{} at best, in FLOP a cycle and SM (TFLOP/s): {}.", instruction,
+                      join(texts, ", "));
     }
     note_clocks(analysis);
-    if (analysis.rows.with({rate}).find(
-            [&](Row row) { return shape_at(row).is_emulated_on(analysis.device); })) {
-        analysis.note("emulated",
-                      "This GPU has no FP8 mma: the compiler makes it of conversions, two FP16 "
-                      "ones and additions, so those rows have no latency.");
-    }
+    const auto is_emulated = [&](Row row) { return shape_at(row).is_emulated_on(analysis.device); };
+    analysis.note(analysis.rows.with({rate}).find(is_emulated), "emulated", {},
+                  "This GPU has no FP8 mma: the compiler makes it of conversions, two FP16 ones "
+                  "and additions, so those rows have no latency.");
 }
 
 const Registration registration{{
     .name = "tensor_core_throughput",
-    .family = "compute",
     .question = "How fast are the tensor cores, by instruction, type, shape and warps?",
     .reading = "No operand comes from global memory, so each figure is a ceiling for a GEMM built "
                "of that instruction. Figures by the cycle belong to the chip; TFLOP/s also follow "
@@ -190,16 +171,12 @@ const Registration registration{{
     .plan = choose_rows,
     .measure = measure,
     .analyse = analyse,
-    .view = {.charts = {{.values = {rate}, .x = warps, .panels = {dtype}},
-                        {.values = {tflops},
-                         .x = warps,
-                         .only = "dtype=f16",
-                         .title = "tflops, dtype=f16"}},
+    .view = {.charts = {curves(warps, {rate}).by({dtype}),
+                        curves(warps, {tflops}).where("dtype=f16").titled("tflops, dtype=f16")},
              .listed = {instruction, dtype, size, warps, rate, tflops, latency},
              .decimals = 0,
              .barred = rate},
     .draws_power = true,
 }};
 
-}  // namespace
 }  // namespace gpuprobe::compute::tensor_core_throughput

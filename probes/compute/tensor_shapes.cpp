@@ -6,9 +6,6 @@
 
 namespace gpuprobe::compute {
 
-using kernels::Dtype;
-using kernels::operand_words;
-
 bool TensorShape::is_emulated_on(const Device& device) const {
     return !is_wgmma && dtype == Dtype::e4m3 && kernels::emulates_fp8_mma(sm_version(device));
 }

@@ -10,11 +10,14 @@ inline constexpr std::array gpuprobe::names_of<gpuprobe::kernels::Dtype>{"f16", 
 /// The tensor-core instructions that are built, their operands, and what the host makes of them.
 namespace gpuprobe::compute {
 
+using kernels::Dtype;
+using kernels::operand_words;
+
 struct TensorShape {
     bool is_wgmma = false;
-    kernels::Dtype dtype = kernels::Dtype::f16;
+    Dtype dtype = Dtype::f16;
     int n = 8;
-    int k_words = kernels::operand_words;
+    int k_words = operand_words;
 
     int warps = is_wgmma ? 4 : 1;  ///< that make one instruction together
     int per_word = std::array{2, 2, 1, 4, 4}.at(static_cast<std::size_t>(dtype));

@@ -1,7 +1,6 @@
 #include "probes/memory/chaser.hpp"
 
 namespace gpuprobe::memory::address_aliasing {
-namespace {
 
 /// 32 KiB, which any L1 holds, and many times the ways of any set.
 constexpr std::uint32_t lines = 256;
@@ -36,42 +35,37 @@ void measure(Bench& bench) {
     });
 }
 
-void note_effect(Analysis& analysis, const std::string& level, const Rows& rows) {
+void note_effect(Analysis& analysis, const Rows& rows) {
     const double noise = rows.median(larger(larger(latency.spread, control.spread), 0));
     const Rows cliffs =
         rows.where(effect > larger(4 * noise, allowed_by(control.tolerance, control)));
     const Row worst = rows.greatest(effect);
-    const std::string sizes = fmt::format("{:+.1f} cycles at {}, against a noise of {:.1f}",
-                                          worst[effect], size_text(worst[stride]), noise);
-    analysis.note(
-        cliffs.empty() ? "no_effect" : "aliasing",
+    const std::string seen =
         cliffs.empty()
-            ? fmt::format("{}: no effect found in {}; the largest is {}.", level,
-                          counted(rows.size(), "stride"), sizes)
-            : fmt::format("{}: lines evict each other at {} from {}; the worst is {}.", level,
-                          counted(cliffs.size(), "stride"), size_text(cliffs.min(stride)), sizes),
-        {{"level", level}, {"noise_cycles", noise}, {"strides", cliffs.distinct(stride)}},
-        worst.record({effect}));
+            ? fmt::format("no effect found in {}; the largest", counted(rows.size(), "stride"))
+            : fmt::format("lines evict each other at {} from {}; the worst",
+                          counted(cliffs.size(), "stride"), size_text(cliffs.min(stride)));
+    analysis.note(
+        worst, cliffs.empty() ? "no_effect" : "aliasing",
+        {cache_level, {"noise_cycles", noise}, {"strides", cliffs.distinct(stride)}, effect},
+        "{}: {} is {:+.1f} cycles at {}, against a noise of {:.1f}.", cache_level, seen, effect,
+        size_text(worst[stride]), noise);
 }
 
 void analyse(Analysis& analysis) {
     analysis.expect_uninterrupted("memory.complete", analysis.rows, {latency, control});
     analysis.rows.set(effect, latency - control);
     for (const Rows& group : analysis.rows.by({cache_level})) {
-        const std::string& level = group.first()[cache_level];
         const Rows rows = group.where(control > 0).along(stride, latency);
-        if (!rows.empty()) {
-            note_effect(analysis, level, rows);
-        }
+        note_effect(analysis, rows);
         analysis.expect("memory.aliasing.no_gain", rows, at_least(latency, control, {1, 0.15}));
         // Wider ones may pay for translation.
-        expect_level(analysis, level, rows.where(stride <= (16 << 10)));
+        expect_level(analysis, group[0][cache_level], rows.where(stride <= (16 << 10)));
     }
 }
 
 const Registration registration{{
     .name = "address_aliasing",
-    .family = "memory",
     .question = "Do addresses a power of two apart evict each other from L1 or L2?",
     .reading = "256 lines lie at a fixed stride. The cache has room for them all, so a cliff means "
                "that the stride puts them into few sets. A flat line means that the cache hashes "
@@ -80,15 +74,10 @@ const Registration registration{{
     .parameters = {repeats},
     .measure = measure,
     .analyse = analyse,
-    .view = {.charts = {{.values = {latency},
-                         .x = stride,
-                         .panels = {cache_level},
-                         .expected = {control},
-                         .log_x = true}},
+    .view = {.charts = {curves(stride, {latency}).by({cache_level}).against({control}).semilog_x()},
              .listed = {cache_level, stride, latency, control, effect},
              .decimals = 1},
     .between_cards = latency_between_cards,
 }};
 
-}  // namespace
 }  // namespace gpuprobe::memory::address_aliasing

@@ -1,7 +1,6 @@
 #include "probes/memory/chaser.hpp"
 
 namespace gpuprobe::memory::cache_line_granularity {
-namespace {
 
 /// A load that is this much slower than a hit missed.
 constexpr double miss_factor = 1.3;
@@ -94,7 +93,8 @@ double threshold_bytes(const Rows& rows, const Formula& test) {
     return rows.find(test)[when(bytes == 2 * rows.previous(bytes), bytes)];
 }
 
-void analyse_cache(Analysis& analysis, const std::string& level, const Rows& rows) {
+void analyse_cache(Analysis& analysis, const Rows& rows) {
+    const std::string& level = rows[0][cache_level];
     const Rows loaded = rows.along(bytes, neighbour);
     const Rows filled = rows.along(bytes, span);
     const double fetch = threshold_bytes(loaded, neighbour > miss_factor * hit);
@@ -115,7 +115,7 @@ void analyse_cache(Analysis& analysis, const std::string& level, const Rows& row
                     at_least(neighbour, miss_factor * hit, {1, 0.1}));
     analysis.expect(id + "gaps_take_no_room", widest, at_least(span, 1.25 * narrowest_span));
     analysis.expect(id + "fetch_within_line", rows.first(), at_most(fetch, line));
-    Values sizes{{"level", level}};
+    Record sizes{{"level", level}};
     Strings texts;
     using Size = std::pair<std::string, double>;
     for (const auto& [name, size] : {Size("line", line), {"sector", sector}, {"fetch", fetch}}) {
@@ -124,31 +124,22 @@ void analyse_cache(Analysis& analysis, const std::string& level, const Rows& row
         texts.push_back(name + " " + (size > 0 ? size_text(size) : "not shown by these rows"));
         sizes.emplace_back(name + "_bytes", size);
     }
-    analysis.note("granularity", level + ": " + join(texts, ", ") + ".", sizes);
+    analysis.note("granularity", {sizes}, level + ": " + join(texts, ", ") + ".");
 }
 
 void analyse(Analysis& analysis) {
     analysis.expect_uninterrupted("memory.complete", analysis.rows,
                                   {hit, neighbour, words, when(cache_level == "l2", stored, 1)});
     analysis.rows.set(span, words * bytes);
-    for (const Rows& rows : analysis.rows.by({cache_level})) {
-        analyse_cache(analysis, rows.first()[cache_level], rows);
-    }
+    analysis.for_each(analysis.rows.by({cache_level}), analyse_cache);
 }
 
-Chart by_bytes(Strings values, const char* title, const char* only = "") {
-    const Strings panels = *only == '\0' ? Strings{cache_level} : Strings{};
-    return {.values = std::move(values),
-            .x = bytes,
-            .panels = panels,
-            .log_x = true,
-            .only = only,
-            .title = title};
+Chart by_bytes(Strings values, const char* title) {
+    return curves(bytes, std::move(values)).titled(title).semilog_x();
 }
 
 const Registration registration{{
     .name = "cache_line_granularity",
-    .family = "memory",
     .question = "How large are the lines and sectors of L1 and L2, and what does a miss fetch?",
     .reading = "The fetch is the distance at which neighbour_cycles jumps: a load no longer brings "
                "that word along. L2's sector is the size at which stored_cycles drops: the store "
@@ -158,15 +149,15 @@ const Registration registration{{
     .parameters = {repeats_parameter("3")},
     .measure = measure,
     .analyse = analyse,
-    .view = {.charts = {by_bytes({neighbour, hit}, "Fetch: a neighbour's latency"),
-                        by_bytes({stored}, "Sector: the latency of what was stored, in l2",
-                                 "level=l2"),
-                        by_bytes({span}, "Line: the span that fits")},
-             .listed = {cache_level, bytes, neighbour, stored, span},
-             .decimals = 0,
-             .barred = neighbour},
+    .view =
+        {.charts =
+             {by_bytes({neighbour, hit}, "Fetch: a neighbour's latency").by({cache_level}),
+              by_bytes({stored}, "Sector: the latency of what was stored, in l2").where("level=l2"),
+              by_bytes({span}, "Line: the span that fits").by({cache_level})},
+         .listed = {cache_level, bytes, neighbour, stored, span},
+         .decimals = 0,
+         .barred = neighbour},
     .between_cards = latency_between_cards,
 }};
 
-}  // namespace
 }  // namespace gpuprobe::memory::cache_line_granularity

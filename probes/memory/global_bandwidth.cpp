@@ -1,12 +1,10 @@
 #include "gpuprobe/gpuprobe.hpp"
 
-namespace gpuprobe {
-
 template <>
-inline constexpr std::array names_of<kernels::StreamOp>{"read", "write", "copy"};
+inline constexpr std::array gpuprobe::names_of<gpuprobe::kernels::StreamOp>{"read", "write",
+                                                                            "copy"};
 
-namespace memory::global_bandwidth {
-namespace {
+namespace gpuprobe::memory::global_bandwidth {
 
 using kernels::Stream;
 using kernels::StreamShape;
@@ -32,10 +30,9 @@ const Formula in_sm = level == "shared" || level == "l1";
 
 void choose_rows(Plan& plan) {
     // L1 writes through, and a copy within an SM is nothing but its read and its write.
-    if (plan.add_grid(op == read || !in_sm || (level == "shared" && op == write)) == 0) {
-        throw bad_input(
-            "no op applies to those levels: l1 is only read, and shared read or written");
-    }
+    const auto count = plan.add_grid(op == read || !in_sm || (level == "shared" && op == write));
+    refuse_if(count == 0,
+              "no op applies to those levels: l1 is only read, and shared read or written");
 }
 
 std::int64_t full_buffer_bytes(const Device& device) {
@@ -91,17 +88,17 @@ std::vector<Stream> streams_for(Bench& bench, Row row, Stream whole) {
 }
 
 /// The source holds the salt 0. A destination is first filled with other data than it must get.
-Action verified(Checksum& checksum, const Stream& stream) {
+Action verified(const Stream& stream) {
     const std::uint64_t sum = stream_sum(stream.bytes());
     if (stream.op == read || stream.space == kernels::Space::shared) {
         const int times = stream.op == read ? stream.iterations * stream.passes : 1;
-        return checksum.verified(stream, kernels::launch_stream, times * sum);
+        return checksummed(stream, kernels::launch_stream, times * sum);
     }
     Action launch = [stream] { cuda_check(kernels::launch_stream(stream)); };
     fill(stream.to, stream.bytes(), 1, {512, 1});
     launch();
-    checksum.verified(stream_over(read, stream.to, nullptr, stream.bytes(), {512, 1}),
-                      kernels::launch_stream, sum);
+    checksummed(stream_over(read, stream.to, nullptr, stream.bytes(), {512, 1}),
+                kernels::launch_stream, sum);
     return launch;
 }
 
@@ -135,16 +132,15 @@ void measure(Bench& bench) {
     }
     const Workspace space(bench, bench.rows, 2 * half);
     fill(space.data(), space.bytes() / 2);
-    Checksum checksum;
     EventTimer timer = event_timer(bench);
-    for (const Row row : bench.shuffled_rows()) {
+    timer.each_row([&](Row row) {
         const Stream whole = stream_over(row[op], space.data(), space.data() + half, half);
         // After its like, a launch finds as many lines of L2 waiting to be written as it leaves.
         Stream lead = stream_over(whole.op, whole.from, whole.to, std::min(least, half));
         for (const Stream& stream : streams_for(bench, row, whole)) {
-            const Action launch = verified(checksum, stream);
+            const Action launch = verified(stream);
             timer.add(
-                row, {launch, row[in_dram] > 0 ? verified(checksum, lead) : launch},
+                row, {launch, row[in_dram] > 0 ? verified(lead) : launch},
                 [&bench, row, stream](auto& ms) { store_if_fastest(bench, row, stream, ms); });
         }
         const auto by_runtime = [whole, half] {
@@ -153,11 +149,10 @@ void measure(Bench& bench) {
                            : cudaMemcpyAsync(whole.to, whole.from, half, cudaMemcpyDeviceToDevice));
         };
         if (row[in_dram] > 0 && whole.op != read) {
-            timer.add(row, {by_runtime, verified(checksum, lead)},
+            timer.add(row, {by_runtime, verified(lead)},
                       [row, whole](auto& ms) { row.set(runtime, gb_per_s(whole, ms)); });
         }
-    }
-    timer.run();
+    });
 }
 
 std::string rate_text(Row row) {
@@ -197,28 +192,25 @@ void analyse(Analysis& analysis) {
     for (const Row row : rows | std::views::reverse) {
         const bool is_shown = row[in_dram || (op == read && level != "l1")] > 0;
         analysis.fact(
-            Topic::bandwidth, "bandwidth", row, rate, row.record(),
+            Topic::bandwidth, "bandwidth", row, rate, {},
             is_shown ? fmt::format("{} {} {:.0f} GB/s", row[level], row.text(op), row[rate]) : "");
     }
     for (const Rows& group : rows.with({rate}).by({level}) | std::views::reverse) {
         const auto value_of = [](Row row) {
-            return std::pair(row.text(op) + "_gb_per_s", Datum(row[rate]));
+            return std::pair(row.text(op) + "_gb_per_s", Scalar(row[rate]));
         };
-        analysis.note("bandwidth",
-                      group[0][level] + ": " + join(each(group, rate_text), "; ") + ".",
-                      each(group, value_of), group[0].record({level}));
+        analysis.note(group[0], "bandwidth", {each(group, value_of), level}, "{}: {}.", level,
+                      join(each(group, rate_text), "; "));
     }
-    if (const Row small = rows.find(is_small)) {
-        analysis.note("smaller_buffers",
-                      "Little memory was free, so DRAM was measured with buffers of " +
-                          size_text(small[buffer]) + ". Shorter launches read a few percent low.",
-                      {}, small.record({buffer}));
-    }
+    const Row small = rows.find(is_small);
+    analysis.note(small, "smaller_buffers", {buffer},
+                  "Little memory was free, so DRAM was measured with buffers of {}. Shorter "
+                  "launches read a few percent low.",
+                  size_text(small[buffer]));
 }
 
 const Registration registration{{
     .name = "global_bandwidth",
-    .family = "memory",
     .question = "How many bytes a second do shared memory, L1, L2 and DRAM deliver?",
     .reading =
         "Each row is the fastest of several shapes of launch, with 16 bytes a lane and data "
@@ -228,12 +220,10 @@ const Registration registration{{
     .plan = choose_rows,
     .measure = measure,
     .analyse = analyse,
-    .view = {.charts = {{.kind = Chart::Kind::bars, .values = {rate}, .expected = {limit}}},
+    .view = {.charts = {bars(rate).against({limit})},
              .listed = {level, op, rate, limit, runtime, best_shape},
              .decimals = 0},
     .between_cards = when(level == "l2", 0.15, 0.04),
 }};
 
-}  // namespace
-}  // namespace memory::global_bandwidth
-}  // namespace gpuprobe
+}  // namespace gpuprobe::memory::global_bandwidth

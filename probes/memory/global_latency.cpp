@@ -1,12 +1,10 @@
 #include "probes/memory/chaser.hpp"
 
-namespace gpuprobe {
-
 template <>
-inline constexpr std::array names_of<kernels::CacheOperator>{"ca", "cg", "cv", "nc"};
+inline constexpr std::array gpuprobe::names_of<gpuprobe::kernels::CacheOperator>{"ca", "cg", "cv",
+                                                                                 "nc"};
 
-namespace memory::global_latency {
-namespace {
+namespace gpuprobe::memory::global_latency {
 
 /// Less than this between two plateaus is translation or placement, and no other cache.
 constexpr double least_step = 0.1;
@@ -41,7 +39,6 @@ bool is_near_step(Row row) {
 void choose_rows(Plan& plan) {
     plan.set_default(bytes,
                      sizes_between(1024, 4 * plan.device().l2_bytes, plan.params[per_octave]));
-    plan.add_grid();
 }
 
 void measure(Bench& bench) {
@@ -129,30 +126,28 @@ void add_facts(Analysis& analysis, const Named& named) {
 
 void note_levels(Analysis& analysis, const Rows& curve, const std::vector<Named>& levels,
                  double noise) {
-    Strings texts;
-    std::vector<Record> records;
+    Listing list;
     for (const auto& [name, level, edge, rows] : levels) {
         const double ns = rows.median(latency_ns);
-        texts.push_back(fmt::format("{} {:.1f} cycles ({:.0f} ns)", name, level.value, ns) +
-                        (level.edge
-                             ? fmt::format(" to {} ({} to {})", size_text(edge.estimate()),
-                                           size_text(edge.last_on), size_text(edge.first_off))
-                             : " from " + size_text(level.first_x)));
-        records.push_back({{"name", name},
-                           {"latency_cycles", level.value},
-                           {"latency_ns", ns},
-                           {"first_bytes", level.first_x},
-                           {"capacity_bytes", std::round(edge.estimate())},
-                           {"capacity_bytes_min", edge.last_on},
-                           {"capacity_bytes_max", edge.first_off}});
+        list.add(fmt::format("{} {:.1f} cycles ({:.0f} ns)", name, level.value, ns) +
+                     (level.edge ? fmt::format(" to {} ({} to {})", size_text(edge.estimate()),
+                                               size_text(edge.last_on), size_text(edge.first_off))
+                                 : " from " + size_text(level.first_x)),
+                 {{"name", name},
+                  {"latency_cycles", level.value},
+                  {"latency_ns", ns},
+                  {"first_bytes", level.first_x},
+                  {"capacity_bytes", std::round(edge.estimate())},
+                  {"capacity_bytes_min", edge.last_on},
+                  {"capacity_bytes_max", edge.first_off}});
     }
     const bool is_alone = curve.size() == analysis.rows.size();
     analysis.note(
-        "levels",
+        "levels", {{"noise", noise}, {"levels", list.records}, curve[0].record({cache, carveout})},
         (is_alone ? "" : curve[0].name({cache, carveout}) + ": ") +
-            (texts.empty() ? "No level: no three neighbouring sizes cost the same."
-                           : counted(texts.size(), "level") + ": " + join(texts, "; ") + "."),
-        {{"noise", noise}, {"levels", records}}, curve[0].record({cache, carveout}));
+            (list.texts.empty()
+                 ? "No level: no three neighbouring sizes cost the same."
+                 : counted(list.texts.size(), "level") + ": " + join(list.texts, "; ") + "."));
 }
 
 /// What the baselines speak of.
@@ -237,7 +232,6 @@ void analyse(Analysis& analysis) {
 
 const Registration registration{{
     .name = "global_latency",
-    .family = "memory",
     .question = "How long does a global load take, and how much does each cache hold?",
     .reading = "One thread follows pointers through the 128-byte lines of a working set, in random "
                "order. Each plateau is a level of the hierarchy, and where it ends is that level's "
@@ -247,15 +241,11 @@ const Registration registration{{
     .plan = choose_rows,
     .measure = measure,
     .analyse = analyse,
-    .view =
-        {.charts =
-             {{.values = {latency}, .x = bytes, .marks = plateau, .log_x = true, .log_y = true}},
-         .listed = {cache, carveout, bytes, latency, latency_ns, plateau},
-         .decimals = 1},
+    .view = {.charts = {curves(bytes, {latency}).marked(plateau).loglog()},
+             .listed = {cache, carveout, bytes, latency, latency_ns, plateau},
+             .decimals = 1},
     .between_cards = when(is_near_step, 1, latency_between_cards),
     .between_runs = when(is_near_step, 0.3, 0),
 }};
 
-}  // namespace
-}  // namespace memory::global_latency
-}  // namespace gpuprobe
+}  // namespace gpuprobe::memory::global_latency

@@ -3,7 +3,6 @@
 #include "kernels/memory/strided.hpp"
 
 namespace gpuprobe::memory::global_stride_sweep {
-namespace {
 
 /// A shorter launch is mostly its own start and end.
 constexpr double least_judged_ms = 0.03;
@@ -37,9 +36,7 @@ StridedLoads loads_at(const Params& params, Row row) {
 
 void choose_rows(Plan& plan) {
     const std::int64_t size = plan.params[bytes];
-    if (!std::has_single_bit<std::uint64_t>(size)) {
-        throw bad_input(fmt::format("bytes: {} is no power of two", size));
-    }
+    refuse_if(!std::has_single_bit<std::uint64_t>(size), "bytes: {} is no power of two", size);
     const bool may_grow = !plan.params.has(stride) && contains(plan.params[mode], Reach::fixed);
     plan.set_default(stride, {1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256});
     plan.add_grid(!may_grow || stride == 1 || stride * size <= plan.device().memory_bytes / 3);
@@ -62,9 +59,8 @@ void measure(Bench& bench) {
                           [&](Row row) { return loads_at(bench.params, row).span_bytes(); });
     fill(space.data(), space.bytes());
     bench.rows.admitted().set(limit, bench.pin_gb_per_s());
-    Checksum checksum;
     EventTimer timer = event_timer(bench);
-    for (const Row row : bench.shuffled_rows()) {
+    timer.each_row([&](Row row) {
         const StridedLoads loads = loads_at(bench.params, row);
         const std::uint32_t words = row[width] / 4;
         std::uint64_t sum = 0;
@@ -78,30 +74,25 @@ void measure(Bench& bench) {
         const std::uint64_t mask = loads.reach == Reach::wrapped ? loads.elements - 1 : -1;
         const kernels::Strided strided{space.data(), row[width],  count,
                                        row[stride],  row[offset], mask};
-        timer.add(row, {checksum.verified(strided, kernels::launch_strided, sum), evict},
+        timer.add(row, {checksummed(strided, kernels::launch_strided, sum), evict},
                   store_in(row, time));
-    }
-    timer.run();
+    });
 }
 
 void note_costs(Analysis& analysis) {
     const Number& cost = analysis.is_measured ? static_cast<const Number&>(time) : sectors;
     for (const Rows& group : analysis.rows.by({mode, width, offset})) {
         const Rows rows = group.along(stride, cost);
-        if (rows.size() < 2) {
-            continue;
-        }
-        const auto ratio = [&](const Number& of) { return rows.last()[of] / rows.first()[of]; };
-        std::string text =
-            fmt::format("{}: stride {} takes {:.3g} times the {} of stride {}",
-                        rows[0].name({mode, width, offset}), rows.last()[stride], ratio(cost),
-                        analysis.is_measured ? "time" : "sectors a request", rows[0][stride]);
-        if (rows[0][mode] != Reach::fixed) {
-            text +=
-                fmt::format(", but for {:.3g} times the accesses and {:.3g} times the footprint",
-                            ratio(accesses), ratio(footprint));
-        }
-        analysis.note("stride_cost", text + ".", {{"ratio", ratio(cost)}}, rows.last().record());
+        const Row widest = rows.size() > 1 ? rows.last() : Row{};
+        const auto ratio = [&](const Number& of) { return widest[of] / rows.first()[of]; };
+        const std::string caveat =
+            fmt::format(", but for {:.3g} times the accesses and {:.3g} times the footprint",
+                        ratio(accesses), ratio(footprint));
+        analysis.note(widest, "stride_cost", {{"ratio", ratio(cost)}, widest.record()},
+                      "{}: stride {} takes {:.3g} times the {} of stride {}{}.",
+                      widest.name({mode, width, offset}), stride, ratio(cost),
+                      analysis.is_measured ? "time" : "sectors a request", rows.first()[stride],
+                      widest[mode] == Reach::fixed ? "" : caveat);
     }
 }
 
@@ -131,18 +122,16 @@ void analyse(Analysis& analysis) {
     analysis.expect("memory.dram.fetch_bytes", fixed.first(),
                     inferred_as_baseline(fetch).by_events());
     analysis.fact({Topic::caches, "cache.fetch", {{"level", "dram"}}, fetch, "bytes", 0});
-    analysis.note("fetch_size",
+    analysis.note("fetch_size", {{"fetch_bytes", fetch}},
                   fitted ? fmt::format("DRAM seems to fetch {} bytes{}: the time follows the "
                                        "blocks of that size that are touched.",
                                        *fitted, *fitted == cache_line_bytes ? " or more" : "")
                          : "These rows do not show DRAM's fetch size; it takes fixed work at "
-                           "strides from below 32 to 128 bytes.",
-                  {{"fetch_bytes", fetch}});
+                           "strides from below 32 to 128 bytes.");
 }
 
 const Registration registration{{
     .name = "global_stride_sweep",
-    .family = "memory",
     .question = "What do global loads cost when the lanes of a warp lie apart?",
     .reading =
         "Lane l of request r loads the element offset + (32 r + l) x stride. With fixed work "
@@ -157,21 +146,11 @@ const Registration registration{{
     .measure = measure,
     .analyse = analyse,
     .explain_model = note_costs,
-    .view = {.charts = {{.values = {time},
-                         .x = stride,
-                         .panels = {mode},
-                         .model = {sectors},
-                         .log_x = true,
-                         .log_y = true},
-                        {.values = {moved},
-                         .x = stride,
-                         .panels = {mode},
-                         .expected = {limit},
-                         .log_x = true}},
+    .view = {.charts = {curves(stride, {time}).by({mode}).predicted({sectors}).loglog(),
+                        curves(stride, {moved}).by({mode}).against({limit}).semilog_x()},
              .listed = {mode, width, offset, stride, sectors, accesses, footprint, time},
              .decimals = 3},
     .between_cards = 0.1,
 }};
 
-}  // namespace
 }  // namespace gpuprobe::memory::global_stride_sweep

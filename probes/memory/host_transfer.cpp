@@ -4,7 +4,6 @@
 #include "kernels/common/placement.hpp"
 
 namespace gpuprobe::memory::host_transfer {
-namespace {
 
 /// From here up, a copy's own cost is lost in its bytes'.
 constexpr double large_bytes = 16 << 20;
@@ -96,13 +95,9 @@ void analyse(Analysis& analysis) {
     analysis.expect("memory.complete", present({rate, time, queued, awaited}));
     analysis.expect("memory.host.limit", at_most(rate, limit, {0, 0.01}));
     analysis.expect("memory.host.waiting_costs", any, at_least(awaited, queued, {1, 0.1}));
-    if (any) {
-        analysis.note(
-            "launch",
-            fmt::format("A launch takes {:.1f} us in a queue, and {:.1f} us if it is waited for.",
-                        any[queued], any[awaited]),
-            {}, any.record({queued, awaited}));
-    }
+    analysis.note(any, "launch", {queued, awaited},
+                  "A launch takes {:.1f} us in a queue, and {:.1f} us if it is waited for.", queued,
+                  awaited);
     for (const Rows& group : analysis.rows.by({buffer, direction})) {
         const Rows rows = group.along(bytes, rate);
         const Row first = rows.first();
@@ -112,21 +107,19 @@ void analyse(Analysis& analysis) {
         analysis.expect(id, large, at_least(time, 10 * first[time]));
         const double peak = rows.max(rate);
         const double half = rows.where(rate >= peak / 2).min(bytes);
-        if (first) {
-            analysis.note(
-                "transfer",
-                fmt::format("{} {}: up to {:.3g} GB/s, half of it from {}; {} takes {:.1f} us.",
-                            first[buffer], first[direction], peak, size_text(half),
-                            size_text(rows.min(bytes)), first[time]),
-                {{"peak_gb_per_s", peak}, {"half_peak_bytes", half}, {"least_us", first[time]}},
-                first.record({buffer, direction}));
-        }
+        analysis.note(first, "transfer",
+                      {{"peak_gb_per_s", peak},
+                       {"half_peak_bytes", half},
+                       {"least_us", first[time]},
+                       buffer,
+                       direction},
+                      "{} {}: up to {:.3g} GB/s, half of it from {}; {} takes {:.1f} us.", buffer,
+                      direction, peak, size_text(half), size_text(first[bytes]), time);
     }
 }
 
 const Registration registration{{
     .name = "host_transfer",
-    .family = "memory",
     .question = "How fast are copies between the host and the GPU, and what does a launch cost?",
     .reading =
         "A small copy costs its call, and a large one its bytes. Pinned memory goes at the "
@@ -135,13 +128,11 @@ const Registration registration{{
     .columns = {buffer, direction, bytes, time, rate, limit, queued, awaited},
     .measure = measure,
     .analyse = analyse,
-    .view = {.charts = {{.values = {rate}, .x = bytes, .log_x = true},
-                        {.values = {time}, .x = bytes, .log_x = true, .log_y = true}},
+    .view = {.charts = {curves(bytes, {rate}).semilog_x(), curves(bytes, {time}).loglog()},
              .listed = {buffer, direction, bytes, time, rate}},
     // Only a large pinned copy is the link's own work. The others are the host's, whose speed
     // depends on the core and the memory that the process was given.
     .between_runs = when(buffer == "pinned" && bytes >= large_bytes, 0, 0.5),
 }};
 
-}  // namespace
 }  // namespace gpuprobe::memory::host_transfer

@@ -1,7 +1,6 @@
 #include "probes/memory/chaser.hpp"
 
 namespace gpuprobe::memory::sm_topology {
-namespace {
 
 /// The largest that any GPU with clusters allows without being asked.
 constexpr int most_cluster_blocks = 8;
@@ -12,11 +11,6 @@ const PlannedAxis<std::size_t> sm("sm", "", "counted from 0, by rising smid");
 const Measured smid("smid", "", "as a kernel reads it");
 const Measured gpc("gpc", "", "its group, counted from 0; null if it is unplaced");
 const Derived above("above_nearest_cycles", "cycles", "less the least of any SM");
-
-void choose_rows(Plan& plan) {
-    plan.set(sm, integers_below(plan.device().sms));
-    plan.add_grid();
-}
 
 /// The blocks of a cluster run in one GPC.
 void place_in_groups(const Rows& rows, const std::vector<std::uint32_t>& smids) {
@@ -59,27 +53,26 @@ void measure(Bench& bench) {
 void analyse_groups(Analysis& analysis) {
     const std::size_t sms = analysis.rows.size();
     const Reals unplaced = analysis.rows.where(!known(gpc)).distinct(sm);
-    std::vector<Record> groups;
-    Strings sizes;
+    Listing gpcs;
     for (const Rows& rows : analysis.rows.with({gpc}).by({gpc})) {
-        sizes.push_back(std::to_string(rows.size()));
-        groups.push_back({{"gpc", rows[0][gpc]},
-                          {"count", rows.size()},
-                          {"sms", ranges_text(rows.distinct(sm), SIZE_MAX)},
-                          {"latency_cycles", rows.where(latency > 0).median(latency)}});
+        gpcs.add(std::to_string(rows.size()),
+                 {{"gpc", rows[0][gpc]},
+                  {"count", rows.size()},
+                  {"sms", rows.ranges(sm)},
+                  {"latency_cycles", rows.where(latency > 0).median(latency)}});
         analysis.expect("memory.topology.group_size", rows[0],
                         at_most(rows.size(), larger(32, Formula(sms) / 4)));
     }
-    std::string text =
-        fmt::format("Clusters place {} of {} in {}, of {} SMs.", sms - unplaced.size(),
-                    counted(sms, "SM"), counted(groups.size(), "GPC"), join(sizes, ", "));
-    if (groups.empty()) {
+    std::string text = fmt::format("Clusters place {} of {} in {}, of {} SMs.",
+                                   sms - unplaced.size(), counted(sms, "SM"),
+                                   counted(gpcs.records.size(), "GPC"), join(gpcs.texts, ", "));
+    if (gpcs.records.empty()) {
         text =
             "No SM is placed in a GPC: that takes clusters, of compute capability 9.0 and later.";
     } else if (!unplaced.empty()) {
         text += " Unplaced, since no cluster links them to a group: " + ranges_text(unplaced) + ".";
     }
-    analysis.note("gpcs", text, {{"groups", groups}, {"unplaced", unplaced}});
+    analysis.note("gpcs", {{"groups", gpcs.records}, {"unplaced", unplaced}}, text);
 }
 
 void analyse(Analysis& analysis) {
@@ -90,23 +83,18 @@ void analyse(Analysis& analysis) {
     rows.set(above, latency - nearest);
     analysis.expect_uninterrupted("memory.complete", analysis.rows, {latency});
     analysis.expect("memory.topology.sms_alike", rows, close_to(latency, middle, {0, 0.35}));
-    if (!rows.empty()) {
-        expect_level(analysis, "l2", rows.middle());
-        analysis.note(
-            "l2_latency",
-            fmt::format(
-                "L2 takes from {:.1f} cycles (SM {}) to {:.1f} (SM {}); the median is {:.1f}.",
-                nearest, rows.first()[sm], furthest, rows.last()[sm], middle),
-            {{"latency_cycles_min", nearest},
-             {"latency_cycles", middle},
-             {"latency_cycles_max", furthest}});
-    }
+    expect_level(analysis, "l2", rows.middle());
+    analysis.note(rows.first(), "l2_latency",
+                  {{"latency_cycles_min", nearest},
+                   {"latency_cycles", middle},
+                   {"latency_cycles_max", furthest}},
+                  "L2 takes from {:.1f} cycles (SM {}) to {:.1f} (SM {}); the median is {:.1f}.",
+                  nearest, sm, furthest, rows.last()[sm], middle);
     analyse_groups(analysis);
 }
 
 const Registration registration{{
     .name = "sm_topology",
-    .family = "memory",
     .question = "How far is each SM from L2, and which SMs share a GPC?",
     .reading =
         "Each SM in turn follows the same pointers through L2. The blocks of a cluster run in "
@@ -114,12 +102,11 @@ const Registration registration{{
         "more than two is left unplaced, and large clusters cannot use it.",
     .columns = {sm, smid, gpc, latency, latency_ns, above},
     .parameters = {repeats_parameter("3")},
-    .plan = choose_rows,
+    .plan = [](Plan& plan) { plan.set(sm, integers_below(plan.device().sms)); },
     .measure = measure,
     .analyse = analyse,
-    .view = {.charts = {{.values = {above}, .x = sm}}, .listed = {sm, gpc, latency}, .decimals = 1},
+    .view = {.charts = {curves(sm, {above})}, .listed = {sm, gpc, latency}, .decimals = 1},
     .between_cards = 0.2,  // an SM of one number lies elsewhere on another card
 }};
 
-}  // namespace
 }  // namespace gpuprobe::memory::sm_topology

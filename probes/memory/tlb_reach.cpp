@@ -1,7 +1,6 @@
 #include "probes/memory/chaser.hpp"
 
 namespace gpuprobe::memory::tlb_reach {
-namespace {
 
 /// 512 KiB, which any L2 holds.
 constexpr std::uint32_t lines = 4096;
@@ -16,7 +15,6 @@ const Derived effect("effect_cycles", "cycles", "above the narrowest span");
 void choose_rows(Plan& plan) {
     const auto most = std::bit_floor<std::uint64_t>(plan.device().memory_bytes / 3);
     plan.set_default(bytes, sizes_between(2 * least_bytes, static_cast<std::int64_t>(most), 2));
-    plan.add_grid();
 }
 
 void measure(Bench& bench) {
@@ -46,28 +44,27 @@ void note_effect(Analysis& analysis, const Rows& rows) {
         size_text(furthest[bytes]), narrowest, furthest[effect], noise);
     const Record figures{{"effect_cycles", furthest[effect]}, {"noise_cycles", noise}};
     const std::vector<Level> levels = levels_of(rows, bytes, least_step).levels;
-    Strings texts;
-    std::vector<Record> steps;
+    Listing list;
     for (const Level& level : levels) {
         if (const std::optional<Edge>& edge = level.edge) {
             const double next =
                 &level == &levels.back() ? rows.last()[latency] : (&level + 1)->value;
-            texts.push_back(fmt::format("{:+.1f} cycles from between {} and {}", next - level.value,
-                                        size_text(edge->last_on), size_text(edge->first_off)));
-            steps.push_back({{"step_cycles", next - level.value},
-                             {"reach_bytes_min", edge->last_on},
-                             {"reach_bytes_max", edge->first_off}});
+            list.add(fmt::format("{:+.1f} cycles from between {} and {}", next - level.value,
+                                 size_text(edge->last_on), size_text(edge->first_off)),
+                     {{"step_cycles", next - level.value},
+                      {"reach_bytes_min", edge->last_on},
+                      {"reach_bytes_max", edge->first_off}});
         }
     }
     if (std::abs(furthest[effect]) <= least_effect) {
-        analysis.note("no_effect", "No effect found: " + sizes, {}, figures);
+        analysis.note("no_effect", {figures}, "No effect found: " + sizes);
     } else if (levels.empty() || !levels[0].edge ||
                std::abs(levels[0].value - narrowest) > least_effect) {
-        analysis.note("unplaced_effect", "The rows are too few to place a step, but " + sizes, {},
-                      figures);
+        analysis.note("unplaced_effect", {figures},
+                      "The rows are too few to place a step, but " + sizes);
     } else {
-        analysis.note("tlb_steps", "Translation adds " + join(texts, ", then ") + "; " + sizes,
-                      {{"steps", steps}}, figures);
+        analysis.note("tlb_steps", {{"steps", list.records}, figures},
+                      "Translation adds " + join(list.texts, ", then ") + "; " + sizes);
     }
 }
 
@@ -89,7 +86,6 @@ void analyse(Analysis& analysis) {
 
 const Registration registration{{
     .name = "tlb_reach",
-    .family = "memory",
     .question = "How much memory can the TLB cover, and what does a miss cost?",
     .reading =
         "The same number of lines, 4,096, is spread ever wider. L2 holds them all at every "
@@ -99,11 +95,10 @@ const Registration registration{{
     .plan = choose_rows,
     .measure = measure,
     .analyse = analyse,
-    .view = {.charts = {{.values = {effect}, .x = bytes, .log_x = true}},
+    .view = {.charts = {curves(bytes, {effect}).semilog_x()},
              .listed = {bytes, latency, effect},
              .decimals = 1},
     .between_cards = latency_between_cards,
 }};
 
-}  // namespace
 }  // namespace gpuprobe::memory::tlb_reach

@@ -3,7 +3,6 @@
 #include "probes/shared/patterns.hpp"
 
 namespace gpuprobe::shared::access_pattern {
-namespace {
 
 const SyntaxDomain expression{
     "a C expression in lane and i, such as 'lane*33+i'",
@@ -52,29 +51,24 @@ const Number step(Role::label, "step", "", "the value of i in that expression");
 const Pattern pattern;
 
 std::size_t pattern_count(const Params& params) {
-    if (params.has(indices) && params.has(listed)) {
-        throw bad_input("both lanes and index are given; give one of them");
-    }
-    if (!params.has(indices) && (params.has(steps) || params.has(active))) {
-        throw bad_input("steps and active go with index, which is not given");
-    }
+    refuse_if(params.has(indices) && params.has(listed),
+              "both lanes and index are given; give one of them");
+    refuse_if(!params.has(indices) && (params.has(steps) || params.has(active)),
+              "steps and active go with index, which is not given");
     return params.has(indices) ? params.at(indices.name).size() * params[steps]
                                : params.at(listed.name).size();
 }
 
 Lanes checked(const Lanes& lanes, Row row) {
+    const auto [instruction, bytes] = access_at(row);
     for (int lane = 0; lane < warp_lanes; ++lane) {
-        if (lanes[lane] == idle_lane && moves_matrices(row[op])) {
-            throw bad_input(
-                fmt::format("lanes: pattern {}: lane {} is idle, but every lane takes part in {}",
-                            row[place], lane, row.text(op)));
-        }
-        if (lanes[lane] != idle_lane && lanes[lane] % row[width] != 0) {
-            throw bad_input(
-                fmt::format("lanes: pattern {}: the offset {} of lane {} is misaligned; it must be "
-                            "a multiple of the width, {}",
-                            row[place], lanes[lane], lane, row[width]));
-        }
+        refuse_if(lanes[lane] == idle_lane && moves_matrices(instruction),
+                  "lanes: pattern {}: lane {} is idle, but every lane takes part in {}", row[place],
+                  lane, name_of(instruction));
+        refuse_if(lanes[lane] != idle_lane && lanes[lane] % bytes != 0,
+                  "lanes: pattern {}: the offset {} of lane {} is misaligned; it must be a "
+                  "multiple of the width, {}",
+                  row[place], lanes[lane], lane, bytes);
     }
     return lanes;
 }
@@ -90,10 +84,8 @@ Lanes evaluated(const Expression& index, const Expression& takes_part, std::int6
         }
         lanes.at(at.lane) = static_cast<std::int32_t>(element * row[width]);
     }
-    if (std::ranges::max(lanes) == idle_lane) {
-        throw bad_input(
-            fmt::format("active: every lane is idle at step {}, so there is nothing to time", i));
-    }
+    refuse_if(std::ranges::max(lanes) == idle_lane,
+              "active: every lane is idle at step {}, so there is nothing to time", i);
     return lanes;
 }
 
@@ -104,20 +96,12 @@ std::function<Lanes(Row)> given_patterns(const Params& params) {
     const Expression takes_part = parsed(all.empty() ? "1" : params[active]);
     return [&params, all, takes_part, count = pattern_count(params)](Row row) {
         require_instruction({row[op], row[width]});
-        if (row[place] >= count) {
-            throw bad_input(
-                fmt::format("{} has no pattern {}", all.empty() ? "lanes" : "index", row[place]));
-        }
+        refuse_if(row[place] >= count, "{} has no pattern {}", all.empty() ? "lanes" : "index",
+                  row[place]);
         return all.empty() ? checked(params.values<Patterns>(listed.name)[row[place]], row)
                            : evaluated(all[row[place] / params[steps]], takes_part,
                                        static_cast<std::int64_t>(row[place] % params[steps]), row);
     };
-}
-
-void choose_rows(Plan& plan) {
-    plan.set(place, integers_below(pattern_count(plan.params)));
-    plan.add_grid();
-    std::ranges::for_each(plan.rows(), given_patterns(plan.params));
 }
 
 void predict(const Params& params, const Rows& rows) {
@@ -140,18 +124,17 @@ void note_conflicts(Analysis& analysis) {
                                        access_text(access_at(rows[0])), costly.size(),
                                        counted(rows.size(), "pattern"));
         if (const Row worst = costly.greatest(nearest_whole(cost))) {
-            text +=
-                fmt::format(" ({}), pattern {} most: {} {}", ranges_text(costly.distinct(place)),
-                            worst[place], number_text(worst[cost], 1), cost_unit(analysis));
+            text += fmt::format(" ({}), pattern {} most: {} {}", costly.ranges(place, 6),
+                                worst[place], number_text(worst[cost], 1), cost_unit(analysis));
         }
-        analysis.note("conflicts", text + ".", {{"patterns", costly.distinct(place)}},
-                      rows[0].record({op, width}));
+        analysis.note("conflicts",
+                      {{"patterns", costly.distinct(place)}, rows[0].record({op, width})},
+                      text + ".");
     }
 }
 
 void analyse(Analysis& analysis) {
-    expect_pattern_laws(analysis, "latency", {&pattern});
-    expect_pattern_laws(analysis, "issue", {&pattern});
+    expect_pattern_laws(analysis, {&pattern});
     note_conflicts(analysis);
 }
 
@@ -160,23 +143,15 @@ View view_for(const Params& params) {
     if (params.has(indices)) {
         shown.insert(shown.erase(shown.begin() + 2), {origin, step});
     }
-    return {.charts = {{.kind = Chart::Kind::bars,
-                        .values = {pattern.issue},
-                        .panels = {op, width},
-                        .expected = {pattern.wavefronts},
-                        .model = {pattern.wavefronts}},
-                       {.kind = Chart::Kind::bars,
-                        .values = {pattern.latency},
-                        .panels = {op, width},
-                        .residuals = {pattern.latency_residual},
-                        .only = "op=load"}},
+    const Chart issue = bars(pattern.issue).against({pattern.wavefronts}).by({op, width});
+    const Chart latency = bars(pattern.latency).off_by({pattern.latency_residual}).by({op, width});
+    return {.charts = {issue.predicted({pattern.wavefronts}), latency.where("op=load")},
             .listed = shown,
             .shows_banks = true};
 }
 
 const Registration registration{{
     .name = "shared_access_pattern",
-    .family = "shared",
     .question = "What do my own access patterns cost?",
     .reading =
         "A pattern gives each lane's byte offset (lanes) or element (index); for ldmatrix and "
@@ -185,7 +160,8 @@ const Registration registration{{
         "throughput, and latency_cycles for one that waits on each load.",
     .columns = {any_op, any_width, place, offsets, origin, step, pattern.columns, samples},
     .parameters = {indices, steps, active, listed},
-    .plan = choose_rows,
+    .plan = [](Plan& plan) { plan.set(place, integers_below(pattern_count(plan.params))); },
+    .validate = [](const Params& params, const Rows& rows) { each(rows, given_patterns(params)); },
     .predict = predict,
     .measure = [](Bench& bench) { pattern.measure(bench, given_patterns(bench.params)); },
     .analyse = analyse,
@@ -194,5 +170,4 @@ const Registration registration{{
     .row_key = {op, width, offsets},
 }};
 
-}  // namespace
 }  // namespace gpuprobe::shared::access_pattern

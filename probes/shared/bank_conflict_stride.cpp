@@ -1,13 +1,8 @@
 #include "probes/shared/patterns.hpp"
 
 namespace gpuprobe::shared::bank_conflict_stride {
-namespace {
 
 const Pattern pattern;
-
-Lanes lanes_at(Row row) {
-    return strided_lanes(row[stride], row[width]);
-}
 
 /// Gives whether the strides of any access differ in cost.
 bool note_extremes(Analysis& analysis, bool costliest) {
@@ -29,11 +24,10 @@ bool note_extremes(Analysis& analysis, bool costliest) {
         }
     }
     if (!parts.empty()) {
-        analysis.note(costliest ? "costliest_strides" : "cheapest_strides",
-                      fmt::format("{} (in {}): {}.",
-                                  costliest ? "Costliest strides" : "Cheapest strides above 0",
-                                  cost_unit(analysis), join(parts, "; ")),
-                      {{"accesses", records}});
+        analysis.note(costliest ? "costliest_strides" : "cheapest_strides", {{"accesses", records}},
+                      "{} (in {}): {}.",
+                      costliest ? "Costliest strides" : "Cheapest strides above 0",
+                      cost_unit(analysis), join(parts, "; "));
     }
     return !parts.empty();
 }
@@ -43,11 +37,11 @@ void note_strides(Analysis& analysis) {
         note_extremes(analysis, false);
     } else if (!analysis.rows.find(!known(pattern.cost(analysis))) &&
                analysis.params[stride].size() > 1) {
-        analysis.note("no_effect", "No effect found: these strides all cost the same.");
+        analysis.note("no_effect", {}, "No effect found: these strides all cost the same.");
     }
 }
 
-void add_facts(Analysis& analysis, const BankLaw& law, bool is_chain, bool is_first) {
+void add_facts(Analysis& analysis, const BankLaw& law, bool is_first) {
     const int bytes = law.access.width_bytes;
     const auto term = [&](std::size_t place, int decimals = 1) {
         return number_text(law.coefficient(place), decimals);
@@ -57,7 +51,7 @@ void add_facts(Analysis& analysis, const BankLaw& law, bool is_chain, bool is_fi
         analysis.fact({Topic::banks, "shared." + id, conditions, law.coefficient(place), "cycles",
                        law.largest_residual, text});
     };
-    if (!is_chain) {
+    if (law.names[1] == "wavefronts") {  // that of issue
         const bool is_usual = law.access.op == Op::load && bytes == 4;
         add("issue.constant", 0);
         add("issue.per_wavefront", 1, is_usual ? "a wavefront costs " + term(1, 2) : "");
@@ -82,12 +76,10 @@ void add_facts(Analysis& analysis, const BankLaw& law, bool is_chain, bool is_fi
 
 void analyse(Analysis& analysis) {
     note_strides(analysis);
-    for (const std::string quantity : {"latency", "issue"}) {
-        bool is_first = true;
-        for (const BankLaw& law : expect_pattern_laws(analysis, quantity, {&pattern})) {
-            if (law.rises.has_value()) {
-                add_facts(analysis, law, quantity == "latency", std::exchange(is_first, false));
-            }
+    bool is_first = true;
+    for (const BankLaw& law : expect_pattern_laws(analysis, {&pattern})) {
+        if (law.rises.has_value()) {
+            add_facts(analysis, law, std::exchange(is_first, false));
         }
     }
     expect_bank_laws(analysis, "event", {{event, pattern.passes, pattern.groups}});
@@ -96,38 +88,32 @@ void analyse(Analysis& analysis) {
                     close_to(with_spread(event, either_spread), pattern.issue, {0, 0.05}));
     if (const double largest = analysis.rows.max(magnitude(event / pattern.issue - 1));
         largest >= 0) {
-        analysis.footnote(
-            "timers",
-            fmt::format("CUDA events and clock64 differ by at most {:.1f}%.", 100 * largest),
-            {{"largest_difference", largest}});
+        analysis.footnote("timers", {{"largest_difference", largest}},
+                          "CUDA events and clock64 differ by at most {:.1f}%.", 100 * largest);
     }
 }
 
 const Registration registration{{
     .name = "shared_bank_conflict_stride",
-    .family = "shared",
     .question = "What does a stride cost in shared memory, and does the instrument read true?",
     .reading =
         "Lane l accesses element l x stride. Odd strides spread over all banks; each factor of "
         "two in the stride doubles the cost, up to 32 cycles. Stride 0 is a broadcast. The "
         "curve is known in advance, which is why this probe calibrates the others.",
     .columns = {op, width, stride, pattern.columns, samples, event},
-    .predict = [](const Params&, const Rows& rows) { pattern.predict(rows, lanes_at); },
-    .measure = [](Bench& bench) { pattern.measure(bench, lanes_at, true); },
+    .predict = [](const Params&, const Rows& rows) { pattern.predict(rows, plain_lanes); },
+    .measure = [](Bench& bench) { pattern.measure(bench, plain_lanes, true); },
     .analyse = analyse,
     .explain_model = note_strides,
-    .view = {.charts = {{.values = {pattern.issue},
-                         .x = stride,
-                         .panels = {op},
-                         .residuals = {pattern.issue_residual},
-                         .model = {pattern.wavefronts}},
-                        {.values = {pattern.latency},
-                         .x = stride,
-                         .residuals = {pattern.latency_residual},
-                         .only = "op=load"}},
+    .view = {.charts = {curves(stride, {pattern.issue})
+                            .by({op})
+                            .off_by({pattern.issue_residual})
+                            .predicted({pattern.wavefronts}),
+                        curves(stride, {pattern.latency})
+                            .off_by({pattern.latency_residual})
+                            .where("op=load")},
              .listed = {op, width, stride, pattern.wavefronts, pattern.latency, pattern.issue,
                         event}},
 }};
 
-}  // namespace
 }  // namespace gpuprobe::shared::bank_conflict_stride

@@ -1,19 +1,14 @@
 #include "probes/shared/patterns.hpp"
 
 namespace gpuprobe::shared::pad_effect {
-namespace {
 
 const Axis<int> period("period", "elements", "between two paddings", between(1, 65536), "32");
 const Axis<int> pad("pad", "elements", "of each padding", between(0, 1024), "1");
 const Label effect("effect", "", "cured, improved, unchanged or harmed");
 const Derived speedup("speedup", "ratio", "issue cycles, plain over padded");
 const Predicted model_speedup("predicted_speedup", "ratio", "wavefronts, plain over padded");
-const Pattern plain("_plain");
-const Pattern padded("_padded");
-
-Lanes plain_lanes(Row row) {
-    return strided_lanes(row[stride], row[width]);
-}
+const Pattern plain{"_plain"};
+const Pattern padded{"_padded"};
 
 Lanes padded_lanes(Row row) {
     const Padding padding{row[period], row[pad]};
@@ -21,11 +16,6 @@ Lanes padded_lanes(Row row) {
         throw bad_input(row.name({period, pad, stride}) + " reaches past the limit of 2 GiB");
     }
     return strided_lanes(row[stride], row[width], padding);
-}
-
-void choose_rows(Plan& plan) {
-    plan.add_grid();
-    std::ranges::for_each(plan.rows(), padded_lanes);
 }
 
 void predict(const Params& /*params*/, const Rows& rows) {
@@ -54,15 +44,12 @@ void note_effect(Analysis& analysis, const Rows& group, const std::string& kind,
                     first[period], verb);
     const Record setting = first.record({op, width, period, pad});
     const Record worst{{"most_affected_stride", most[stride]}};
+    analysis.note(most, kind, {{"strides", strides}, {"its_speedup", most[gain]}, setting, worst},
+                  "{}{} ({}), most of all stride {}: {}x {}.", lead,
+                  counted(strides.size(), "stride"), ranges_text(strides, 12), stride,
+                  number_text(most[factor], 1), way);
     if (rows.empty()) {
-        analysis.note(kind, lead + "no stride.", {{"strides", strides}}, setting);
-    } else {
-        analysis.note(
-            kind,
-            lead + fmt::format("{} ({}), most of all stride {}: {}x {}.",
-                               counted(strides.size(), "stride"), ranges_text(strides, 12),
-                               most[stride], number_text(most[factor], 1), way),
-            {{"strides", strides}, {"its_speedup", most[gain]}}, setting + worst);
+        analysis.note(kind, {{"strides", strides}, setting}, "{}no stride.", lead);
     }
     if (const std::string all = ranges_text(strides, SIZE_MAX); kind != "improved") {
         analysis.fact(
@@ -93,8 +80,7 @@ void note_effects(Analysis& analysis) {
 }
 
 void analyse(Analysis& analysis) {
-    expect_pattern_laws(analysis, "latency", {&plain, &padded});
-    expect_pattern_laws(analysis, "issue", {&plain, &padded});
+    expect_pattern_laws(analysis, {&plain, &padded});
     analysis.rows.set(speedup, if_steady(plain.issue) / if_steady(padded.issue));
     note_effects(analysis);
 }
@@ -105,19 +91,17 @@ View view_for(const Params& params) {
                                            [&](auto& axis) { return params.at(axis).size(); });
     Strings panels{op, width, period, pad, stride};
     std::erase(panels, x);
-    return {.charts = {{.values = {plain.issue, padded.issue},
-                        .x = x,
-                        .panels = panels,
-                        .residuals = {plain.issue_residual, padded.issue_residual},
-                        .model = {plain.wavefronts, padded.wavefronts},
-                        .title = "issue_cycles"},
-                       {.values = {speedup}, .x = x, .expected = {model_speedup}, .log_y = true}},
+    return {.charts = {curves(x, {plain.issue, padded.issue})
+                           .by(panels)
+                           .off_by({plain.issue_residual, padded.issue_residual})
+                           .predicted({plain.wavefronts, padded.wavefronts})
+                           .titled("issue_cycles"),
+                       curves(x, {speedup}).against({model_speedup}).semilog_y()},
             .listed = {op, width, period, pad, stride, plain.issue, padded.issue, effect}};
 }
 
 const Registration registration{{
     .name = "shared_pad_effect",
-    .family = "shared",
     .question = "Which strides does padding cure, and which does it harm?",
     .reading =
         "Each stride is measured plain, and with `pad` unused elements after every `period`. A "
@@ -126,7 +110,7 @@ const Registration registration{{
         "shared_padding_phase_sweep tries every other start.",
     .columns = {op.over("load"), width.over("4"), period, pad, stride.over("1..64"), effect,
                 speedup, model_speedup, plain.columns, padded.columns, samples},
-    .plan = choose_rows,
+    .validate = [](const Params&, const Rows& rows) { each(rows, padded_lanes); },
     .predict = predict,
     .measure = measure,
     .analyse = analyse,
@@ -134,5 +118,4 @@ const Registration registration{{
     .view_for = view_for,
 }};
 
-}  // namespace
 }  // namespace gpuprobe::shared::pad_effect

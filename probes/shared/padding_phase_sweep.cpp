@@ -2,7 +2,6 @@
 #include "probes/shared/phase_sweep.hpp"
 
 namespace gpuprobe::shared::phase_sweep {
-namespace {
 
 const Predicted patterns("patterns", "patterns", "in the cell: warps x phases");
 const Predicted model_least("wavefronts_min", "wavefronts", "the least of the cell's patterns");
@@ -23,19 +22,12 @@ void require_limits(const Params& params, const Rows& rows) {
         }
         all += cell.patterns();
     }
-    if (all > most_patterns) {
-        throw bad_input("the sweep has " + counted(all, "pattern") + ", past the limit of " +
-                        counted(most_patterns, "pattern") + "; split it, or set fewer phases");
-    }
-}
-
-void choose_rows(Plan& plan) {
-    plan.add_grid();
-    require_limits(plan.params, plan.rows());
+    refuse_if(all > most_patterns,
+              "the sweep has {}, past the limit of {}; split it, or set fewer phases",
+              counted(all, "pattern"), counted(most_patterns, "pattern"));
 }
 
 void predict(const Params& params, const Rows& rows) {
-    require_limits(params, rows);
     parallel_for(rows.size(), 16, [&](std::size_t i) {
         const PhaseCell cell = cell_at(params, rows[i]);
         int low = warp_lanes;
@@ -62,14 +54,10 @@ std::vector<Timing> timings_of(const Analysis& analysis) {
     }
     const Reals modelled = each(analysis.rows, [&](Row row) {
         const PhaseCell cell = cell_at(analysis.params, row);
-        const auto is_below = [](double place, std::int64_t end) {
-            return place >= 0 && place < static_cast<double>(end);
-        };
-        return is_below(row[worst_warp], cell.warps) && is_below(row[worst_phase], cell.phases)
-                   ? bank_cost(word_load, cell.pattern(std::llround(row[worst_warp]),
-                                                       std::llround(row[worst_phase])))
-                         .wavefronts()
-                   : missing;
+        const std::int64_t warp = std::llround(std::fmax(row[worst_warp], -1));
+        const std::int64_t phase = std::llround(std::fmax(row[worst_phase], -1));
+        const bool exists = warp >= 0 && warp < cell.warps && phase >= 0 && phase < cell.phases;
+        return exists ? bank_cost(word_load, cell.pattern(warp, phase)).wavefronts() : missing;
     });
     const Formula model_worst = [modelled](Row row) { return modelled[row.index()]; };
     return {{mean, model_mean, 1, is_free},
@@ -102,38 +90,26 @@ View view_for(const Params& params) {
     const Metric& timing = timing_of(params);
     const Strings listed{period, stride, model_least, model_mean, model_most, timing, ridge};
     const bool along_stride = params[stride].size() > 1;
+    const auto first = [&](const Chart& chart) {
+        return chart.predicted({model_mean}).at_terminal({timing});
+    };
     if (params[along_stride ? period : stride].size() <= 2) {
-        return {{{.values = {read_back},
-                  .x = along_stride ? stride : period,
-                  .expected = {model_mean},
-                  .model = {model_mean},
-                  .terminal = {timing}}},
+        return {{first(curves(along_stride ? stride : period, {read_back}).against({model_mean}))},
                 listed};
     }
-    const auto map = [&](const Field& field, const char* title, const std::string& marks,
-                         double reach = 0) {
-        return Chart{.kind = Chart::Kind::heat_map,
-                     .values = {field},
-                     .x = stride,
-                     .y = period,
-                     .marks = marks,
-                     .log_y = reach == 0,
-                     .least_reach = reach,
-                     .title = title};
+    const auto map = [](const Field& field, const char* title) {
+        return heat_map(stride, period, field).titled(title);
     };
-    View view{{map(read_back, "Measured wavefronts", ridge),
-               map(model_mean, "Predicted wavefronts", ridge),
-               map(residual, "Residual, in cycles", "", 4 * timing.tolerance.absolute),
-               map(ridge, "Ridges", "")},
-              listed};
-    view.charts[0].model = {model_mean};
-    view.charts[0].terminal = {timing};
-    return view;
+    const double reach = 4 * timing.tolerance.absolute;
+    return {{first(map(read_back, "Measured wavefronts").marked(ridge).semilog_y()),
+             map(model_mean, "Predicted wavefronts").marked(ridge).semilog_y(),
+             map(residual, "Residual, in cycles").with(&Chart::least_reach, reach),
+             map(ridge, "Ridges")},
+            listed};
 }
 
 const Registration registration{{
     .name = "shared_padding_phase_sweep",
-    .family = "shared",
     .question =
         "Does padding remove bank conflicts or move them, and does the spike follow period - 1?",
     .reading =
@@ -145,7 +121,7 @@ const Registration registration{{
                 least, most, worst_warp, worst_phase, worst_cycles, event_ms, event, samples,
                 residual, read_back, ridge},
     .parameters = {pad, warps, span, phases, timer},
-    .plan = choose_rows,
+    .validate = require_limits,
     .predict = predict,
     .measure = measure,
     .analyse = analyse,
@@ -153,5 +129,4 @@ const Registration registration{{
     .view_for = view_for,
 }};
 
-}  // namespace
 }  // namespace gpuprobe::shared::phase_sweep

@@ -91,10 +91,6 @@ std::vector<PatternTiming> PatternTimer::latency() {
     return timings;
 }
 
-std::vector<PatternTiming> PatternTimer::issue() {
-    return time_all(false);
-}
-
 void PatternTimer::add_events(Row row, std::size_t first, std::size_t count, double wavefronts,
                               Store store) {
     // With eight visits to a warp or more, the last warps to finish idle the SM for under 1%.

@@ -34,7 +34,7 @@ class PatternTimer {
     /// Cycles per access in a dependent chain. Not for stores.
     std::vector<PatternTiming> latency();
     /// Cycles per warp instruction on a saturated SM.
-    std::vector<PatternTiming> issue();
+    std::vector<PatternTiming> issue() { return time_all(false); }
 
     /// The same by CUDA events, for neighbouring patterns that every SM runs equally often. The
     /// model's mean `wavefronts` size the launches and do nothing else.

@@ -43,9 +43,9 @@ void note_laws(Analysis& analysis, const std::string& quantity, const std::vecto
     }
     if (!records.empty()) {
         analysis.footnote(quantity + "_law",
-                          fmt::format("{}_cycles fits {}; the largest residual is {}.", quantity,
-                                      join(formulas, " and "), number_text(largest, 2)),
-                          {{"laws", records}, {"largest_residual_cycles", largest}});
+                          {{"laws", records}, {"largest_residual_cycles", largest}},
+                          "{}_cycles fits {}; the largest residual is {}.", quantity,
+                          join(formulas, " and "), number_text(largest, 2));
     }
 }
 
@@ -84,11 +84,10 @@ std::optional<Law> expect_bank_law(Analysis& analysis, const std::string& quanti
             counted(points, "point") + " would test a rule that is known from Hopper alone");
     }
     if (off > 0) {
-        analysis.footnote("unlike_hopper",
-                          fmt::format("{}: {} of {} merged or conflict-free points cost more than "
-                                      "Hopper's rules predict.",
-                                      id, off, points),
-                          {{"curve", id}, {"points", points}, {"off_law", off}});
+        analysis.footnote(
+            "unlike_hopper", {{"curve", id}, {"points", points}, {"off_law", off}},
+            "{}: {} of {} merged or conflict-free points cost more than Hopper's rules predict.",
+            id, off, points);
     }
     return law;
 }
@@ -125,33 +124,24 @@ std::vector<BankLaw> expect_bank_laws(Analysis& analysis, const std::string& qua
     return laws;
 }
 
-std::vector<BankLaw> expect_pattern_laws(Analysis& analysis, const std::string& quantity,
+std::vector<BankLaw> expect_pattern_laws(Analysis& analysis,
                                          const std::vector<const Pattern*>& patterns) {
-    const bool is_chain = quantity == "latency";
-    const auto timing_of = [&](const Pattern* one) {
-        return Timing{is_chain ? one->latency : one->issue, one->passes, one->groups};
-    };
-    std::vector<BankLaw> laws = expect_bank_laws(analysis, quantity, each(patterns, timing_of));
-    for (const BankLaw& law : laws) {
-        for (const Pattern* one : patterns) {
-            law.rows.set(is_chain ? one->latency_residual : one->issue_residual,
-                         timing_of(one).cycles - law.at(timing_of(one).terms(quantity)));
+    std::vector<BankLaw> laws;
+    for (const std::string quantity : {"latency", "issue"}) {
+        const bool is_chain = quantity == "latency";
+        const auto timing_of = [&](const Pattern* one) {
+            return Timing{is_chain ? one->latency : one->issue, one->passes, one->groups};
+        };
+        for (const BankLaw& law : expect_bank_laws(analysis, quantity, each(patterns, timing_of))) {
+            for (const Pattern* one : patterns) {
+                law.rows.set(is_chain ? one->latency_residual : one->issue_residual,
+                             timing_of(one).cycles - law.at(timing_of(one).terms(quantity)));
+            }
+            laws.push_back(law);
         }
     }
     return laws;
 }
-
-Pattern::Pattern(const std::string& suffix)
-    : wavefronts("wavefronts" + suffix, "wavefronts", "max(W, G)"),
-      passes("bank_passes" + suffix, "passes",
-             "W: the most distinct words in one bank, summed over the groups"),
-      groups("groups" + suffix, "groups", "G: groups of lanes served in turn"),
-      latency("latency_cycles" + suffix, "cycles", "of a dependent access; null for stores",
-              "latency_spread_cycles" + suffix, Better::lower, chain_tolerance),
-      latency_residual("latency_residual_cycles" + suffix, "cycles", "less the fitted law"),
-      issue("issue_cycles" + suffix, "cycles", "per warp instruction on a saturated SM",
-            "issue_spread_cycles" + suffix, Better::lower, {issue_tolerance_cycles, missing}),
-      issue_residual("issue_residual_cycles" + suffix, "cycles", "less the fitted law") {}
 
 void Pattern::predict(const Rows& rows, const std::function<Lanes(Row)>& lanes) const {
     for (const Row row : rows) {

@@ -22,6 +22,9 @@ inline const Metric event("event_cycles", "cycles",
 
 /// Throws `bad_input` for an instruction that does not exist.
 Access access_at(Row row);
+inline Lanes plain_lanes(Row row) {
+    return strided_lanes(row[stride], row[width]);
+}
 
 /// A timing beside what the model says of it. For several patterns timed as one, means.
 struct Timing {
@@ -47,15 +50,17 @@ std::vector<BankLaw> expect_bank_laws(Analysis& analysis, const std::string& qua
 
 /// A pattern that each row has, and its columns, whose names end in `suffix`.
 struct Pattern {
-    explicit Pattern(const std::string& suffix = "");
-
-    Predicted wavefronts;
-    Predicted passes;
-    Predicted groups;
-    Metric latency;
-    Derived latency_residual;
-    Metric issue;
-    Derived issue_residual;
+    std::string suffix{};
+    Predicted wavefronts{"wavefronts" + suffix, "wavefronts", "max(W, G)"};
+    Predicted passes{"bank_passes" + suffix, "passes",
+                     "W: the most distinct words in one bank, summed over the groups"};
+    Predicted groups{"groups" + suffix, "groups", "G: groups of lanes served in turn"};
+    Metric latency = latency_metric("latency", "of a dependent access; null for stores",
+                                    chain_tolerance, suffix);
+    Derived latency_residual{"latency_residual_cycles" + suffix, "cycles", "less the fitted law"};
+    Metric issue = latency_metric("issue", "per warp instruction on a saturated SM",
+                                  {issue_tolerance_cycles, missing}, suffix);
+    Derived issue_residual{"issue_residual_cycles" + suffix, "cycles", "less the fitted law"};
     Columns columns{wavefronts, passes, groups, latency, latency_residual, issue, issue_residual};
 
     void predict(const Rows& rows, const std::function<Lanes(Row)>& lanes) const;
@@ -72,8 +77,8 @@ inline const char* cost_unit(const Analysis& analysis) {
     return analysis.is_measured ? "cycles" : "wavefronts";
 }
 
-/// The laws of `latency` or of `issue` for those patterns together. It fills their residuals.
-std::vector<BankLaw> expect_pattern_laws(Analysis& analysis, const std::string& quantity,
+/// The laws of latency, and then of issue, for those patterns together. It fills their residuals.
+std::vector<BankLaw> expect_pattern_laws(Analysis& analysis,
                                          const std::vector<const Pattern*>& patterns);
 
 }  // namespace gpuprobe::shared

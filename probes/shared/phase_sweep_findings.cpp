@@ -48,14 +48,14 @@ void note_removes_or_moves(Analysis& analysis, const Rows& rows) {
     constexpr std::array words{"no_effect", "removes", "adds", "moves"};
     const std::size_t answer = (removed > 0 ? 1U : 0U) + (created > 0 ? 2U : 0U);
     analysis.note("removes_or_moves",
-                  fmt::format("Padding {} conflicts of 8 ways or more: it clears {} of the {} "
-                              "whose stride has one unpadded, and makes {} new.",
-                              answers[answer], count_text(removed), counted(before.size(), "cell"),
-                              count_text(created)),
                   {{"answer", words[answer]},
                    {"unpadded_ridge_cells", before.size()},
                    {"removed_cells", removed},
-                   {"created_cells", created}});
+                   {"created_cells", created}},
+                  "Padding {} conflicts of 8 ways or more: it clears {} of the {} whose stride has "
+                  "one unpadded, and makes {} new.",
+                  answers[answer], count_text(removed), counted(before.size(), "cell"),
+                  count_text(created));
 }
 
 void note_spike(Analysis& analysis, const Rows& rows) {
@@ -63,40 +63,37 @@ void note_spike(Analysis& analysis, const Rows& rows) {
     const Reals without = rows.where(ridge != families[0].first).distinct(period);
     analysis.note(
         "period_minus_1",
+        {{"holds_for_periods", with},
+         {"does_not_hold_for_periods", without},
+         {"threshold_wavefronts", ridge_wavefronts}},
         rows.empty()
             ? "No cell has the stride period - 1, so this sweep cannot say if a spike is there."
             : fmt::format("The spike follows period - 1 for {} ({}) and not for {} ({}).",
                           counted(with.size(), "period"), ranges_text(with), without.size(),
-                          ranges_text(without, 3)),
-        {{"holds_for_periods", with},
-         {"does_not_hold_for_periods", without},
-         {"threshold_wavefronts", ridge_wavefronts}});
+                          ranges_text(without, 3)));
 }
 
 void note_families(Analysis& analysis, const Rows& rows, const Formula& cost) {
-    Strings parts;
-    std::vector<Record> records;
+    Listing list;
     for (const auto& [id, text] : families) {
         const Rows own = rows.where(ridge == id);
         if (const Row top = own.greatest(nearest_whole(cost))) {  // noise does not count as higher
-            parts.push_back(count_text(own.size()) + " " + text);
-            records.push_back({{"ridge", id},
-                               {"cells", own.size()},
-                               {"highest_period", top[period]},
-                               {"highest_stride", top[stride]},
-                               {"highest_wavefronts", top[cost]}});
+            list.add(count_text(own.size()) + " " + text, {{"ridge", id},
+                                                           {"cells", own.size()},
+                                                           {"highest_period", top[period]},
+                                                           {"highest_stride", top[stride]},
+                                                           {"highest_wavefronts", top[cost]}});
         }
     }
-    analysis.note("ridge_families",
-                  parts.empty() ? "No ridge found: no cell has 8 wavefronts or more."
-                                : "Ridge cells: " + join(parts, "; ") + ".",
-                  {{"families", records}});
+    analysis.note("ridge_families", {{"families", list.records}},
+                  list.texts.empty() ? "No ridge found: no cell has 8 wavefronts or more."
+                                     : "Ridge cells: " + join(list.texts, "; ") + ".");
 }
 
 void add_safest_period(Analysis& analysis, const Rows& best) {
     const Params& params = analysis.params;
-    const std::string periods = ranges_text(analysis.rows.distinct(period), SIZE_MAX);
-    const std::string strides = ranges_text(analysis.rows.distinct(stride), SIZE_MAX);
+    const std::string periods = analysis.rows.ranges(period);
+    const std::string strides = analysis.rows.ranges(stride);
     const Record conditions{
         {"op", "load"},           {"width", 4},           {"period", best[0][period]},
         {"periods", periods},     {"strides", strides},   {"pad", params[pad]},
@@ -118,25 +115,23 @@ void note_safest_periods(Analysis& analysis, const Rows& rows, const Formula& co
                 std::pair(std::round(10 * own.max(cost)), std::round(100 * own.mean(cost))), own);
         }
     }
-    Strings parts;
+    Listing list;
     Reals periods;
-    std::vector<Record> records;
     for (const Rows& own : ranking | std::views::values | std::views::take(5)) {
         const double its = periods.emplace_back(own[0][period]);
-        parts.push_back(fmt::format("{} ({}, {})", its, number_text(own.max(cost), 1),
-                                    number_text(own.mean(cost), 1)));
-        records.push_back({{"period", its},
-                           {"worst_wavefronts", own.max(cost)},
-                           {"worst_stride", own.greatest(nearest_whole(cost))[stride]},
-                           {"mean_wavefronts", own.mean(cost)},
-                           {"extra_memory", analysis.params[pad] / its}});
+        list.add(fmt::format("{} ({}, {})", its, number_text(own.max(cost), 1),
+                             number_text(own.mean(cost), 1)),
+                 {{"period", its},
+                  {"worst_wavefronts", own.max(cost)},
+                  {"worst_stride", own.greatest(nearest_whole(cost))[stride]},
+                  {"mean_wavefronts", own.mean(cost)},
+                  {"extra_memory", analysis.params[pad] / its}});
     }
-    analysis.note(
-        "safest_periods",
-        parts.empty()
-            ? "No period was measured at every stride, so none can be called safest."
-            : "Safest periods (worst stride's and mean wavefronts): " + join(parts, ", ") + ".",
-        {{"periods", periods}, {"ranking", records}});
+    analysis.note("safest_periods", {{"periods", periods}, {"ranking", list.records}},
+                  list.texts.empty()
+                      ? "No period was measured at every stride, so none can be called safest."
+                      : "Safest periods (worst stride's and mean wavefronts): " +
+                            join(list.texts, ", ") + ".");
     if (!ranking.empty() && analysis.params[period].size() > 1 && rows.find(known(read_back))) {
         add_safest_period(analysis, ranking.begin()->second);
     }
@@ -152,13 +147,13 @@ void note_unexplained(Analysis& analysis, const Rows& judged, const Metric& timi
     const auto record_of = [](Row row) { return row.record({period, stride, residual}); };
     analysis.note(
         "unexplained_cells",
+        {{"count", rows.size()}, {"cells", each(rows.at_most(100), record_of)}},
         rows.empty()
             ? "The model explains every cell that was measured steadily (" +
                   counted(judged.size(), "cell") + ")."
             : fmt::format(
                   "The model does not explain {}; furthest in cycles are (period, stride) {}.",
-                  counted(rows.size(), "cell"), join(each(rows.at_most(3), text_of), ", ")),
-        {{"count", rows.size()}, {"cells", each(rows.at_most(100), record_of)}});
+                  counted(rows.size(), "cell"), join(each(rows.at_most(3), text_of), ", ")));
 }
 
 }  // namespace
@@ -168,11 +163,11 @@ void note_ridges(Analysis& analysis) {
     Rows rows = analysis.rows.with({cost});
     const Rows timed = analysis.rows.with({residual, timing_of(analysis.params)});
     if (rows.empty() && timed.max(model_mean) - timed.min(model_mean) >= ridge_wavefronts) {
-        analysis.note("no_effect",
+        analysis.note("no_effect", {},
                       "No effect found: the timings do not rise with the model's conflicts, so "
                       "they show no ridge.");
     } else if (rows.empty() && !timed.empty()) {
-        analysis.note("model_only",
+        analysis.note("model_only", {},
                       "These cells are too alike to turn cycles into wavefronts, so the ridges and "
                       "rankings here are the model's.");
         cost = model_mean;

@@ -57,16 +57,15 @@ struct Batch {
     Rows record(std::vector<Extreme>& extremes) const {
         for (std::size_t i = 0; i < rows.size() && !latencies.empty(); ++i) {
             const auto cell = std::span(latencies).subspan(firsts[i], firsts[i + 1] - firsts[i]);
-            std::array<std::array<const PatternTiming*, 2>, warp_lanes + 1>
-                ends{};  // by wavefronts
+            std::array<std::array<const PatternTiming*, 2>, warp_lanes + 1> by_wavefronts{};
             double sum = 0;
             for (const PatternTiming& one : cell) {
-                auto& [fastest, slowest] = ends[wavefronts[&one - latencies.data()]];
+                auto& [fastest, slowest] = by_wavefronts[wavefronts[&one - latencies.data()]];
                 fastest = fastest == nullptr || one.cycles < fastest->cycles ? &one : fastest;
                 slowest = slowest == nullptr || one.cycles > slowest->cycles ? &one : slowest;
                 sum += one.cycles;
             }
-            for (const PatternTiming* one : ends | std::views::join) {
+            for (const PatternTiming* one : by_wavefronts | std::views::join) {
                 if (one != nullptr) {
                     const double modelled = wavefronts[one - latencies.data()];
                     extremes.push_back({rows[i],

@@ -4,7 +4,6 @@
 #include "kernels/warp/branch.hpp"
 
 namespace gpuprobe::warp::branch_divergence {
-namespace {
 
 using kernels::operations_per_round;
 
@@ -25,9 +24,9 @@ const Derived slowdown("slowdown", "", "against one path");
 const Derived residual("residual_cycles", "cycles", "less the fitted law");
 const Measured repeats("samples", "", "repeats");
 
-kernels::BranchReport time_paths(Bench& bench, DeviceBuffer<kernels::BranchReport>& reports,
-                                 int count) {
+kernels::BranchReport time_paths(Bench& bench, int count) {
     const auto shared_bytes = static_cast<int>(bench.device().shared_bytes_per_block);
+    DeviceBuffer<kernels::BranchReport> reports;
     cuda_check(kernels::launch_branch(count, sampling, shared_bytes, reports.zeroed(1)));
     const kernels::BranchReport report = reports.download(1).front();
     const int operations = report.samples * operations_per_round *
@@ -40,10 +39,9 @@ kernels::BranchReport time_paths(Bench& bench, DeviceBuffer<kernels::BranchRepor
 }
 
 void measure(Bench& bench) {
-    DeviceBuffer<kernels::BranchReport> reports;
-    const kernels::BranchReport one_path = time_paths(bench, reports, 1);
+    const kernels::BranchReport one_path = time_paths(bench, 1);
     bench.each_row([&](Row row) {
-        const kernels::BranchReport report = time_paths(bench, reports, row[paths]);
+        const kernels::BranchReport report = time_paths(bench, row[paths]);
         row.set(seen, std::set(std::begin(report.companions), std::end(report.companions)).size());
         row.set(cycles, Estimate{report.cycles_per_op, report.spread_cycles});
         row.set(uniform, one_path.cycles_per_op);
@@ -72,28 +70,21 @@ void analyse(Analysis& analysis) {
                     at_least(with_spread(cycles, cycles.spread), paths, cycles.tolerance));
     analysis.expect("warp.branch.diverged", close_to(seen, paths));
     const Rows rows = analysis.rows.with({slowdown, branch}).sorted(paths);
-    if (const Row most = rows.last()) {
-        const double furthest = rows.max(magnitude(slowdown / paths - 1));
-        const auto paths_text = [](Row row) { return counted(row[paths], "path"); };
-        analysis.note("serialisation",
-                      fmt::format("With {}, a warp takes {:.1f} times as long as with one. Every "
-                                  "row is within {:.1f}% of running its paths one after another.",
-                                  paths_text(most), most[slowdown], 100 * furthest),
-                      {},
-                      most.record({paths, slowdown}) + Record{{"largest_difference", furthest}});
-        const std::string least =
-            fmt::format(" and {:.0f} for {}", rows[0][branch], paths_text(rows[0]));
-        analysis.note(
-            "branch_cost",
-            fmt::format("Parting and rejoining, with the timer, adds {:.0f} cycles for {}{}.",
-                        most[branch], paths_text(most), rows.size() > 1 ? least : ""),
-            {}, most.record({paths, branch}));
-    }
+    const double furthest = rows.max(magnitude(slowdown / paths - 1));
+    const std::string most = counted(rows.last()[paths], "path");
+    const std::string least = fmt::format(" and {:.0f} for {}", rows.first()[branch],
+                                          counted(rows.first()[paths], "path"));
+    analysis.note(rows.last(), "serialisation", {paths, slowdown, {"largest_difference", furthest}},
+                  "With {}, a warp takes {:.1f} times as long as with one. Every row is within "
+                  "{:.1f}% of running its paths one after another.",
+                  most, slowdown, 100 * furthest);
+    analysis.note(rows.last(), "branch_cost", {paths, branch},
+                  "Parting and rejoining, with the timer, adds {:.0f} cycles for {}{}.", branch,
+                  most, rows.size() > 1 ? least : "");
 }
 
 const Registration registration{{
     .name = "warp_branch_divergence",
-    .family = "warp",
     .question = "What does it cost when the lanes of a warp take different paths?",
     .reading =
         "Lane l takes path l % paths, and each path is its own loop of dependent FMAs. A "
@@ -104,15 +95,10 @@ const Registration registration{{
     .predict = [](const Params&, const Rows& rows) { rows.set(serial, paths); },
     .measure = measure,
     .analyse = analyse,
-    .explain_model =
-        [](Analysis& analysis) {
-            analysis.note("serialisation",
-                          "The model runs the paths one after another: n paths cost n times one.");
-        },
-    .view =
-        {.charts = {{.values = {slowdown}, .x = paths, .expected = {serial}, .model = {serial}}},
-         .listed = {paths, serial, cycles, slowdown, branch}},
+    .explain_model = model_note(
+        "serialisation", "The model runs the paths one after another: n paths cost n times one."),
+    .view = {.charts = {curves(paths, {slowdown}).against({serial}).predicted({serial})},
+             .listed = {paths, serial, cycles, slowdown, branch}},
 }};
 
-}  // namespace
 }  // namespace gpuprobe::warp::branch_divergence

@@ -1,7 +1,6 @@
 #include "probes/warp/warp_rows.hpp"
 
 namespace gpuprobe::warp::issue_policy {
-namespace {
 
 /// A warp is favoured if it keeps this many times the mean share of those on its scheduler.
 constexpr double least_favour = 1.1;
@@ -26,8 +25,7 @@ Mix mix_at(Row row) {
 const WarpTable table{{mode, warps}, {mode, warps}, mix_at};
 
 void note_fairness(Analysis& analysis, const Rows& of_mode) {
-    Strings indices;
-    std::vector<Record> records;
+    Listing list;
     std::string who = "no scheduler favours any of its warps";
     double least_fair = HUGE_VAL;
     for (const Rows& race : of_mode.by({warps})) {
@@ -40,36 +38,30 @@ void note_fairness(Analysis& analysis, const Rows& of_mode) {
         Strings names = each(favoured.by({role}), [](const Rows& rows) { return rows[0][role]; });
         std::ranges::sort(names);
         const std::string roles = names.empty() ? "none" : join(names, ", ");
-        const std::string which = ranges_text(favoured.distinct(warp_index), SIZE_MAX);
+        const std::string which = favoured.ranges(warp_index);
         if (!favoured.empty() && index < least_fair) {
             least_fair = index;
             who = fmt::format("of {}, the schedulers favour {} ({})", race[0][warps], which, roles);
         }
-        indices.push_back(fmt::format("{:.2f} at {}", index, race[0][warps]));
-        records.push_back({{"warps", race[0][warps]},
-                           {"fairness", index},
-                           {"least_relative_progress", std::fmin(race.min(relative), 1)},
-                           {"favoured_warps", which},
-                           {"favoured_roles", roles}});
+        list.add(fmt::format("{:.2f} at {}", index, race[0][warps]),
+                 {{"warps", race[0][warps]},
+                  {"fairness", index},
+                  {"least_relative_progress", std::fmin(race.min(relative), 1)},
+                  {"favoured_warps", which},
+                  {"favoured_roles", roles}});
     }
-    analysis.note(
-        "fairness",
-        fmt::format("Mode {}: fairness {} warps; {}.", of_mode[0][mode], join(indices, ", "), who),
-        {{"mode", of_mode[0][mode]}, {"races", records}});
+    analysis.note("fairness", {{"mode", of_mode[0][mode]}, {"races", list.records}},
+                  "Mode {}: fairness {} warps; {}.", of_mode[0][mode], join(list.texts, ", "), who);
 }
 
 void analyse(Analysis& analysis) {
     const std::vector<Rows> races = table.analyse(analysis);
-    for (const Rows& of_mode : analysis.rows.with({relative}).by_value(mode)) {
-        note_fairness(analysis, of_mode);
-    }
+    analysis.for_each(analysis.rows.with({relative}).by_value(mode), note_fairness);
     note_sharing(analysis, races);
-    note_alone(analysis, races);
 }
 
 const Registration registration{{
     .name = "warp_issue_policy_probe",
-    .family = "warp",
     .question = "Does an SM share its issue slots fairly among warps, and whom does it favour?",
     .reading =
         "All warps start together and work for the same budget of cycles. Up to four have a "
@@ -86,14 +78,12 @@ const Registration registration{{
     .measure = [](Bench& bench) { table.measure(bench); },
     .analyse = analyse,
     .explain_model = explain_sharers,
-    .view =
-        {.charts = {{.values = {relative}, .x = warp_index, .panels = {mode}, .model = {sharers}}},
-         .listed = {mode, warps, warp_index, role, sharers, slot, progress, warp_rate,
-                    warp_slowdown},
-         .decimals = 4},
+    .view = {.charts = {curves(warp_index, {relative}).by({mode}).predicted({sharers})},
+             .listed = {mode, warps, warp_index, role, sharers, slot, progress, warp_rate,
+                        warp_slowdown},
+             .decimals = 4},
     .row_key = {mode, warps, role},  // slots rotate from launch to launch
     .between_cards = role_variation,
 }};
 
-}  // namespace
 }  // namespace gpuprobe::warp::issue_policy

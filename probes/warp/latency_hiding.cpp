@@ -1,7 +1,6 @@
 #include "probes/warp/races.hpp"
 
 namespace gpuprobe::warp::latency_hiding {
-namespace {
 
 /// The knee is where throughput first comes this near its peak.
 constexpr double knee_share = 0.9;
@@ -33,11 +32,10 @@ void measure(Bench& bench) {
     for (const Rows& rows : bench.rows.by({work})) {
         timer.add_reference(rows, task_at(rows[0], 1), lone);
     }
-    for (const Row row : bench.shuffled_rows()) {
+    timer.each_row([&](Row row) {
         timer.add(row, Lineup(row[warps], task_at(row, row[chains])),
                   [row](const RaceOutcome& race) { row.set(rate, race.rate); });
-    }
-    timer.run();
+    });
 }
 
 void expect_littles_law(Analysis& analysis, const Rows& rows) {
@@ -80,12 +78,11 @@ void note_knee(Analysis& analysis, const Rows& rows) {
     // A few warps level off at their own limit, which is not the SM's.
     if (rows.max(in_flight) < least_overload * fewest ||
         rows.max(warps) < std::fmin(least_overload * full.min(warps), 2 * schedulers_per_sm)) {
-        analysis.note(
-            "no_knee",
-            fmt::format("{}: no knee found. {} in flight at {} cycles each give {} operations a "
-                        "cycle, and more may give more.",
-                        kind, rows.max(in_flight), rate_text(cycles), rate_text(peak)),
-            {{"work", kind}, {"latency_cycles", cycles}, {"highest_ops_per_cycle", peak}});
+        analysis.note("no_knee",
+                      {{"work", kind}, {"latency_cycles", cycles}, {"highest_ops_per_cycle", peak}},
+                      "{}: no knee found. {} in flight at {} cycles each give {} operations a "
+                      "cycle, and more may give more.",
+                      kind, rows.max(in_flight), rate_text(cycles), rate_text(peak));
         return;
     }
     const double by_little = knee_share * peak * cycles;
@@ -116,17 +113,17 @@ void note_knee(Analysis& analysis, const Rows& rows) {
         }
     }
     analysis.note("knee",
-                  fmt::format("{}: 90% of the highest rate, {} a cycle, takes {} in flight; "
-                              "Little's law at {} cycles says {}. Warps x chains: {}.",
-                              kind, rate_text(peak), range_text(least, fewest), rate_text(cycles),
-                              rate_text(by_little), join(parts, ", ")),
                   {{"work", kind},
                    {"latency_cycles", cycles},
                    {"peak_ops_per_cycle", peak},
                    {"in_flight", fewest},
                    {"in_flight_min", least},
                    {"little_in_flight", by_little},
-                   {"knees", knees}});
+                   {"knees", knees}},
+                  "{}: 90% of the highest rate, {} a cycle, takes {} in flight; Little's law at {} "
+                  "cycles says {}. Warps x chains: {}.",
+                  kind, rate_text(peak), range_text(least, fewest), rate_text(cycles),
+                  rate_text(by_little), join(parts, ", "));
 }
 
 void analyse(Analysis& analysis) {
@@ -145,7 +142,6 @@ void analyse(Analysis& analysis) {
 
 const Registration registration{{
     .name = "warp_latency_hiding",
-    .family = "warp",
     .question = "How many warps, and chains in each, does it take to hide a latency?",
     .reading = "Every warp runs the same number of independent chains, each with one operation in "
                "flight. By Little's law throughput is the number in flight over the latency, until "
@@ -156,22 +152,17 @@ const Registration registration{{
     .predict = [](const Params&, const Rows& rows) { rows.set(in_flight, warps * chains); },
     .measure = measure,
     .analyse = analyse,
-    .explain_model =
-        [](Analysis& analysis) {
-            analysis.note("little",
-                          "By Little's law, throughput is the operations in flight over their "
-                          "latency, up to a peak. Latency and peak must be measured.");
-        },
-    .view = {.charts = {{.values = {rate},
-                         .x = warps,
-                         .panels = {work},
-                         .expected = {little},
-                         .model = {in_flight},
-                         .terminal = {share}}},
+    .explain_model = model_note("little",
+                                "By Little's law, throughput is the operations in flight over "
+                                "their latency, up to a peak. Latency and peak must be measured."),
+    .view = {.charts = {curves(warps, {rate})
+                            .by({work})
+                            .against({little})
+                            .predicted({in_flight})
+                            .at_terminal({share})},
              .listed = {work, chains, warps, in_flight, rate, per_warp},
              .decimals = 4},
     .between_cards = when(work == "global", global_load_variation, 0),
 }};
 
-}  // namespace
 }  // namespace gpuprobe::warp::latency_hiding

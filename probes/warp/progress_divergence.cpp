@@ -1,7 +1,6 @@
 #include "probes/warp/warp_rows.hpp"
 
 namespace gpuprobe::warp::progress_divergence {
-namespace {
 
 const Axis<std::string> roles(
     "roles", "",
@@ -21,10 +20,8 @@ const WithRole<Role::measured, Timeline> curve("progress_curve", "operations",
 
 Mix mix_at(Row row) {
     Mix mix = parse_mix(row[roles]);
-    if (row[rotation >= mix.size()] > 0) {
-        throw bad_input(fmt::format("rows[{}]: there is no rotation {} of {}", row.index(),
-                                    row.text(rotation), counted(mix.size(), "warp")));
-    }
+    refuse_if(row[rotation >= mix.size()] > 0, "rows[{}]: there is no rotation {} of {}",
+              row.index(), row.text(rotation), counted(mix.size(), "warp"));
     std::ranges::rotate(mix, mix.end() - row[rotation]);
     return mix;
 }
@@ -80,15 +77,16 @@ void note_role_or_position(Analysis& analysis, const Rows& rows) {
             follows == "neither" ? "neither role nor position" : "the " + follows, 100 * by_role,
             100 * by_position);
     }
-    analysis.note("role_or_position", fmt::format("Mix {}: {}.", rows[0].text(mix_number), text),
+    analysis.note("role_or_position",
                   {{"roles", rows[0][roles]},
                    {"follows", follows},
                    {"role_share", by_role},
-                   {"position_share", by_position}});
+                   {"position_share", by_position}},
+                  "Mix {}: {}.", rows[0].text(mix_number), text);
 }
 
 void analyse(Analysis& analysis) {
-    const std::vector<Rows> races = table.analyse(analysis);
+    note_sharing(analysis, table.analyse(analysis));
     const Rows measured = analysis.rows.with({progress});
     measured.set(alone_progress, nearest_whole(alone * analysis.params[budget()]));
     const auto end_of_rise = [](Row row) {
@@ -96,18 +94,16 @@ void analyse(Analysis& analysis) {
     };
     analysis.expect("warp.curve_rises_to_progress", measured,
                     close_to(end_of_rise, progress).if_any());
-    note_sharing(analysis, races);
+
     for (const Rows& rows : analysis.rows.with({relative}).by({roles})) {
         if (rows.distinct(rotation).size() == parse_mix(rows[0][roles]).size() && rows.size() > 1) {
             note_role_or_position(analysis, rows);
         }
     }
-    note_alone(analysis, races);
 }
 
 const Registration registration{{
     .name = "warp_progress_divergence",
-    .family = "warp",
     .question = "When warps do unlike work, who falls behind, and is it the work or the place?",
     .reading =
         "Each mix is raced in every rotation over its warps, and each role alone as the "
@@ -120,19 +116,16 @@ const Registration registration{{
     .measure = [](Bench& bench) { table.measure(bench); },
     .analyse = analyse,
     .explain_model = explain_sharers,
-    .view = {.charts = {{.kind = Chart::Kind::timelines,
-                         .values = {curve},
-                         .y = alone_progress,
-                         .panels = {roles},
-                         .model = {sharers},
-                         .marks = role,
-                         .only = "rotation=0",
-                         .title = "Progress in the first rotation"}},
+    .view = {.charts = {timelines(curve, alone_progress)
+                            .by({roles})
+                            .predicted({sharers})
+                            .marked(role)
+                            .where("rotation=0")
+                            .titled("Progress in the first rotation")},
              .listed = {mix_number, rotation, warp_index, role, curve, warp_rate, warp_slowdown},
              .decimals = 4},
     .row_key = {roles, rotation, role},  // slots rotate from launch to launch
     .between_cards = role_variation,
 }};
 
-}  // namespace
 }  // namespace gpuprobe::warp::progress_divergence

@@ -16,11 +16,6 @@ void store_samples(const Rows& rows, const Estimate& sampled) {
     }
 }
 
-Sampling sampling_for(const RaceRules& rules, Sampling repeats) {
-    repeats.least_samples = rules.takes_all_repeats ? repeats.most_samples : repeats.least_samples;
-    return repeats;
-}
-
 }  // namespace
 
 WarpOutcome outcome_of(const kernels::WarpReport& report, double budget_cycles) {
@@ -94,7 +89,7 @@ RaceTimer::RaceTimer(Bench& bench, RaceRules rules)
       rules_(rules),
       timer_(
           bench, [this](auto& lineups) { return take(lineups); },
-          sampling_for(rules, bench.repeats())) {}
+          bench.repeats(rules.takes_all_repeats)) {}
 
 void RaceTimer::add_reference(const Rows& rows, kernels::Task task, const Metric& metric) {
     timer_.add({}, {task}, [rows, &metric](const Estimate& sampled) {
@@ -182,14 +177,12 @@ void expect_cycles_per_op(Analysis& analysis, const std::string& role_name, cons
 
 void note_varying_rows(Analysis& analysis, const Metric& rate) {
     const Rows rows = analysis.rows.where(known(rate) && !known(if_steady(rate)));
-    if (const Row worst = rows.greatest(rate.spread / larger(rate, 1e-9))) {
-        analysis.note("varying_rows",
-                      fmt::format("The rate varies between repeats in {}, most by {} at {} a "
-                                  "cycle. The figures are those of one typical repeat.",
-                                  counted(rows.size(), "row"), rate_text(worst[rate.spread]),
-                                  rate_text(worst[rate])),
-                      {{"rows", rows.values([](Row row) { return row.index(); })}});
-    }
+    const Row worst = rows.greatest(rate.spread / larger(rate, 1e-9));
+    analysis.note(
+        worst, "varying_rows", {{"rows", rows.values([](Row row) { return row.index(); })}},
+        "The rate varies between repeats in {}, most by {} at {} a cycle. The figures are those of "
+        "one typical repeat.",
+        counted(rows.size(), "row"), rate_text(worst[rate.spread]), rate_text(worst[rate]));
 }
 
 std::string rate_text(double value) {

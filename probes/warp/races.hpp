@@ -66,6 +66,7 @@ class RaceTimer {
     void add_reference(const Rows& rows, kernels::Task task, const Metric& metric);
     void add(const Rows& rows, const Lineup& lineup,
              const std::function<void(const RaceOutcome&)>& store);
+    void each_row(const std::function<void(Row)>& add_row) { timer_.each_row(add_row); }
     void run() { timer_.run(); }
 
   private:

@@ -64,41 +64,30 @@ void note_sharing(Analysis& analysis, const std::vector<Rows>& races) {
                            {"ops_per_cycle_max", rows.max(warp_rate)},
                            {"loss", rows.median(loss)}});
     }
-    if (!races.empty()) {
-        analysis.note("scheduler_sharing",
-                      parts.empty()
-                          ? "No effect found: every warp runs within 2% of its speed alone."
-                          : "Against its speed alone, " + join(parts, "; ") + ".",
-                      {{"companies", records}});
-    }
+    analysis.note(races.empty() ? Row{} : races[0][0], "scheduler_sharing",
+                  {{"companies", records}}, "{}",
+                  parts.empty() ? "No effect found: every warp runs within 2% of its speed alone."
+                                : "Against its speed alone, " + join(parts, "; ") + ".");
 }
 
-void note_alone(Analysis& analysis, const std::vector<Rows>& races) {
-    std::map<WarpRole, double> rates;
-    for (const Row row : races | std::views::join) {
-        rates.try_emplace(role_at(row), row[alone]);
+void note_alone(Analysis& analysis, const Rows& rows) {
+    Listing list;
+    for (const Rows& own : by_role(rows)) {
+        const double rate = own[0][alone];
+        list.add(
+            own[0][role] + " " + rate_text(1 / rate),
+            own[0].record({role}) + Record{{"ops_per_cycle", rate}, {"cycles_per_op", 1 / rate}});
     }
-    Strings parts;
-    std::vector<Record> records;
-    for (const auto& [own, rate] : rates) {
-        parts.push_back(name_of(own) + " " + rate_text(1 / rate));
-        records.push_back(
-            {{"role", name_of(own)}, {"ops_per_cycle", rate}, {"cycles_per_op", 1 / rate}});
-    }
-    if (!races.empty()) {
-        analysis.note("alone",
-                      "Cycles an operation alone, loop included: " + join(parts, ", ") + ".",
-                      {{"roles", records}});
-    }
+    analysis.footnote("alone", {{"roles", list.records}},
+                      "Cycles an operation alone, loop included: {}.", join(list.texts, ", "));
 }
 
 void explain_sharers(Analysis& analysis) {
     const std::size_t sharing = analysis.rows.count(sharers > 0);
-    analysis.note("sharers",
-                  fmt::format("{} of {} would share a scheduler with a working warp. How a "
-                              "scheduler divides its turns has no model: it must be measured.",
-                              count_text(sharing), counted(analysis.rows.size(), "warp")),
-                  {{"warps", sharing}});
+    analysis.note("sharers", {{"warps", sharing}},
+                  "{} of {} would share a scheduler with a working warp. How a scheduler divides "
+                  "its turns has no model: it must be measured.",
+                  count_text(sharing), counted(analysis.rows.size(), "warp"));
 }
 
 }  // namespace gpuprobe::warp

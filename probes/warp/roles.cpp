@@ -13,29 +13,24 @@ kernels::Task task_of(WarpRole role) {
 }
 
 Mix parse_mix(std::string_view text) {
+    const std::string quoted = in_quotes(text);
     Mix mix;
     for (const std::string_view item : split(text, '+')) {
         const std::vector<std::string_view> parts = split(item, '*');
-        if (parts.size() > 2 || trim(parts.front()).empty() || trim(parts.back()).empty()) {
-            throw bad_input(in_quotes(text) +
-                            " is not a mix; write it like independent_alu*3+global_load");
-        }
+        refuse_if(parts.size() > 2 || trim(parts.front()).empty() || trim(parts.back()).empty(),
+                  "{} is not a mix; write it like independent_alu*3+global_load", quoted);
         const auto role = from_name<WarpRole>(canonical(parts.front()));
         if (!role) {
             throw bad_input(unknown_name("role", trim(parts.front()), one_of<WarpRole>().choices));
         }
         const std::int64_t count = parts.size() == 2 ? parse_integer(parts.back()) : 1;
-        if (count < 1) {
-            throw bad_input("the count in " + in_quotes(trim(item)) + " must be 1 or more");
-        }
-        if (count > kernels::most_warps - std::ssize(mix)) {
-            throw bad_input(in_quotes(text) + " has more than the 32 warps that a block holds");
-        }
+        refuse_if(count < 1, "the count in {} must be 1 or more", in_quotes(trim(item)));
+        refuse_if(count > kernels::most_warps - std::ssize(mix),
+                  "{} has more than the 32 warps that a block holds", quoted);
         mix.insert(mix.end(), count, *role);
     }
-    if (std::ranges::count(mix, WarpRole::idle) == std::ssize(mix)) {
-        throw bad_input("every warp of " + in_quotes(text) + " is idle; give one some work");
-    }
+    refuse_if(std::ranges::count(mix, WarpRole::idle) == std::ssize(mix),
+              "every warp of {} is idle; give one some work", quoted);
     return mix;
 }
 

@@ -1,7 +1,6 @@
 #include "probes/warp/races.hpp"
 
 namespace gpuprobe::warp::scheduler_map {
-namespace {
 
 /// Some 400 steps: enough for a factor of two, and there are 528 races.
 constexpr int budget_cycles = 100'000;
@@ -25,14 +24,12 @@ const Derived scheduler("scheduler", "", "the warp's group, numbered as they are
 void choose_rows(Plan& plan) {
     plan.set(one, integers_below(plan.params[block_warps]));
     plan.set(other, integers_below(plan.params[block_warps]));
-    plan.add_grid();
 }
 
 void predict(const Params& params, const Rows& rows) {
-    if (const Row row = rows.find(larger(one, other) >= params[block_warps])) {
-        throw bad_input(fmt::format("rows[{}]: there is no warp {} among {}", row.index(),
-                                    row[larger(one, other)], counted(params[block_warps], "warp")));
-    }
+    const Row beyond = rows.find(larger(one, other) >= params[block_warps]);
+    refuse_if(beyond != Row{}, "rows[{}]: there is no warp {} among {}", beyond.index(),
+              beyond[larger(one, other)], counted(params[block_warps], "warp"));
     rows.set(shares, one != other && (one - other) % schedulers_per_sm == 0);
 }
 
@@ -88,32 +85,25 @@ void expect_groups(Analysis& analysis, const std::vector<Rows>& groups, std::siz
 void note_groups(Analysis& analysis, const std::vector<Rows>& groups) {
     const std::size_t count = groups.size();
     const double slowed = analysis.rows.where(slowdown > least_interference).median(slowdown);
-    Strings parts;
-    std::vector<Record> records;
+    Listing list;
     for (const Rows& group : groups) {
-        parts.push_back(ranges_text(group.distinct(one), 4));
-        records.push_back(
-            {{"scheduler", records.size()}, {"warps", ranges_text(group.distinct(one), SIZE_MAX)}});
+        list.add(group.ranges(one, 4),
+                 {{"scheduler", list.records.size()}, {"warps", group.ranges(one)}});
     }
-    analysis.note("schedulers",
-                  fmt::format("{}, with warps {}. Two warps on one take {:.2f} times as long.",
-                              counted(count, "scheduler"), join(parts, "; "), slowed),
-                  {{"count", count}, {"groups", records}, {"slowdown", slowed}});
-    analysis.fact({Topic::schedulers,
-                   "sm.schedulers",
-                   {{"warps", analysis.params[block_warps]}},
-                   static_cast<double>(count),
-                   "schedulers",
-                   0,
+    analysis.note("schedulers", {{"count", count}, {"groups", list.records}, {"slowdown", slowed}},
+                  "{}, with warps {}. Two warps on one take {:.2f} times as long.",
+                  counted(count, "scheduler"), join(list.texts, "; "), slowed);
+    const Record conditions{{"warps", analysis.params[block_warps]}};
+    analysis.fact({Topic::schedulers, "sm.schedulers", conditions, static_cast<double>(count),
+                   "schedulers", 0,
                    fmt::format("{} on an SM; two FMA warps on one take {}x as long", count,
                                number_text(slowed, 2))});
     const Rows pairs = analysis.rows.with({own_slot, other_slot}).where(one < other);
     const std::size_t agreeing =
         pairs.count(((own_slot - other_slot) % count == 0) == (slowdown > least_interference));
-    analysis.note("slots",
-                  fmt::format("%warpid modulo {} tells who interferes in {} of {}.", count,
-                              count_text(agreeing), counted(pairs.size(), "pair")),
-                  {{"pairs", pairs.size()}, {"agreeing", agreeing}});
+    analysis.note("slots", {{"pairs", pairs.size()}, {"agreeing", agreeing}},
+                  "%warpid modulo {} tells who interferes in {} of {}.", count,
+                  count_text(agreeing), counted(pairs.size(), "pair"));
 }
 
 void analyse(Analysis& analysis) {
@@ -148,14 +138,13 @@ void analyse(Analysis& analysis) {
     if (groups.size() < warps) {
         note_groups(analysis, groups);
     } else {
-        analysis.note("no_effect", "No effect found: no two of these " + counted(warps, "warp") +
-                                       " slow each other.");
+        analysis.note("no_effect", {}, "No effect found: no two of these {} slow each other.",
+                      counted(warps, "warp"));
     }
 }
 
 const Registration registration{{
     .name = "warp_scheduler_map",
-    .family = "warp",
     .question = "How many schedulers has an SM, and which warps share one?",
     .reading =
         "Two warps run independent FMAs while the rest of the block idles. A bright cell is a "
@@ -168,20 +157,11 @@ const Registration registration{{
     .predict = predict,
     .measure = measure,
     .analyse = analyse,
-    .explain_model =
-        [](Analysis& analysis) {
-            analysis.note(
-                "sharers",
-                "The model deals warps to four schedulers in turn. A run does not assume it.");
-        },
-    .view = {.charts = {{.kind = Chart::Kind::heat_map,
-                         .values = {slowdown},
-                         .x = other,
-                         .y = one,
-                         .model = {shares},
-                         .corner = true}},
-             .listed = {one, other, shares, rate, slowdown}},
+    .explain_model = model_note(
+        "sharers", "The model deals warps to four schedulers in turn. A run does not assume it."),
+    .view =
+        {.charts = {heat_map(other, one, slowdown).predicted({shares}).with(&Chart::corner, true)},
+         .listed = {one, other, shares, rate, slowdown}},
 }};
 
-}  // namespace
 }  // namespace gpuprobe::warp::scheduler_map

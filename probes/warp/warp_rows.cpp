@@ -33,7 +33,7 @@ void expect_scheduler_laws(Analysis& analysis, const Rows& warps) {
 }
 
 void expect_role_laws(Analysis& analysis, const Rows& working, const Rows& unhindered) {
-    const auto roles = working.by_value([](Row row) { return static_cast<int>(role_at(row)); });
+    const auto roles = by_role(working);
     for (const Rows& rows : roles) {
         const std::string& name = rows[0][role];
         const bool is_global = role_at(rows[0]) == global_load;
@@ -70,10 +70,8 @@ void WarpTable::predict(const Rows& rows) const {
         const Mix mix = mix_at(race[0]);
         for (const Row row : race) {
             const std::size_t own = row[warp_index];
-            if (own >= mix.size()) {
-                throw bad_input(fmt::format("rows[{}]: there is no warp {} among {}", row.index(),
-                                            own, counted(mix.size(), "warp")));
-            }
+            refuse_if(own >= mix.size(), "rows[{}]: there is no warp {} among {}", row.index(), own,
+                      counted(mix.size(), "warp"));
             row.set(role, name_of(mix[own]));
             row.set(sharers,
                     std::ranges::count_if(first_indices(mix.size()), [&](std::size_t other) {
@@ -130,10 +128,12 @@ std::vector<Rows> WarpTable::analyse(Analysis& analysis) const {
     }
     if (!races.empty()) {
         expect_equal_progress(analysis, unhindered, mix_axes);
-        for (const Rows& warps : races | std::views::transform(by_scheduler) | std::views::join) {
-            expect_scheduler_laws(analysis, warps);
+        for (const Rows& race : races) {
+            analysis.for_each(by_scheduler(race), expect_scheduler_laws);
         }
+
         expect_role_laws(analysis, working, unhindered);
+        note_alone(analysis, working);
     }
     return races;
 }

@@ -39,24 +39,34 @@ void Analysis::skip(std::string id, std::string reason) {
     }
 }
 
-void Analysis::note(std::string id, std::string text, Values values, const Record& more) {
-    values.insert(values.end(), more.begin(), more.end());
-    result_->findings.insert(result_->findings.begin() + notes_++,
-                             {std::move(id), std::move(text), std::move(values)});
-}
-
-void Analysis::footnote(std::string id, std::string text, Values values) {
-    result_->findings.push_back({std::move(id), std::move(text), std::move(values)});
+void Analysis::add_note(Row row, const std::string& id, const std::vector<Evidence>& values,
+                        std::string text, bool is_footnote) {
+    Finding finding{id, std::move(text)};
+    for (const Evidence& one : values) {
+        const Values own =
+            one.column.empty() ? one.values : Evidence(row.record({one.column})).values;
+        finding.values.insert(finding.values.end(), own.begin(), own.end());
+    }
+    std::vector<Finding>& all = result_->findings;
+    all.insert(is_footnote ? all.end() : all.begin() + notes_++, std::move(finding));
 }
 
 void Analysis::fact(Fact entry) {
     result_->facts.push_back(std::move(entry));
 }
 
-void Analysis::fact(Topic topic, std::string id, Row row, const Metric& metric, Record conditions,
-                    std::string text) {
-    fact({topic, std::move(id), std::move(conditions), row[metric], metric.column.unit,
-          std::fmax(row[metric.spread], 0), std::move(text)});
+void Analysis::fact(Topic topic, const std::string& id, const Rows& of, const Metric& metric,
+                    const Strings& columns, const std::string& text, const Record& further) {
+    for (const Row row : of) {
+        fact({topic, id, row.record(columns) + further, row[metric], metric.column.unit,
+              std::fmax(row[metric.spread], 0), text});
+    }
+}
+
+std::function<void(Analysis&)> model_note(std::string id, std::string text) {
+    return [id = std::move(id), text = std::move(text)](Analysis& analysis) {
+        analysis.note(id, {}, text);
+    };
 }
 
 bool baseline_is_required(const Params& params) {

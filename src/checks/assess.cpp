@@ -134,6 +134,9 @@ Result reassess(const Probe& probe, Result stored, std::span<const Baseline> bas
         for (const std::string& name : axis_names(planned)) {
             require_valid_axis(probe, stored.table, name);
         }
+        if (probe.validate) {
+            probe.validate(stored.params, Rows(stored.table));
+        }
         absent = absent_rows(planned, stored.table);
     }
     predict(probe, stored.params, stored.table);
@@ -160,7 +163,7 @@ Result prediction(const Probe& probe, const Params& params) {
     if (probe.explain_model) {
         probe.explain_model(analysis);
     } else {
-        analysis.note("no_model",
+        analysis.note("no_model", {},
                       "Only a measurement can answer this. The rows are those of a typical GPU.");
     }
     result.table.remove_columns(Role::measured);

@@ -16,9 +16,10 @@ Metric::Metric(std::string name, std::string unit, std::string help, const std::
     column.by_events = timer == TimedBy::events;
 }
 
-Metric latency_metric(const std::string& stem, std::string help, Tolerance tolerance) {
-    return {stem + "_cycles",        "cycles",      std::move(help),
-            stem + "_spread_cycles", Better::lower, tolerance};
+Metric latency_metric(const std::string& stem, std::string help, Tolerance tolerance,
+                      const std::string& suffix) {
+    return {stem + "_cycles" + suffix,        "cycles",      std::move(help),
+            stem + "_spread_cycles" + suffix, Better::lower, tolerance};
 }
 
 Metric bandwidth_metric(const std::string& prefix, std::string help, double relative_tolerance) {

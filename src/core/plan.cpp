@@ -64,6 +64,7 @@ void Plan::set(Setting values) {
 }
 
 std::size_t Plan::add_grid(const Formula& test) {
+    has_grid_ = true;
     std::vector<const Setting*> settings;
     double count = 1;
     for (const Column& axis : axes_.columns()) {
@@ -108,8 +109,12 @@ Table planned_axes(const Probe& probe, const Params& params, const FindDevice& f
     Plan plan(params, probe.columns.all, [&] { return plausible(find_device()); });
     if (probe.plan) {
         probe.plan(plan);
-    } else {
+    }
+    if (!plan.has_grid()) {
         plan.add_grid();
+    }
+    if (probe.validate) {
+        probe.validate(params, plan.rows());
     }
     return plan.axes();
 }

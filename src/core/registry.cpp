@@ -1,6 +1,7 @@
 #include "core/registry.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include "gpuprobe/text.hpp"
@@ -45,6 +46,13 @@ const Probe& register_probe(Probe probe) {
     complete(probe);
     const auto place = std::ranges::lower_bound(registered(), probe.name, {}, &Probe::name);
     return *registered().insert(place, std::move(probe));
+}
+
+Registration::Registration(Probe probe, const char* file) {
+    if (probe.family.empty()) {
+        probe.family = std::filesystem::path(file).parent_path().filename();
+    }
+    register_probe(std::move(probe));
 }
 
 ProbeMaker::ProbeMaker(const std::string& name, std::function<Probe(const std::string&)> make) {

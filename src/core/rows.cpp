@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "gpuprobe/statistics.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -118,6 +119,10 @@ Reals Rows::distinct(const Formula& figure) const {
     std::ranges::sort(all);
     all.erase(std::ranges::unique(all).begin(), all.end());
     return all;
+}
+
+std::string Rows::ranges(const Formula& figure, std::size_t most_parts) const {
+    return ranges_text(distinct(figure), most_parts);
 }
 
 double Rows::sum(const Formula& figure) const {

@@ -48,9 +48,9 @@ std::vector<Estimate> Bench::sample(std::size_t points, const TakeRound& take_ro
                         gpu_->log());
 }
 
-Sampling Bench::repeats() const {
+Sampling Bench::repeats(bool all) const {
     const int most = params[repeats_parameter("3")];
-    return {Statistic::median, std::max((most + 1) / 2, 3), most};
+    return {Statistic::median, all ? most : std::max((most + 1) / 2, 3), most};
 }
 
 Estimate Bench::repeat(const std::function<double(std::uint32_t)>& take) {

@@ -93,15 +93,17 @@ std::uint64_t stream_sum(std::int64_t bytes, std::uint32_t salt) {
     return half(0) + (half(1) << 32U);
 }
 
+Action checked_read(const Workspace& space, kernels::StreamShape shape) {
+    return checksummed(
+        stream_over(kernels::StreamOp::read, space.data(), nullptr, space.bytes(), shape),
+        kernels::launch_stream, stream_sum(space.bytes()));
+}
+
 Action evictor(Bench& bench) {
     const auto space =
         std::make_shared<Workspace>(bench, 3 * bench.device().l2_bytes, "emptying L2");
-    const auto checksum = std::make_shared<Checksum>();
     fill(space->data(), space->bytes());
-    const Action read = checksum->verified(
-        stream_over(kernels::StreamOp::read, space->data(), nullptr, space->bytes()),
-        kernels::launch_stream, stream_sum(space->bytes()));
-    return [space, checksum, read] { read(); };
+    return [space, read = checked_read(*space)] { read(); };
 }
 
 }  // namespace gpuprobe

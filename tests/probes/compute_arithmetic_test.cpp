@@ -13,7 +13,6 @@ namespace gpuprobe::compute {
 namespace {
 
 using kernels::Body;
-using kernels::Operation;
 using kernels::Span;
 using ::testing::Contains;
 using ::testing::ElementsAre;

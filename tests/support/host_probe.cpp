@@ -64,7 +64,7 @@ Probe doubling(std::string name) {
         .parameters = {mode, delay_ms},
         .measure = measure,
         .analyse = [](Analysis& of) { of.expect("host.twice", close_to(twice, 2 * n, {0.1})); },
-        .view = {.charts = {{.kind = Chart::Kind::bars, .values = {twice}}}},
+        .view = {.charts = {bars(twice)}},
     };
 }
 
