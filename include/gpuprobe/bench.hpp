@@ -34,7 +34,7 @@ class Bench {
     /// The rows that have no reason, in the order in which to measure them.
     [[nodiscard]] Rows shuffled_rows() const;
     /// Measures and publishes those one by one.
-    void each_row(const std::function<void(Row)>& measure);
+    void each_row(const std::function<void(Row)>& measure) const;
     /// Sends rows to the runner, so that a time-out does not lose them. Timers do it themselves.
     void publish(const Rows& measured) const { publish_(measured); }
 

@@ -20,7 +20,9 @@ struct Formula {
     Formula(const Metric& metric);
     template <std::invocable<Row> Function>
     Formula(Function function)
-        : value([function](Row row) { return static_cast<double>(function(row)); }) {}
+        : value([function = std::move(function)](Row row) {
+              return static_cast<double>(function(row));
+          }) {}
     // NOLINTEND(*-explicit-*)
 
     std::function<double(Row)> value;

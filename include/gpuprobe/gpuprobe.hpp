@@ -11,6 +11,7 @@
 #include <map>
 #include <numeric>
 #include <ranges>
+#include <unordered_map>
 #include <utility>
 
 #include "gpuprobe/analysis.hpp"

@@ -30,7 +30,7 @@ struct Probe {
     std::function<void(const Params&, const Rows&)> validate{};
     /// Fills the predicted columns.
     std::function<void(const Params&, const Rows&)> predict{};
-    /// Fills the measured columns, or gives a row a reason.
+    /// Fills the measured columns, or gives a row a reason. It sees no others but the axes.
     std::function<void(Bench&)> measure{};
     std::function<void(Analysis&)> analyse{};
     /// The findings of a prediction. By default it says that there is no model.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <ranges>
 #include <vector>
 
 #include "gpuprobe/formula.hpp"
@@ -71,8 +72,12 @@ class Rows : public std::vector<Row> {
 
 /// What `convert` makes of each item.
 template <class Items, class Convert>
-auto each(const Items& items, Convert convert) {
-    std::vector<std::decay_t<std::invoke_result_t<Convert, decltype(*items.begin())>>> converted;
+auto each(const Items& items, const Convert& convert) {
+    std::vector<std::decay_t<std::invoke_result_t<const Convert&, decltype(*items.begin())>>>
+        converted;
+    if constexpr (std::ranges::sized_range<const Items>) {
+        converted.reserve(std::ranges::size(items));
+    }
     for (const auto& item : items) {
         converted.push_back(std::invoke(convert, item));
     }

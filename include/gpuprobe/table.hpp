@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <span>
 #include <string>
@@ -100,7 +101,7 @@ class Table {
     /// Takes the cells of `other`'s column of that name, which has as many rows.
     void copy_column(const Table& other, std::string_view name);
     void copy_row(std::size_t from, std::size_t to);
-    void remove_columns(Role role);
+    void remove_columns_if(const std::function<bool(const Column&)>& test);
 
     /// Rounds to what a file holds, so that judging a file repeats judging the run.
     void round_numbers();

@@ -76,8 +76,8 @@ class Timer {
   private:
     struct Task {
         Rows rows;
-        std::size_t first;
-        double extra;
+        std::size_t first = 0;
+        double extra = missing;
         Store store;
     };
 

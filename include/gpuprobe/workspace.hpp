@@ -37,7 +37,10 @@ kernels::Stream stream_over(kernels::StreamOp op, const void* from, void* to, st
 /// With `kernels::word_at`.
 void fill(void* to, std::int64_t bytes, std::uint32_t salt = 0,
           kernels::StreamShape shape = {512, 4});
-/// What a stream adds up in one iteration over that.
+/// The same in the host's memory, and whether that holds it.
+void fill_on_host(std::span<std::uint32_t> words, std::uint32_t salt);
+bool is_filled(std::span<const std::uint32_t> words, std::uint32_t salt);
+/// What a stream adds up in one iteration over what was filled.
 std::uint64_t stream_sum(std::int64_t bytes, std::uint32_t salt = 0);
 
 /// A launch that reads all of a workspace that was filled with the salt 0. Its sum is verified.
@@ -60,6 +63,7 @@ Action checksummed(Arguments arguments, Launch launch, std::uint64_t expected) {
     cuda_check(launch(arguments));
     verify(total->download(1).front() == expected);
     arguments.verifying = false;
+    // NOLINTNEXTLINE(*.Padding): a launch may hold a tensor map, which is aligned to 128 bytes
     return [arguments, launch, total] { cuda_check(launch(arguments)); };
 }
 

@@ -10,18 +10,11 @@ namespace gpuprobe::kernels {
 /// inside the next timed region.
 using Ticks = std::uint32_t;
 
-/// How often a timing is repeated, in a kernel or by the sampler. Only its own spread asks for
-/// more, never its value.
+/// How often a timing is repeated. Only its own spread asks for more, never its value.
 struct Sampling {
     int least_samples;
     int most_samples;
-    float steady_spread;  ///< for each operation
-
-    [[nodiscard]] __host__ __device__ bool wants_more(int samples, float spread,
-                                                      float operations = 1) const {
-        return samples < least_samples ||
-               (samples < most_samples && spread > steady_spread * operations);
-    }
+    float steady_spread;  ///< ticks per operation
 };
 
 /// The two least of a series. A disturbance only ever adds time, so the least is the estimate,
@@ -56,7 +49,9 @@ struct Slope {
     }
     [[nodiscard]] __host__ __device__ float spread() const { return gap() / extra_operations; }
     [[nodiscard]] __host__ __device__ bool wants_more(const Sampling& sampling) const {
-        return sampling.wants_more(samples, gap(), extra_operations);
+        return samples < sampling.least_samples ||
+               (samples < sampling.most_samples &&
+                gap() > sampling.steady_spread * extra_operations);
     }
 
   private:

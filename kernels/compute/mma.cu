@@ -47,6 +47,10 @@ __device__ __forceinline__ void mma([[maybe_unused]] std::uint32_t (&d)[4],
 
 template <Dtype Type, int Words, Body Of>
 __global__ void __launch_bounds__(1024) compute_mma(Tensor tensor) {
+    constexpr bool is_emulated = Type == Dtype::e4m3 && emulates_fp8_mma(architecture / 10);
+    if constexpr (is_emulated && Of != Body::wide) {
+        __trap();  // it is several instructions, and so has no latency to time
+    }
     constexpr int chains = mma_shape(Of).chains;
     constexpr int length = mma_shape(Of).length;
     // Four lanes share a row of A and a column of B.
@@ -63,7 +67,7 @@ __global__ void __launch_bounds__(1024) compute_mma(Tensor tensor) {
     time_loop(tensor.loop, [&] {
 #pragma unroll
         for (int i = 0; i < length * chains; ++i) {
-            if constexpr (Type == Dtype::e4m3 && emulates_fp8_mma(architecture / 10)) {
+            if constexpr (is_emulated) {
                 b[0] += tensor.zero;
             }
             mma<Type, Words>(d[i % chains], a, b);

@@ -14,7 +14,7 @@ struct Residence {
 };
 
 inline Residence residence_of(std::span<const kernels::Span> spans) {
-    std::map<std::uint32_t, std::vector<std::pair<std::uint64_t, std::uint64_t>>> by_sm;
+    std::unordered_map<std::uint32_t, std::vector<std::pair<std::uint64_t, std::uint64_t>>> by_sm;
     for (const kernels::Span& span : spans) {
         by_sm[span.sm].emplace_back(span.start.cycles, span.end.cycles);
     }

@@ -18,6 +18,7 @@ const Derived roof("roof_tflops", "TFLOP/s",
 const Derived gb_per_s("gb_per_s", "GB/s", "read from DRAM");
 const Measured per_cycle("flops_per_cycle_per_sm", "flops/cycle", "tflops by the SM's clock");
 const Measured buffer("buffer_bytes", "bytes", "that the launch reads");
+const Formula flops_per_byte = 2 * fmas / when(dtype == "f64", 8, 4);
 
 template <class T>
 Period period_after(int steps) {
@@ -55,7 +56,7 @@ void measure(Bench& bench) {
             timer.add(row, {checksummed(kernel, kernels::launch_roof, sum), evict},
                       [&, row, words](const Estimate& ms) {
                           row.set(buffer, 8 * words);
-                          store_rate(row, tflops, 1e-9 * row[buffer * intensity])(ms);
+                          store_rate(row, tflops, 1e-9 * row[buffer * flops_per_byte])(ms);
                           row.set(per_cycle, 1e6 * tflops / (clock_mhz * sms));
                           row.set(pin_rate, bench.pin_gb_per_s());
                       });
@@ -132,8 +133,7 @@ const Registration registration{{
         "where those two lines cross: a kernel with fewer FLOP a byte gains only by moving less.",
     .columns = {dtype, fmas, intensity, tflops, roof, gb_per_s, per_cycle, pin_rate, buffer,
                 clock_mhz},
-    .predict = [](const Params&,
-                  const Rows& rows) { rows.set(intensity, 2 * fmas / when(dtype == "f64", 8, 4)); },
+    .predict = [](const Params&, const Rows& rows) { rows.set(intensity, flops_per_byte); },
     .measure = measure,
     .analyse = analyse,
     .view = {.charts = {curves(intensity, {tflops}).following(fmas).against({roof}).loglog()},

@@ -37,12 +37,14 @@ const std::vector<TensorShape>& tensor_shapes() {
     return all;
 }
 
-TensorOperand tensor_operand(const TensorShape& shape, int rows, bool exact) {
+const TensorOperand& tensor_operand(const TensorShape& shape, int rows, bool exact) {
     constexpr std::array formats{f16_format, bf16_format, f32_format, FloatFormat{}, e4m3_format};
     const bool is_integer = shape.dtype == Dtype::s8;
     std::mt19937 random(rows);
-    TensorOperand operand{std::vector<std::uint32_t>(std::size_t{operand_words} * rows)};
-    for (int i = 0; i < rows * operand_words * shape.per_word; ++i) {
+    static std::map<std::tuple<Dtype, int, bool>, TensorOperand> made;
+    TensorOperand& operand = made[{shape.dtype, rows, exact}];
+    operand.words.resize(std::size_t{operand_words} * rows);
+    for (auto i = std::ssize(operand.elements); i < rows * operand_words * shape.per_word; ++i) {
         const double share = 0.02 + 0.97 * 0x1p-32 * static_cast<double>(random());
         const double full = is_integer ? 128 * share : share;
         const double size = exact ? 1 + std::round(share) : full;
@@ -57,8 +59,8 @@ TensorOperand tensor_operand(const TensorShape& shape, int rows, bool exact) {
 
 std::vector<std::uint64_t> tensor_results(const TensorShape& shape, kernels::Body body,
                                           int iterations) {
-    const Reals a = tensor_operand(shape, kernels::most_rows_of_a, true).elements;
-    const Reals b = tensor_operand(shape, kernels::most_columns_of_b, true).elements;
+    const Reals& a = tensor_operand(shape, kernels::most_rows_of_a, true).elements;
+    const Reals& b = tensor_operand(shape, kernels::most_columns_of_b, true).elements;
     const std::ptrdiff_t stride = std::ptrdiff_t{operand_words} * shape.per_word;
     const std::ptrdiff_t k = std::ptrdiff_t{shape.k_words} * shape.per_word;
     const auto [chains, length] = shape.body(body);

@@ -42,7 +42,7 @@ struct TensorOperand {
 
 /// No element is zero. `exact` ones are 1 or 2 in size, so that even FP8's short sums lose no bit;
 /// the others fill their fractions, and so draw the power that real data does.
-TensorOperand tensor_operand(const TensorShape& shape, int rows, bool exact);
+const TensorOperand& tensor_operand(const TensorShape& shape, int rows, bool exact);
 /// What each thread of one instruction must store after that many iterations on exact operands.
 std::vector<std::uint64_t> tensor_results(const TensorShape& shape, kernels::Body body,
                                           int iterations);

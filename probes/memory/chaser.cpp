@@ -70,10 +70,9 @@ double Chaser::l2_cycles(std::uint32_t smid, int timed_rounds) {
 std::uint32_t Chaser::typical_smid() {
     // A process measures one GPU, so its probes share the search.
     static const std::uint32_t typical = [&] {
-        std::vector<std::pair<double, std::uint32_t>> ranked;
-        for (const std::uint32_t smid : smids_) {
-            ranked.emplace_back(bench_->sample_once([&] { return l2_cycles(smid, 32); }), smid);
-        }
+        auto ranked = each(smids_, [&](std::uint32_t smid) {
+            return std::pair(bench_->sample_once([&] { return l2_cycles(smid, 32); }), smid);
+        });
         std::erase_if(ranked, [](const auto& one) { return is_missing(one.first); });
         std::ranges::sort(ranked);
         return ranked.empty() ? smids_.front() : ranked[ranked.size() / 2].second;

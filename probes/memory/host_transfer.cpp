@@ -58,16 +58,11 @@ void measure_copy(Bench& bench, Row row, std::uint32_t* host, std::byte* device)
         }
     };
     const std::span words(host, (size + 3) / 4);
-    const auto salt = static_cast<std::uint32_t>(row.index() + 1);
-    std::ranges::generate(words, [salt, i = 0U]() mutable { return kernels::word_at(i++, salt); });
+    fill_on_host(words, static_cast<std::uint32_t>(row.index() + 1));
     move(true);
     std::memset(host, 0, size);
     move(false);
-    std::uint32_t wrong = 0;
-    for (std::uint32_t i = 0; i < words.size(); ++i) {
-        wrong |= words[i] ^ kernels::word_at(i, salt);
-    }
-    verify(wrong == 0);
+    verify(is_filled(words, static_cast<std::uint32_t>(row.index() + 1)));
 }
 
 void measure(Bench& bench) {

@@ -11,9 +11,10 @@ std::string formula_text(const std::string& quantity, const Fit& fit) {
     std::string text;
     for (std::size_t term = 0; term < most_terms; ++term) {
         const std::string size = number_text(std::abs(fit.coefficients[term]), 1);
-        const std::string sign = fit.coefficients[term] < 0 ? " -" : " +";
-        text +=
-            size == "0" ? "" : sign + (term > 0 && size == "1" ? "" : " " + size) + symbols[term];
+        const std::string factor = term > 0 && size == "1" ? "" : " " + size;
+        text += size == "0" ? ""
+                            : fmt::format(" {}{}{}", fit.coefficients[term] < 0 ? '-' : '+', factor,
+                                          symbols[term]);
     }
     return text.empty() ? "0" : (text[1] == '-' ? "-" : "") + text.substr(3);
 }

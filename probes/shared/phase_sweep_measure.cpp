@@ -13,10 +13,11 @@ constexpr double event_extra_cycles = 140'000;
 /// The fastest or the slowest of a cell's patterns that the model calls alike. Whatever the law
 /// turns out to be, the cell's worst pattern is one of these.
 struct Extreme {
-    Row row;
-    std::size_t pattern = 0;
+    std::ptrdiff_t pattern = 0;
     FitPoint point;
 };
+/// Those of each row.
+using Extremes = std::vector<std::vector<Extreme>>;
 
 /// Some cells with all their patterns, and what the model says of each.
 struct Batch {
@@ -40,7 +41,7 @@ struct Batch {
         }
         patterns.resize(firsts.back());
         wavefronts.resize(firsts.back());
-        parallel_for(rows.size(), 1 + rows.size() * 4096 / (firsts.back() + 1), [&](std::size_t i) {
+        parallel_for(rows.size(), 1 + rows.size() / 32, [&](std::size_t i) {
             std::size_t next = firsts[i];
             std::uint8_t passes = 0;
             cell_at(params, rows[i]).for_each_pattern([&](const Lanes& lanes, bool begins_stretch) {
@@ -54,8 +55,8 @@ struct Batch {
     }
 
     /// Gives the rows that it filled.
-    Rows record(std::vector<Extreme>& extremes) const {
-        for (std::size_t i = 0; i < rows.size() && !latencies.empty(); ++i) {
+    Rows record(Extremes& extremes) const {
+        parallel_for(latencies.empty() ? 0 : rows.size(), 1 + rows.size() / 32, [&](std::size_t i) {
             const auto cell = std::span(latencies).subspan(firsts[i], firsts[i + 1] - firsts[i]);
             std::array<std::array<const PatternTiming*, 2>, warp_lanes + 1> by_wavefronts{};
             double sum = 0;
@@ -68,9 +69,8 @@ struct Batch {
             for (const PatternTiming* one : by_wavefronts | std::views::join) {
                 if (one != nullptr) {
                     const double modelled = wavefronts[one - latencies.data()];
-                    extremes.push_back({rows[i],
-                                        static_cast<std::size_t>(one - cell.data()),
-                                        {{1, modelled}, one->cycles}});
+                    extremes[rows[i].index()].push_back(
+                        {one - cell.data(), {{1, modelled}, one->cycles}});
                 }
             }
             const auto highest = [&](auto member) {
@@ -81,7 +81,7 @@ struct Batch {
             rows[i].set(least, std::ranges::min(cell, {}, &PatternTiming::cycles).cycles);
             rows[i].set(most, highest(&PatternTiming::cycles));
             rows[i].set(samples, highest(&PatternTiming::samples));
-        }
+        });
         return latencies.empty() ? Rows{} : rows;
     }
 
@@ -102,18 +102,18 @@ struct Batch {
 };
 
 /// Only when every cell is timed is there a law to be worst against.
-void name_worst_patterns(const Params& params, const std::vector<Extreme>& extremes) {
-    const Fit law = fit_law(each(extremes, &Extreme::point), chain_tolerance.absolute);
-    double worst = 0;
-    for (const auto& [row, pattern, point] : extremes) {
-        const double miss = std::abs(point.value - law.at(point.terms));
-        if (is_missing(row[worst_cycles]) || miss > worst + 1e-6) {
-            const std::size_t count = cell_at(params, row).phases;
-            worst = miss;
-            row.set(worst_warp, pattern / count);
-            row.set(worst_phase, pattern % count);
-            row.set(worst_cycles, point.value);
-        }
+void name_worst_patterns(Bench& bench, const Extremes& extremes) {
+    const Fit law =
+        fit_law(each(std::views::join(extremes), &Extreme::point), chain_tolerance.absolute);
+    for (const Row row : bench.rows.with({mean})) {
+        // Of those that differ only by rounding, the first.
+        const Extreme worst = std::ranges::max(extremes[row.index()], {}, [&](const Extreme& one) {
+            return std::round(1e5 * std::abs(one.point.value - law.at(one.point.terms)));
+        });
+        const auto [warp, phase] = std::div(worst.pattern, cell_at(bench.params, row).phases);
+        row.set(worst_warp, warp);
+        row.set(worst_phase, phase);
+        row.set(worst_cycles, worst.point.value);
     }
 }
 
@@ -126,8 +126,9 @@ void measure(Bench& bench) {
     Batch next;
     // While CUDA starts, on the guess that the GPU has room for every cell.
     auto guessed = std::async(std::launch::async, [&] {
+        current.patterns.resize(most_cell_patterns);  // faults its pages in
+        next.patterns.resize(most_cell_patterns);
         current.refill(params, waiting);
-        next.patterns.resize(current.firsts.back());  // faults its pages in
     });
     PatternTimer on_gpu(bench, event_extra_cycles);
     guessed.get();
@@ -137,7 +138,7 @@ void measure(Bench& bench) {
         waiting = bench.shuffled_rows();
         current.refill(params, waiting);
     }
-    std::vector<Extreme> extremes;
+    Extremes extremes(bench.rows.size());
     for (; !current.rows.empty(); std::swap(current, next)) {
         // While the GPU times one batch, the other is recorded and filled again.
         auto refilled = std::async(std::launch::async, [&] {
@@ -154,7 +155,7 @@ void measure(Bench& bench) {
         bench.publish(refilled.get());
     }
     next.record(extremes);
-    name_worst_patterns(params, extremes);
+    name_worst_patterns(bench, extremes);
 }
 
 }  // namespace gpuprobe::shared::phase_sweep

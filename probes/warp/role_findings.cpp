@@ -72,7 +72,7 @@ void note_sharing(Analysis& analysis, const std::vector<Rows>& races) {
 
 void note_alone(Analysis& analysis, const Rows& rows) {
     Listing list;
-    for (const Rows& own : by_role(rows)) {
+    for (const Rows& own : rows.by_value(role_at)) {
         const double rate = own[0][alone];
         list.add(
             own[0][role] + " " + rate_text(1 / rate),

@@ -33,7 +33,7 @@ void expect_scheduler_laws(Analysis& analysis, const Rows& warps) {
 }
 
 void expect_role_laws(Analysis& analysis, const Rows& working, const Rows& unhindered) {
-    const auto roles = by_role(working);
+    const auto roles = working.by_value(role_at);
     for (const Rows& rows : roles) {
         const std::string& name = rows[0][role];
         const bool is_global = role_at(rows[0]) == global_load;
@@ -85,8 +85,10 @@ void WarpTable::predict(const Rows& rows) const {
 void WarpTable::measure(Bench& bench) const {
     RaceTimer timer(
         bench, {bench.params[budget()], bench.params[memory] == "dram", curve != nullptr, true});
-    for (const Rows& rows : bench.rows.where(!(role == idle)).by({role})) {
-        timer.add_reference(rows, task_of(role_at(rows[0])), alone);
+    const auto own_role = [this](Row row) { return mix_at(row)[row[warp_index]]; };
+    const Rows working = bench.rows.where([&](Row row) { return own_role(row) != idle; });
+    for (const Rows& rows : working.by_value(own_role)) {
+        timer.add_reference(rows, task_of(own_role(rows[0])), alone);
     }
     for (const Rows& race : bench.shuffled_rows().by(race_axes)) {
         timer.add(race, each(mix_at(race[0]), task_of), [this, race](const RaceOutcome& outcome) {

@@ -49,9 +49,6 @@ inline std::vector<Rows> by_scheduler(const Rows& race) {
 inline WarpRole role_at(Row row) {
     return typed<WarpRole>(row[role]);
 }
-inline std::vector<Rows> by_role(const Rows& rows) {
-    return rows.by_value([](Row row) { return static_cast<int>(role_at(row)); });
-}
 
 /// How much each role loses beside others on its scheduler, and what it does alone.
 void note_sharing(Analysis& analysis, const std::vector<Rows>& races);

@@ -166,8 +166,9 @@ Result prediction(const Probe& probe, const Params& params) {
         analysis.note("no_model", {},
                       "Only a measurement can answer this. The rows are those of a typical GPU.");
     }
-    result.table.remove_columns(Role::measured);
-    result.table.remove_columns(Role::derived);
+    result.table.remove_columns_if([](const Column& column) {
+        return column.role == Role::measured || column.role == Role::derived;
+    });
     return result;
 }
 

@@ -1,5 +1,6 @@
 #include "checks/claims.hpp"
 
+#include <stdexcept>
 #include <utility>
 
 namespace gpuprobe {

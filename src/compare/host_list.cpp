@@ -24,6 +24,7 @@ regex_t compiled(const char* pattern) {
 /// Takes the match off the front of the text, and gives its groups. Throws if there is none.
 Strings take(const regex_t& expression, std::string_view& text, const char* expected) {
     std::array<regmatch_t, 4> places{{{0, static_cast<regoff_t>(text.size())}}};
+    // NOLINTNEXTLINE(*-stringview-data-usage): REG_STARTEND takes the length from `places`
     if (regexec(&expression, text.data(), places.size(), places.data(), REG_STARTEND) != 0) {
         throw bad_input(in_quotes(text) + " is not " + expected);
     }

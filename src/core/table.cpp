@@ -20,7 +20,9 @@ Table::Table(const std::vector<Column>& columns, std::size_t rows)
 Table::Cells& Table::cells(ColumnKey key) {
     const auto found = std::ranges::find(keys_, key);
     if (found == keys_.end()) {
-        throw std::logic_error("a probe uses a column that is not among its columns");
+        throw std::logic_error(
+            "a probe uses a column that is not among its columns, or that it cannot see while it "
+            "measures");
     }
     return cells_[found - keys_.begin()];
 }
@@ -104,9 +106,9 @@ void Table::copy_row(std::size_t from, std::size_t to) {
     }
 }
 
-void Table::remove_columns(Role role) {
+void Table::remove_columns_if(const std::function<bool(const Column&)>& test) {
     for (auto i = std::ssize(columns_) - 1; i >= 0; --i) {
-        if (columns_.begin()[i].role == role) {
+        if (test(columns_.begin()[i])) {
             columns_.erase(columns_.begin() + i);
             keys_.erase(keys_.begin() + i);
             cells_.erase(cells_.begin() + i);

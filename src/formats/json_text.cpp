@@ -30,7 +30,7 @@ std::string strict_json(std::string text) {
     for (std::size_t at = 0; at < text.size(); ++at) {
         char& c = text[at];
         if (c == '"') {
-            while (++at < text.size() && text[at] != '"') {
+            for (++at; at < text.size() && text[at] != '"'; ++at) {
                 at += text[at] == '\\' ? 1 : 0;
             }
         } else if (c == '#' || c == '/') {

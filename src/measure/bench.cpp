@@ -14,9 +14,7 @@ const Device& Bench::device() {
 }
 
 int Bench::attribute(cudaDeviceAttr attribute) {
-    int value = 0;
-    cuda_check(cudaDeviceGetAttribute(&value, attribute, device().index), "cudaDeviceGetAttribute");
-    return value;
+    return gpu_->attribute(attribute);
 }
 
 double Bench::pin_gb_per_s() {
@@ -35,7 +33,7 @@ Rows Bench::shuffled_rows() const {
     return rows.admitted().shuffled(params[seed_parameter()]);
 }
 
-void Bench::each_row(const std::function<void(Row)>& measure) {
+void Bench::each_row(const std::function<void(Row)>& measure) const {
     for (const Row row : shuffled_rows()) {
         measure(row);
         publish(row);

@@ -15,6 +15,10 @@ namespace {
 /// Longer than a time slice, so that another process that wants the GPU shows.
 constexpr double look_ms = 3;
 
+bool is_recent(std::chrono::steady_clock::time_point look) {
+    return std::chrono::steady_clock::now() - look < std::chrono::milliseconds(40);
+}
+
 double mhz_of(const kernels::Watch& watch) {
     return 1e3 * static_cast<double>(watch.running_cycles) / static_cast<double>(watch.running_ns);
 }
@@ -38,9 +42,21 @@ const Device& Gpu::use() {
     if (!std::exchange(run_.begun, true)) {
         run_.power_limit_w =
             std::async(std::launch::async, nvml::power_limit_w, device.pci_address);
-        warm_up(look_at_health());
+        // In a suite, the look that ended the run before serves for this one too.
+        is_recent(last_look_) ? count_look() : look_at_health();
+        warm_up(mhz_of(last_seen_));
     }
     return device;
+}
+
+int Gpu::attribute(cudaDeviceAttr attribute) {
+    const int index = use().index;
+    if (!attributes_.contains(attribute)) {
+        int value = 0;
+        cuda_check(cudaDeviceGetAttribute(&value, attribute, index), "cudaDeviceGetAttribute");
+        attributes_.emplace(attribute, value);
+    }
+    return attributes_.at(attribute);
 }
 
 void Gpu::open(const Device& device) {
@@ -80,20 +96,25 @@ kernels::Watch Gpu::watch(double ms) {
     return seen;
 }
 
-double Gpu::look_at_health() {
-    const kernels::Watch seen = watch(look_ms);
-    run_.log.watched_ms += static_cast<double>(seen.running_ns + seen.lost_ns) / 1e6;
-    run_.log.lost_ms += static_cast<double>(seen.lost_ns) / 1e6;
-    run_.last_look = std::chrono::steady_clock::now();
-    if (seen.running_ns > 0) {
-        observe_clock(mhz_of(seen));
+void Gpu::look_at_health() {
+    last_seen_ = watch(look_ms);
+    last_look_ = std::chrono::steady_clock::now();
+    count_look();
+}
+
+void Gpu::count_look() {
+    run_.log.watched_ms += static_cast<double>(last_seen_.running_ns + last_seen_.lost_ns) / 1e6;
+    run_.log.lost_ms += static_cast<double>(last_seen_.lost_ns) / 1e6;
+    if (last_seen_.lost_ns == 0) {
+        run_.longest_quiet_ms = std::max(run_.longest_quiet_ms, look_ms);
     }
-    return mhz_of(seen);
+    if (last_seen_.running_ns > 0) {
+        observe_clock(mhz_of(last_seen_));
+    }
 }
 
 void Gpu::keep_watch() {
-    constexpr std::chrono::milliseconds interval{40};
-    if (std::chrono::steady_clock::now() - run_.last_look > interval) {
+    if (!is_recent(last_look_)) {
         look_at_health();
     }
 }

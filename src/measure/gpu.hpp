@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <future>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -24,6 +25,9 @@ class Gpu {
     /// The first call opens the GPU, and the first of each run looks at its health and warms it up.
     /// Throws an Error with `Exit::no_gpu` that says what is missing.
     const Device& use();
+
+    /// The driver is asked once, since some of these take it a millisecond.
+    int attribute(cudaDeviceAttr attribute);
 
     /// Keeps the GPU busy for a moment, so that what is launched next is queued before it starts.
     void hold_queue();
@@ -54,13 +58,13 @@ class Gpu {
         std::future<double> power_limit_w;
         SamplingLog log;
         double longest_quiet_ms = 0;  ///< of a watch that nothing interrupted
-        std::chrono::steady_clock::time_point last_look;
     };
 
     void open(const Device& device);
     void warm_up(double mhz);
-    /// Gives the clock.
-    double look_at_health();
+    void look_at_health();
+    /// Adds the last look to the run's health.
+    void count_look();
     kernels::Watch watch(double ms);
 
     int index_;
@@ -69,6 +73,9 @@ class Gpu {
     double steady_mhz_ = missing;
     std::optional<Device> device_;
     DeviceBuffer<kernels::Watch> watch_;
+    std::map<cudaDeviceAttr, int> attributes_;
+    std::chrono::steady_clock::time_point last_look_;
+    kernels::Watch last_seen_{};
     Run run_;
 };
 

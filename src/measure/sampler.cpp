@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "gpuprobe/statistics.hpp"
-#include "kernels/common/slope.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -85,11 +84,10 @@ struct PointSamples {
 
     [[nodiscard]] bool wants_more(const Sampling& sampling, int least_samples) const {
         const Estimate so_far = estimate_of(each(kept, &Sample::value), sampling.statistic);
-        // The rule of the kernels that sample themselves.
-        const kernels::Sampling rule{least_samples, sampling.most_samples,
-                                     static_cast<float>(sampling.steady.at(so_far.value))};
+        const auto count = std::ssize(kept);
+        const bool is_steady = so_far.spread <= sampling.steady.at(so_far.value);
         return attempts < most_attempts * sampling.most_samples &&
-               rule.wants_more(static_cast<int>(kept.size()), static_cast<float>(so_far.spread));
+               (count < least_samples || (count < sampling.most_samples && !is_steady));
     }
 
     Estimate conclude(const Sampling& sampling, SamplingLog& log) {

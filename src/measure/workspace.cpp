@@ -1,9 +1,11 @@
 #include "gpuprobe/workspace.hpp"
 
+#include <atomic>
 #include <bit>
 #include <memory>
 
 #include "gpuprobe/model/coalescing.hpp"
+#include "gpuprobe/parallel.hpp"
 #include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
@@ -18,6 +20,13 @@ std::string shortage(std::int64_t need, std::int64_t free) {
     return need <= free
                ? ""
                : "needs " + mib(need + (1 << 20) - 1) + " of memory, and " + mib(free) + " is free";
+}
+
+/// Calls `work(first, end)` for each MiB of so many words, on several threads.
+void in_pieces(std::size_t words, const std::function<void(std::size_t, std::size_t)>& work) {
+    constexpr std::size_t piece = 1 << 18;
+    parallel_for((words + piece - 1) / piece, 1,
+                 [&](std::size_t i) { work(i * piece, std::min(i * piece + piece, words)); });
 }
 
 }  // namespace
@@ -71,6 +80,26 @@ void fill(void* to, std::int64_t bytes, std::uint32_t salt, kernels::StreamShape
     if (stream.blocks > 0) {
         cuda_check(kernels::launch_stream(stream), "the launch that fills a buffer");
     }
+}
+
+void fill_on_host(std::span<std::uint32_t> words, std::uint32_t salt) {
+    in_pieces(words.size(), [words, salt](std::size_t first, std::size_t end) {
+        for (std::size_t i = first; i < end; ++i) {
+            words[i] = kernels::word_at(i, salt);
+        }
+    });
+}
+
+bool is_filled(std::span<const std::uint32_t> words, std::uint32_t salt) {
+    std::atomic<std::uint32_t> wrong_bits = 0;
+    in_pieces(words.size(), [&](std::size_t first, std::size_t end) {
+        std::uint32_t wrong = 0;
+        for (std::size_t i = first; i < end; ++i) {
+            wrong |= words[i] ^ kernels::word_at(i, salt);
+        }
+        wrong_bits |= wrong;
+    });
+    return wrong_bits == 0;
 }
 
 void fill_repeating(void* to, std::int64_t bytes, std::span<const std::byte> pattern) {

@@ -44,14 +44,17 @@ void move_rows(Mover& mover, Table& table, RowIndices& rows) {
     for (const std::string& name : measured_names(table)) {
         const CellType type = table.column(name).type;
         Table::Cells& cells = table.cells(column_key(name));
-        for (const std::size_t row : rows) {
-            if (type == CellType::number) {
-                mover.move(&cells.numbers.at(row), sizeof(double));
-            } else if (type == CellType::text) {
-                move_list(cells.texts.at(row));
-            } else {
-                move_list(cells.series.at(row));
+        if (type == CellType::number) {
+            Reals numbers = each(rows, [&](std::size_t row) { return cells.numbers.at(row); });
+            mover.move(numbers.data(), numbers.size() * sizeof(double));
+            for (std::size_t i = 0; i < rows.size(); ++i) {
+                cells.numbers[rows[i]] = numbers[i];
             }
+            continue;
+        }
+        for (const std::size_t row : rows) {
+            type == CellType::text ? move_list(cells.texts.at(row))
+                                   : move_list(cells.series.at(row));
         }
     }
 }

@@ -27,6 +27,11 @@ void measure(const Channel& channel, const JsonNode& request, Gpu& gpu) {
     }
     const Params params = resolve_params(spec.probe->parameters, spec.assignments);
     Table table = planned_table(*spec.probe, params, [&] { return gpu.describe(); });
+    // Nothing fills these here, so a probe that read one would measure with a missing value.
+    table.remove_columns_if([](const Column& column) {
+        return column.role != Role::axis && column.role != Role::measured &&
+               column.name != reason_column;
+    });
     const auto send = [&](const Rows& rows, const Health& health, bool is_last) {
         const std::optional<Device>& device = gpu.device();
         channel.send(Json::document({{"device", device ? device_json(*device) : Json()},

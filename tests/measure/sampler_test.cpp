@@ -85,7 +85,8 @@ TEST(Sampler, AColdStartIsDroppedAndIsNoLostTime) {
 TEST(Sampler, TimeSlicesThatAgreeAreNotTakenForTheFigure) {
     // Point 1 is interrupted alike in its first nine samples. Point 0 shows that someone is there.
     const auto script = [](std::size_t point, int round) {
-        return event((point == 1 ? round < 9 : round == 1) ? 3 : 1);
+        const bool is_interrupted = point == 1 ? round < 9 : round == 1;
+        return event(is_interrupted ? 3 : 1);
     };
     const Scripted run = sampled(2, script);
     EXPECT_EQ(run.estimates[1].value, 1);
