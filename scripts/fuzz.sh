@@ -16,7 +16,8 @@ printf '#include "%s"\n' src/core/{lanes,params,text,values}.cpp probes/warp/rol
     src/model/{expression,expression_parser}.cpp src/advise/tile.cpp src/compare/host_list.cpp \
     tests/fuzz/entry.cpp >"$work/texts.cpp"
 printf '#include "%s"\n' src/formats/{baseline,spec}_file.cpp src/advise/tile_file.cpp \
-    src/formats/{encoding,json_input,json_parser,json_text,result_reader,row_reader}.cpp >"$work/files.cpp"
+    src/formats/{description_json,encoding,json_input,json_parser,json_text}.cpp \
+    src/formats/{result,row}_reader.cpp >"$work/files.cpp"
 for source in "$work"/{files,texts}.cpp tests/fuzz/{values,expressions,tiles,specs,results}.cpp; do
     echo "-c $source -o $work/objects/$(basename "$source" .cpp).o"
 done | xargs -L 1 -P "$(nproc)" clang++-19 "${flags[@]}" -isystem "$(cached GPUPROBE_CUDA_ROOT)/include"
@@ -48,8 +49,9 @@ printf '%s\n' '1,2,8..32:8' '1KiB..1GiB:x2' '0..124:4; 0*32; 0..60:4,null*16' \
     'independent_alu*3+idle' 'gpu[01-04,7],login' | split -l 1 - "$work/seeds/"
 printf '%s\n' 'lane * 33 + i' '(lane >> 3 ^ ~i) % 0x10 << 2' 'i && 9 / i > 1 || !lane ? -1 : 010' |
     split -l 1 - "$work/seeds/e"
+build/gpuprobe check --json tests/data/21fc933/others/tlb.json | sed s/tlb_reach/elsewhere/ >"$work/seeds/unknown.json"
 fuzz values 20000 "$work"/seeds/a*
 fuzz expressions 50000 "$work"/seeds/e*
 fuzz tiles 5000 configs/tiles/float*.json tests/data/v1/tile.json
 fuzz specs 20000 configs/{examples,suites}/*.json tests/data/v1/{spec,suite}.json
-fuzz results 5000 tests/data/v1/{result*,baseline}.json
+fuzz results 5000 tests/data/v1/{result*,baseline}.json "$work/seeds/unknown.json"
