@@ -29,7 +29,9 @@ def loop_of(code: Code, base: str, count: int) -> Code:
     require(len(loops) == 1, f"{len(loops)} loops of {base}, not 1")
     work = [one for one in loops[0] if one.base == base]
     counters = 1 if base in ("IADD3", "IMAD") else 0
-    require(0 <= len(work) - count <= counters, f"an iteration holds {len(work)} {base}, not {count}")
+    require(
+        0 <= len(work) - count <= counters, f"an iteration holds {len(work)} {base}, not {count}"
+    )
     require(not any(one.predicated for one in work), "an iteration may skip an instruction")
     return loops[0]
 
@@ -37,7 +39,9 @@ def loop_of(code: Code, base: str, count: int) -> Code:
 def check_overhead(iteration: Code, *work: str) -> None:
     """Waits are spelled NOP, or before sm_90 as an UIADD3 that never runs."""
     others = [one for one in iteration if one.base not in (*work, "NOP", "UIADD3")]
-    require(len(others) <= MOST_ITERATION_OVERHEAD, f"an iteration has {len(others)} other instructions")
+    require(
+        len(others) <= MOST_ITERATION_OVERHEAD, f"an iteration has {len(others)} other instructions"
+    )
     require(not any(one.touches_memory for one in others), "an iteration also touches memory")
 
 
@@ -69,7 +73,9 @@ def check_pipeline(base: str, chains: int, length: int, code: Code) -> None:
 def check_mma(opcode: str, chains: int, length: int, code: Code) -> None:
     base = opcode.split(".")[0]
     iteration = loop_of(code, base, chains * length)
-    require(all(one.opcode == opcode for one in iteration if one.base == base), f"not all are {opcode}")
+    require(
+        all(one.opcode == opcode for one in iteration if one.base == base), f"not all are {opcode}"
+    )
     check_overhead(iteration, base)
     found = chain_length(iteration, base)
     require(found == length, f"its chains are {found} long, not {length}")
@@ -84,7 +90,9 @@ def check_emulated_mma(code: Code) -> None:
 
 def check_wgmma_iteration(opcode: str, iteration: Code, code: Code) -> None:
     base = opcode.split(".")[0]
-    require(all(one.opcode == opcode for one in iteration if one.base == base), f"not all are {opcode}")
+    require(
+        all(one.opcode == opcode for one in iteration if one.base == base), f"not all are {opcode}"
+    )
     check_overhead(iteration, base, "WARPGROUP")
     waits = sum("DEPBAR" in one.opcode for one in iteration)
     require(waits == 1, f"an iteration waits {waits} times")
@@ -92,7 +100,9 @@ def check_wgmma_iteration(opcode: str, iteration: Code, code: Code) -> None:
 
 
 def check_wide_wgmma(opcode: str, code: Code) -> None:
-    check_wgmma_iteration(opcode, loop_of(code, opcode.split(".")[0], WGMMAS_IN_WIDE_ITERATION), code)
+    check_wgmma_iteration(
+        opcode, loop_of(code, opcode.split(".")[0], WGMMAS_IN_WIDE_ITERATION), code
+    )
 
 
 def check_wgmma_chain(opcode: str, code: Code) -> None:

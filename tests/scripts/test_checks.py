@@ -154,7 +154,12 @@ class SassTest(unittest.TestCase):
 
 class LayersTest(unittest.TestCase):
     def test_includes_that_cross_a_layer(self) -> None:
-        wrong = ['"formats/files.hpp"', "<cuda_runtime_api.h>", "<CLI/CLI.hpp>", '"core/../io/x.hpp"']
+        wrong = [
+            '"formats/files.hpp"',
+            "<cuda_runtime_api.h>",
+            "<CLI/CLI.hpp>",
+            '"core/../io/x.hpp"',
+        ]
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "src/model/x.cpp")
             path.parent.mkdir(parents=True)
