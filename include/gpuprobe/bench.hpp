@@ -42,8 +42,8 @@ class Bench {
                                  const Sampling& sampling);
     /// A median of `repeats` samples, or of half as many if those agree and need not be `all`.
     [[nodiscard]] Sampling repeats(bool all = false) const;
-    /// That of one figure, which is missing when a sample is interrupted. `take` is given a number
-    /// below `repeats`.
+    /// That of one figure, which is missing when a sample is interrupted. `take` is given 0, 1, 2
+    /// and so on, below `repeats`, and the same number again after an interruption.
     Estimate repeat(const std::function<double(std::uint32_t repeat)>& take);
     /// The first sample that is left alone, if any is.
     double sample_once(const std::function<double()>& take);

@@ -56,9 +56,10 @@ Formula operator==(const Text& field, Enum value) {
     return field == name_of(value);
 }
 
-/// If only one is missing, these two give the other.
+/// If only one is missing, these three give the other.
 Formula smaller(const Formula& a, const Formula& b);
 Formula larger(const Formula& a, const Formula& b);
+Formula further_from_zero(const Formula& a, const Formula& b);
 Formula magnitude(const Formula& a);
 Formula nearest_whole(const Formula& a);
 Formula known(const Formula& a);

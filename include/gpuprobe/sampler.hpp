@@ -33,6 +33,8 @@ struct Sampling {
     Tolerance steady{0, 0.005};
     /// Samples from before a step of the clock are taken again.
     bool needs_one_clock = false;
+    /// A point's first sample is then its warm-up, and counts only if later ones confirm it.
+    bool first_may_be_cold = true;
 };
 
 /// A figure, which is missing if too few samples were left alone.
@@ -72,7 +74,6 @@ struct SamplingLog {
 };
 
 /// Goes round the points, in a new order each time, until each is steady or has had its samples.
-/// A point's first sample is its warm-up, and counts only if later ones confirm it.
 std::vector<Estimate> take_samples(std::size_t points, const TakeRound& take_round,
                                    const Sampling& sampling, std::int64_t seed, SamplingLog& log);
 

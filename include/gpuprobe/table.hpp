@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -111,6 +112,8 @@ class Table {
 
     std::vector<Column> columns_;
     std::vector<ColumnKey> keys_;
+    /// By a key's last byte, where its column probably is. A sweep looks up millions of cells.
+    std::array<std::uint8_t, 256> guesses_{};
     std::vector<Cells> cells_;
     std::size_t rows_ = 0;
 };

@@ -33,8 +33,8 @@ double rough_ms(const Action& launch);
 /// For kernels whose blocks time themselves. Each launch gives its own sample.
 using SpanTimer = Timer<std::function<Sample()>>;
 
-/// Gives the least cycles. Sampling goes on while the two least lie over `steady_share` apart.
-SpanTimer span_timer(Bench& bench, double steady_share);
+/// Gives cycles. Sampling goes on while their spread is over `steady_share` of them.
+SpanTimer span_timer(Bench& bench, double steady_share, Statistic statistic = Statistic::least);
 /// Of blocks that each had an SM: the median one's cycles.
 Sample span_sample(std::span<const kernels::Span> spans);
 /// From the first block's start to the last one's end, in the samples that came near the estimate.

@@ -102,8 +102,8 @@ void measure(Bench& bench) {
     const Action evict = evictor(bench);
     DeviceBuffer<kernels::Span> spans;
     spans.zeroed(device.sms);
-    // One block with one stage, on a GPU that does nothing else.
-    SpanTimer chains = span_timer(bench, 0.01);
+    // One block with one stage, on a GPU that does nothing else. Now and then a chain is faster.
+    SpanTimer chains = span_timer(bench, 0.01, Statistic::median);
     const auto chain = [&](Row row, unsigned tiles, bool is_warm) {
         Staging lone = staging_for(row, device, space, spans.data());
         lone.blocks = lone.stages = 1;

@@ -68,16 +68,18 @@ double Chaser::l2_cycles(std::uint32_t smid, int timed_rounds) {
 }
 
 std::uint32_t Chaser::typical_smid() {
-    // A process measures one GPU, so its probes share the search.
-    static const std::uint32_t typical = [&] {
+    // A process measures one GPU, so its probes share a search that nothing interrupted.
+    static std::optional<std::uint32_t> settled;
+    if (!settled && !typical_) {
         auto ranked = each(smids_, [&](std::uint32_t smid) {
             return std::pair(bench_->sample_once([&] { return l2_cycles(smid, 32); }), smid);
         });
-        std::erase_if(ranked, [](const auto& one) { return is_missing(one.first); });
+        const auto lost = std::erase_if(ranked, [](auto& one) { return is_missing(one.first); });
         std::ranges::sort(ranked);
-        return ranked.empty() ? smids_.front() : ranked[ranked.size() / 2].second;
-    }();
-    return typical;
+        (lost > 0 ? typical_ : settled) =
+            ranked.empty() ? smids_[0] : ranked[ranked.size() / 2].second;
+    }
+    return settled.value_or(typical_.value_or(0));
 }
 
 void Chaser::measure(Row row, const std::function<double(std::uint32_t)>& take) {

@@ -44,6 +44,7 @@ class Chaser {
     std::vector<std::uint32_t> smids_;
     DeviceBuffer<kernels::ChaseReport> report_;
     DeviceBuffer<std::byte> resident_;
+    std::optional<std::uint32_t> typical_;
     double all_cycles_ = 0;
     double all_ns_ = 0;
 };

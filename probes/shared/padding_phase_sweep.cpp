@@ -76,8 +76,7 @@ void analyse(Analysis& analysis) {
             analysis.rows.where(!(timing.spread > allowed_by(timing.tolerance, timing)));
         for (const Timing& one : timings) {
             const Formula miss = one.cycles - law.at(one.terms(quantity));
-            steady.set(residual, when(!known(residual) || magnitude(miss) > magnitude(residual),
-                                      miss, residual));
+            steady.set(residual, further_from_zero(residual, miss));
         }
         if (law.rises.value_or(false)) {  // G is always 1, so it is in the constant
             steady.set(read_back, (timing - law.coefficient(0)) / law.coefficient(1));

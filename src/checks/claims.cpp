@@ -32,11 +32,16 @@ void Claims::add(const std::string& id, const Rows& rows, const Claim& claim) {
         check.failing_rows += rows.admitted().count(!claim.observed);
         return;
     }
+    const bool is_curve = claim.kind == Kind::linear || claim.kind == Kind::baseline;
+    if (is_new) {  // with room for the same rows to come a few times more
+        is_curve ? check.curve.points.reserve(4 * rows.size())
+                 : check.comparisons.reserve(4 * rows.size());
+    }
     for (const Row row : rows) {
         const double figure = row[claim.observed];
         const double spread = claim.observed.spread ? claim.observed.spread(row) : 0;
         check.has_figure = check.has_figure || !is_missing(figure);
-        if (claim.kind == Kind::linear || claim.kind == Kind::baseline) {
+        if (is_curve) {
             check.curve.points.push_back(
                 {row.index(), {terms_at(claim.terms, row), figure}, spread});
         } else {

@@ -102,6 +102,12 @@ Formula larger(const Formula& a, const Formula& b) {
     return combined(a, b, [](double x, double y) { return std::fmax(x, y); });
 }
 
+Formula further_from_zero(const Formula& a, const Formula& b) {
+    return combined(a, b, [](double x, double y) {
+        return is_missing(x) || std::abs(y) > std::abs(x) ? y : x;
+    });
+}
+
 Formula magnitude(const Formula& a) {
     return combined(a, 0, [](double x, double) { return std::abs(x); });
 }

@@ -12,12 +12,18 @@ ColumnKey column_key(std::string_view name) {
 Table::Table(const std::vector<Column>& columns, std::size_t rows)
     : columns_(columns), cells_(columns.size()) {
     for (const Column& column : columns) {
-        keys_.push_back(column_key(column.name));
+        const ColumnKey key = column_key(column.name);
+        guesses_[static_cast<std::uint8_t>(key)] = static_cast<std::uint8_t>(keys_.size());
+        keys_.push_back(key);
     }
     resize(rows);
 }
 
 Table::Cells& Table::cells(ColumnKey key) {
+    const std::size_t guess = guesses_[static_cast<std::uint8_t>(key)];
+    if (guess < keys_.size() && keys_[guess] == key) {
+        return cells_[guess];
+    }
     const auto found = std::ranges::find(keys_, key);
     if (found == keys_.end()) {
         throw std::logic_error(

@@ -33,6 +33,13 @@ void append(std::string& text, std::string_view key, std::string_view value, Jso
     text.append(value);
 }
 
+/// A table's text is megabytes long, and growing it costs more than writing it.
+std::string opened(char bracket, std::size_t items, std::size_t their_bytes) {
+    std::string text(1, bracket);
+    text.reserve(their_bytes + their_bytes / 32 + 4 * items + 4);
+    return text;
+}
+
 Json closed(std::string text, char bracket, Json::Layout layout) {
     if (layout == Json::Layout::line_each && text.size() > 1) {
         text += '\n';
@@ -48,7 +55,11 @@ Json::Json(double number) : text_(std::isfinite(number) ? number_text(number) : 
 Json::Json(const std::string& text) : text_(text.empty() ? "null" : quote(text)) {}
 
 Json Json::object(const Members& members, Layout layout) {
-    std::string text = "{";
+    std::size_t bytes = 0;
+    for (const auto& [key, value] : members) {
+        bytes += key.size() + 4 + value.text_.size();
+    }
+    std::string text = opened('{', members.size(), bytes);
     for (const auto& [key, value] : members) {
         append(text, quote(key) + ": ", value.text_, layout);
     }
@@ -56,7 +67,11 @@ Json Json::object(const Members& members, Layout layout) {
 }
 
 Json Json::array(const std::vector<Json>& items, Layout layout) {
-    std::string text = "[";
+    std::size_t bytes = 0;
+    for (const Json& item : items) {
+        bytes += item.text_.size();
+    }
+    std::string text = opened('[', items.size(), bytes);
     for (const Json& item : items) {
         append(text, "", item.text_, layout);
     }
@@ -70,7 +85,8 @@ Json Json::verbatim(std::string text) {
 }
 
 std::string Json::document(const Members& members) {
-    return object(members, Layout::line_each).text_ + '\n';
+    Json whole = object(members, Layout::line_each);
+    return std::move(whole.text_ += '\n');
 }
 
 }  // namespace gpuprobe

@@ -263,7 +263,10 @@ std::optional<Result> read_result_head(const fs::path& path) {
     const RowReceiver rows{lacks_some, [](auto&, auto&) {}, [](auto&) {}};
     try {
         const std::string text = fs::is_regular_file(path) ? read_text(path) : "";
-        return head_from(JsonNode(parse_json(text, &rows).document));
+        // Most heads are short, and then the megabytes after them need no look.
+        ParsedJson head = parse_json(text.substr(0, 1 << 17), &rows);
+        return head_from(
+            JsonNode(head.error ? parse_json(text, &rows).document : std::move(head.document)));
     } catch (const std::runtime_error&) {
         return std::nullopt;
     }

@@ -42,6 +42,7 @@ void Bench::each_row(const std::function<void(Row)>& measure) const {
 
 std::vector<Estimate> Bench::sample(std::size_t points, const TakeRound& take_round,
                                     const Sampling& sampling) {
+    gpu_->forget_quiet();
     return take_samples(points, take_round, sampling, params[seed_parameter()] + rounds_++,
                         gpu_->log());
 }
@@ -52,9 +53,13 @@ Sampling Bench::repeats(bool all) const {
 }
 
 Estimate Bench::repeat(const std::function<double(std::uint32_t)>& take) {
-    const Sampling sampling = repeats();
-    const auto take_round = [&](const std::vector<std::size_t>& /*points*/, int round) {
-        return std::vector<Sample>{{take(round % sampling.most_samples)}};
+    Sampling sampling = repeats();
+    sampling.first_may_be_cold = false;  // each repeat may be a case of its own
+    std::uint32_t done = 0;
+    const auto take_round = [&](const std::vector<std::size_t>& /*points*/, int /*round*/) {
+        const double value = take(done);
+        done += is_missing(value) ? 0 : 1;
+        return std::vector<Sample>{{value}};
     };
     return sample(1, take_round, sampling).front();
 }

@@ -88,6 +88,7 @@ EventTimer millisecond_timer(Bench& bench, bool reads_clocks, Sampling sampling)
     const auto take = [queue = std::make_shared<EventQueue>(bench, reads_clocks)](
                           const auto& launches) { return queue->take(launches); };
     const auto add_unavoidable_loss = [&bench](std::vector<Estimate>& times) {
+        bench.gpu().keep_watch();  // the clock may have risen under this load
         for (Estimate& time : times) {
             const double lost_ms = time.value * bench.unavoidable_loss(time.value);
             time.spread = std::max(time.spread, lost_ms);

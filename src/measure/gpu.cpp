@@ -105,9 +105,7 @@ void Gpu::look_at_health() {
 void Gpu::count_look() {
     run_.log.watched_ms += static_cast<double>(last_seen_.running_ns + last_seen_.lost_ns) / 1e6;
     run_.log.lost_ms += static_cast<double>(last_seen_.lost_ns) / 1e6;
-    if (last_seen_.lost_ns == 0) {
-        run_.longest_quiet_ms = std::max(run_.longest_quiet_ms, look_ms);
-    }
+
     if (last_seen_.running_ns > 0) {
         observe_clock(mhz_of(last_seen_));
     }

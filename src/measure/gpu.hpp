@@ -38,6 +38,9 @@ class Gpu {
     /// See `Bench::unavoidable_loss`.
     double unavoidable_loss(double launch_ms);
 
+    /// A quiet spell from before some samples says nothing of whether those were left alone.
+    void forget_quiet() { run_.longest_quiet_ms = 0; }
+
     void observe_clock(double mhz) { run_.clocks_mhz.push_back(mhz); }
     /// Of those observed in this run.
     [[nodiscard]] double highest_clock_mhz() const;

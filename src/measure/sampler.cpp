@@ -76,7 +76,7 @@ struct PointSamples {
             kept.erase(kept.begin(), kept.end() - 1);
             ++clock_steps;
         }
-        if (kept.size() == 3 && !std::exchange(is_warm, true) &&
+        if (sampling.first_may_be_cold && kept.size() == 3 && !std::exchange(is_warm, true) &&
             kept[0].value > (1 + cold_share) * std::max(kept[1].value, kept[2].value)) {
             kept.erase(kept.begin());
         }

@@ -19,11 +19,11 @@ double operations_of(const LoopKernel& kernel, const TimedLoop& loop) {
 
 }  // namespace
 
-SpanTimer span_timer(Bench& bench, double steady_share) {
+SpanTimer span_timer(Bench& bench, double steady_share, Statistic statistic) {
     const auto take = [](const auto& launches) {
         return each(launches, [](const auto* launch) { return (*launch)(); });
     };
-    return {bench, take, {.steady = {0, steady_share}}};
+    return {bench, take, {.statistic = statistic, .steady = {0, steady_share}}};
 }
 
 Sample span_sample(std::span<const kernels::Span> spans) {

@@ -39,8 +39,13 @@ void measure(const Channel& channel, const JsonNode& request, Gpu& gpu) {
                                      {"last", is_last}}));
         channel.send(row_bytes(table, rows));
     };
-    Bench bench(gpu, params, table, [&](const Rows& rows) {
+    bool has_sent = false;
+    Bench bench(gpu, params, table, [&](Rows rows) {
         if (!rows.empty()) {
+            // Those that this GPU cannot measure must not pass for ones that a time-out cut off.
+            if (!std::exchange(has_sent, true)) {
+                rows.append(Rows(table).where([](Row row) { return !row.reason().empty(); }));
+            }
             send(rows, gpu.health_so_far(), false);
         }
     });

@@ -153,6 +153,12 @@ TEST(Sampler, AgreesWithTheKernelsThatSampleThemselves) {
     EXPECT_EQ(outside.spread, inside.spread());
 }
 
+TEST(Sampler, ASlowFirstSampleCountsWhereItCannotBeCold) {
+    const Sampling sampling{
+        .statistic = Statistic::median, .most_samples = 3, .first_may_be_cold = false};
+    EXPECT_EQ(sampled({9, 5, 5}, sampling).only().spread, 4);
+}
+
 TEST(WarmUp, WaitsForARampAndGivesUpOnAWanderingClock) {
     double spent_ms = 0;
     const auto ramp = [&](double ms) { return std::min(1000 + 10 * (spent_ms += ms), 1410.0); };

@@ -28,6 +28,11 @@ TEST_F(Partial, ATimeOutKeepsTheRowsSoFarAndTheyNeverPass) {
     EXPECT_NE(shell("with_host_probe baseline o/host.partial.json --out b.json").code, 0);
 }
 
+TEST_F(Partial, ARowThatWasRefusedKeepsItsOwnReason) {
+    ASSERT_EQ(time_out("--set n=1,2,2000").code, 4);
+    EXPECT_EQ(result("o/host.partial.json").table.texts("reason")[2], "is too large");
+}
+
 TEST_F(Partial, ItReplacesNoWholeResultAndResumeMeasuresAgain) {
     ASSERT_EQ(run("host --set mode=hang_at_last --out o", "TEST_AWAKE=1").code, 0);
     const std::string whole = read_text(path("o/host.json"));

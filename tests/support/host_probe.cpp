@@ -41,15 +41,15 @@ void measure(Bench& bench) {
         std::puts("a library's remark");
         std::fflush(stdout);
     }
-    for (const Row row : bench.rows) {
-        if (trouble == "hang_at_last" && row == bench.rows.last()) {
+    bench.rows.where(n > 1000).admit("is too large");
+    const Rows admitted = bench.rows.admitted();
+    for (const Row row : admitted) {
+        if (trouble == "hang_at_last" && row == admitted.last()) {
             hang();
         }
-        if (row.admit(row[n] > 1000 ? "is too large" : "")) {
-            row.set(twice, Estimate{(trouble == "wrong" ? 1.0 : 2.0) * row[n],
-                                    trouble == "unsteady" ? 9.0 : 0.0});
-            row.set(worker, getpid());
-        }
+        row.set(twice, Estimate{(trouble == "wrong" ? 1.0 : 2.0) * row[n],
+                                trouble == "unsteady" ? 9.0 : 0.0});
+        row.set(worker, getpid());
         bench.publish(row);
     }
 }
