@@ -17,6 +17,11 @@ class Workspace {
     Workspace(Bench& bench, const Rows& rows, const Formula& need_bytes);
     /// Throws `unsupported`, naming the purpose, if that much is not free.
     Workspace(Bench& bench, std::int64_t bytes, const std::string& purpose);
+    ~Workspace();
+    Workspace(const Workspace&) = delete;
+    Workspace(Workspace&&) = delete;
+    Workspace& operator=(const Workspace&) = delete;
+    Workspace& operator=(Workspace&&) = delete;
 
     [[nodiscard]] std::byte* data() const { return buffer_.data(); }
     [[nodiscard]] std::uint64_t address() const;
@@ -26,6 +31,7 @@ class Workspace {
   private:
     void allocate(std::int64_t bytes);
 
+    Gpu* gpu_;
     DeviceBuffer<std::byte> buffer_;
     std::int64_t bytes_ = 0;
 };

@@ -44,7 +44,7 @@ const TensorOperand& tensor_operand(const TensorShape& shape, int rows, bool exa
     static std::map<std::tuple<Dtype, int, bool>, TensorOperand> made;
     TensorOperand& operand = made[{shape.dtype, rows, exact}];
     operand.words.resize(std::size_t{operand_words} * rows);
-    for (auto i = std::ssize(operand.elements); i < rows * operand_words * shape.per_word; ++i) {
+    for (auto i = operand.elements.size(); i < operand.words.size() * shape.per_word; ++i) {
         const double share = 0.02 + 0.97 * 0x1p-32 * static_cast<double>(random());
         const double full = is_integer ? 128 * share : share;
         const double size = exact ? 1 + std::round(share) : full;

@@ -97,7 +97,9 @@ Action verified(const Stream& stream) {
     Action launch = [stream] { cuda_check(kernels::launch_stream(stream)); };
     fill(stream.to, stream.bytes(), 1, {512, 1});
     launch();
-    checksummed(stream_over(read, stream.to, nullptr, stream.bytes(), {512, 1}),
+    // Each warp adds its sum with an atomic, so large tiles are read back sooner.
+    const StreamShape shape{512, stream.bytes() % (64 << 10) == 0 ? 8 : 1};
+    checksummed(stream_over(read, stream.to, nullptr, stream.bytes(), shape),
                 kernels::launch_stream, sum);
     return launch;
 }

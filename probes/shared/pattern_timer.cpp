@@ -41,14 +41,13 @@ void PatternTimer::load(const PatternSet& patterns) {
 kernels::PatternLaunch PatternTimer::launch_of(std::size_t first, std::size_t count) const {
     constexpr std::array by_op{Instruction::load, Instruction::store, Instruction::ldmatrix,
                                Instruction::stmatrix};
-    return {
-        .instruction = by_op.at(static_cast<std::size_t>(patterns_->access.op)),
-        .width_bytes = patterns_->access.width_bytes,
-        .offsets = static_cast<const std::int32_t*>(static_cast<void*>(offsets_.data() + first)),
-        .patterns = static_cast<int>(count),
-        .used_bytes = std::ranges::max(std::span(patterns_->ends_bytes).subspan(first, count)),
-        .shared_bytes = static_cast<int>(bench_->device().shared_bytes_per_block),
-        .blocks = bench_->device().sms};
+    return {.instruction = by_op.at(static_cast<std::size_t>(patterns_->access.op)),
+            .width_bytes = patterns_->access.width_bytes,
+            .offsets = offsets_.data()[first].data(),
+            .patterns = static_cast<int>(count),
+            .used_bytes = std::ranges::max(std::span(patterns_->ends_bytes).subspan(first, count)),
+            .shared_bytes = static_cast<int>(bench_->device().shared_bytes_per_block),
+            .blocks = bench_->device().sms};
 }
 
 std::vector<PatternTiming> PatternTimer::time_all(bool is_chain, bool is_linked) {

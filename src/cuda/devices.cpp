@@ -47,6 +47,11 @@ std::string uuid_text(const cudaUUID_t& uuid, bool mig) {
 
 }  // namespace
 
+void start_driver() {
+    int count = 0;
+    cudaGetDeviceCount(&count);
+}
+
 Device describe_device(int index) {
     const int count = device_count();
     if (index >= count) {

@@ -14,15 +14,13 @@ const Device& Bench::device() {
 }
 
 int Bench::attribute(cudaDeviceAttr attribute) {
+    device();
     return gpu_->attribute(attribute);
 }
 
 double Bench::pin_gb_per_s() {
-    const double khz = attribute(cudaDevAttrMemoryClockRate);
-    const double bus_bytes = attribute(cudaDevAttrGlobalMemoryBusWidth) / 8.0;
-    // An integrated GPU gives a clock that is not its memory's.
-    const bool is_known = khz * bus_bytes > 0 && attribute(cudaDevAttrIntegrated) == 0;
-    return is_known ? 2e-6 * khz * bus_bytes : missing;
+    device();
+    return gpu_->pin_gb_per_s();
 }
 
 double Bench::highest_clock_mhz() const {

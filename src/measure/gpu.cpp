@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <thread>
 #include <utility>
 
 #include "cuda/devices.hpp"
@@ -39,6 +40,7 @@ const Device& Gpu::use() {
     if (!is_open_) {
         open(device);
     }
+    wait_for_clearing();
     if (!std::exchange(run_.begun, true)) {
         run_.power_limit_w =
             std::async(std::launch::async, nvml::power_limit_w, device.pci_address);
@@ -50,13 +52,29 @@ const Device& Gpu::use() {
 }
 
 int Gpu::attribute(cudaDeviceAttr attribute) {
-    const int index = use().index;
     if (!attributes_.contains(attribute)) {
         int value = 0;
-        cuda_check(cudaDeviceGetAttribute(&value, attribute, index), "cudaDeviceGetAttribute");
+        cuda_check(cudaDeviceGetAttribute(&value, attribute, index_), "cudaDeviceGetAttribute");
         attributes_.emplace(attribute, value);
     }
     return attributes_.at(attribute);
+}
+
+double Gpu::pin_gb_per_s() {
+    const double khz = attribute(cudaDevAttrMemoryClockRate);
+    const double bus_bytes = attribute(cudaDevAttrGlobalMemoryBusWidth) / 8.0;
+    // An integrated GPU gives a clock that is not its memory's.
+    const bool is_known = khz * bus_bytes > 0 && attribute(cudaDevAttrIntegrated) == 0;
+    return is_known ? 2e-6 * khz * bus_bytes : missing;
+}
+
+void Gpu::wait_for_clearing() {
+    constexpr double share_of_pins = 0.125;
+    if (const auto bytes = static_cast<double>(std::exchange(freed_bytes_, 0)); bytes > 0) {
+        const double gb_per_s = share_of_pins * std::fmax(pin_gb_per_s(), 200);
+        std::this_thread::sleep_until(freed_at_ +
+                                      std::chrono::duration<double, std::nano>(bytes / gb_per_s));
+    }
 }
 
 void Gpu::open(const Device& device) {

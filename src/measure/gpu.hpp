@@ -26,8 +26,19 @@ class Gpu {
     /// Throws an Error with `Exit::no_gpu` that says what is missing.
     const Device& use();
 
-    /// The driver is asked once, since some of these take it a millisecond.
+    /// Of a GPU that is open. The driver is asked once, since some of these take it a millisecond.
     int attribute(cudaDeviceAttr attribute);
+
+    /// What the DRAM's pins allow; missing if the driver does not say.
+    double pin_gb_per_s();
+
+    /// The driver clears freed memory in the background, through L2. Until it is done, a latency is
+    /// too long and a new buffer gets other pages. So the next `use` waits for as long as that
+    /// takes.
+    void note_freed(std::int64_t bytes) noexcept {
+        freed_bytes_ += bytes;
+        freed_at_ = std::chrono::steady_clock::now();
+    }
 
     /// Keeps the GPU busy for a moment, so that what is launched next is queued before it starts.
     void hold_queue();
@@ -64,6 +75,7 @@ class Gpu {
     };
 
     void open(const Device& device);
+    void wait_for_clearing();
     void warm_up(double mhz);
     void look_at_health();
     /// Adds the last look to the run's health.
@@ -79,6 +91,8 @@ class Gpu {
     std::map<cudaDeviceAttr, int> attributes_;
     std::chrono::steady_clock::time_point last_look_;
     kernels::Watch last_seen_{};
+    std::int64_t freed_bytes_ = 0;
+    std::chrono::steady_clock::time_point freed_at_;
     Run run_;
 };
 

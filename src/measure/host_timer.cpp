@@ -7,12 +7,17 @@ namespace gpuprobe {
 
 Estimate time_on_host(Bench& bench, const Action& action) {
     using Clock = std::chrono::steady_clock;
-    // The host has noise of its own, so a sample is the least time within a short spell.
-    constexpr std::chrono::microseconds spell{500};
+    // The host has noise of its own, so a sample is the least time within a spell. That lasts for
+    // some calls, unless they are long.
+    constexpr std::chrono::microseconds least_spell{500};
+    constexpr std::chrono::microseconds long_spell{3000};
+    constexpr int least_calls = 8;
     const auto take_round = [&](const std::vector<std::size_t>& /*points*/, int /*round*/) {
         double least_ms = missing;
-        const Clock::time_point until = Clock::now() + spell;
-        for (Clock::time_point start = Clock::now(); is_missing(least_ms) || start < until;) {
+        const Clock::time_point first = Clock::now();
+        Clock::time_point start = first;
+        for (int calls = 0; start - first < (calls < least_calls ? long_spell : least_spell);
+             ++calls) {
             action();
             cuda_check(cudaStreamSynchronize(nullptr), "cudaStreamSynchronize");
             const Clock::time_point end = Clock::now();

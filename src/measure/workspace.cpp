@@ -7,6 +7,7 @@
 #include "gpuprobe/model/coalescing.hpp"
 #include "gpuprobe/parallel.hpp"
 #include "gpuprobe/text.hpp"
+#include "measure/gpu.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -39,7 +40,8 @@ std::int64_t free_bytes(Bench& bench) {
     return std::max<std::int64_t>(static_cast<std::int64_t>(free) - margin_bytes, 0);
 }
 
-Workspace::Workspace(Bench& bench, const Rows& rows, const Formula& need_bytes) {
+Workspace::Workspace(Bench& bench, const Rows& rows, const Formula& need_bytes)
+    : gpu_(&bench.gpu()) {
     const std::int64_t free = free_bytes(bench);
     std::int64_t most = 0;
     for (const Row row : rows) {
@@ -49,11 +51,17 @@ Workspace::Workspace(Bench& bench, const Rows& rows, const Formula& need_bytes) 
     allocate(most);
 }
 
-Workspace::Workspace(Bench& bench, std::int64_t bytes, const std::string& purpose) {
+Workspace::Workspace(Bench& bench, std::int64_t bytes, const std::string& purpose)
+    : gpu_(&bench.gpu()) {
     if (const std::string why = shortage(bytes, free_bytes(bench)); !why.empty()) {
         throw unsupported(purpose + " " + why);
     }
     allocate(bytes);
+}
+
+Workspace::~Workspace() {
+    buffer_ = {};
+    gpu_->note_freed(bytes_);
 }
 
 void Workspace::allocate(std::int64_t bytes) {

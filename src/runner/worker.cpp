@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <thread>
 
 #include "core/plan.hpp"
 #include "cuda/devices.hpp"
@@ -61,6 +62,7 @@ int serve_as_worker() {
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     // A launch that waits for its kernel would put the host's time between two events.
     unsetenv("CUDA_LAUNCH_BLOCKING");
+    const std::jthread starting(start_driver);  // while the first job is read and planned
     const Channel channel{Descriptor(worker_descriptor)};
     std::optional<Gpu> gpu;
     try {

@@ -42,6 +42,8 @@ std::vector<Device> describe_devices() {
     return devices;
 }
 
+void start_driver() {}
+
 Device describe_device(int index) {
     const std::vector<Device> devices = describe_devices();
     if (index >= std::ssize(devices)) {
