@@ -103,7 +103,7 @@ void measure(Bench& bench) {
     DeviceBuffer<kernels::Span> spans;
     spans.zeroed(device.sms);
     // One block with one stage, on a GPU that does nothing else. Now and then a chain is faster.
-    SpanTimer chains = span_timer(bench, 0.01, Statistic::median);
+    SpanTimer chains = span_timer(bench, 0.025, Statistic::median);
     const auto chain = [&](Row row, unsigned tiles, bool is_warm) {
         Staging lone = staging_for(row, device, space, spans.data());
         lone.blocks = lone.stages = 1;

@@ -55,9 +55,10 @@ void measure(Bench& bench) {
         // Near a cache's size the first pass still shows what was there before.
         const int passes = row[bytes] <= 2 * bench.device().l2_bytes ? 2 : 1;
         kernels::Chase chase{{space.address(), lines}, row[cache], row[carveout], smid, 0, passes};
-        chase.lead_rounds = 8;
-        // Writing the chain leaves the caches in a state that one chase may not undo.
+        // Writing the chain leaves the caches in a state that one warming may not undo.
+        chase.lead_rounds = chase.timed_rounds = 8;
         chaser.linked_cycles(chase);
+        chase.timed_rounds = 128;
         chaser.measure(row, [&](std::uint32_t repeat) {
             chase.start = lines / params[repeats] * repeat;
             return chaser.cycles(chase);

@@ -52,12 +52,14 @@ std::vector<Timing> timings_of(const Analysis& analysis) {
     if (analysis.params[timer] == "event") {
         return {{event, model_mean, 1, is_free}};
     }
-    const Reals modelled = each(analysis.rows, [&](Row row) {
-        const PhaseCell cell = cell_at(analysis.params, row);
-        const std::int64_t warp = std::llround(std::fmax(row[worst_warp], -1));
-        const std::int64_t phase = std::llround(std::fmax(row[worst_phase], -1));
-        const bool exists = warp >= 0 && warp < cell.warps && phase >= 0 && phase < cell.phases;
-        return exists ? bank_cost(word_load, cell.pattern(warp, phase)).wavefronts() : missing;
+    Reals modelled(analysis.rows.size(), missing);
+    parallel_for(modelled.size(), 1024, [&](std::size_t i) {
+        const PhaseCell cell = cell_at(analysis.params, analysis.rows[i]);
+        const std::int64_t warp = std::llround(std::fmax(analysis.rows[i][worst_warp], -1));
+        const std::int64_t phase = std::llround(std::fmax(analysis.rows[i][worst_phase], -1));
+        if (warp >= 0 && warp < cell.warps && phase >= 0 && phase < cell.phases) {
+            modelled[i] = bank_cost(word_load, cell.pattern(warp, phase)).wavefronts();
+        }
     });
     const Formula model_worst = [modelled](Row row) { return modelled[row.index()]; };
     return {{mean, model_mean, 1, is_free},

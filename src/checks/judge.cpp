@@ -34,19 +34,24 @@ std::size_t place_of(const std::string& term, const BaselineEntry& figure, const
 }
 
 /// What the figure expects of each point that it speaks of.
-std::vector<Comparison> expected_by(const BaselineEntry& figure, Curve curve) {
+std::vector<Comparison> expected_by(const BaselineEntry& figure, const Curve& curve) {
     Fit law;
     for (const auto& [term, coefficient] : figure.law) {
         law.coefficients.at(place_of(term, figure, curve)) = coefficient;
     }
+    const auto expect = [&](const Terms& terms) { return law.at(terms); };
+    if (figure.ranges.empty()) {
+        return comparisons(curve, expect);
+    }
+    Curve within = curve;
     for (const TermRange& range : figure.ranges) {
-        std::erase_if(curve.points, [&, at = place_of(range.term, figure, curve)](const Point& p) {
+        std::erase_if(within.points, [&, at = place_of(range.term, figure, curve)](const Point& p) {
             constexpr double last_place = 1e-6;
             return p.sample.terms.at(at) < range.least - last_place ||
                    p.sample.terms.at(at) > range.most + last_place;
         });
     }
-    return comparisons(curve, [&](const Terms& terms) { return law.at(terms); });
+    return comparisons(within, expect);
 }
 
 double excess_of(const Comparison& row, Claim::Kind bound) {
@@ -111,6 +116,7 @@ std::optional<Law> Judge::check_law(const Curve& curve) {
     const Criterion& criterion = curve.criterion;
     name_unexplained_gaps(curve);
     std::vector<FitPoint> steady;
+    steady.reserve(curve.points.size());
     std::set<std::size_t> first_rows;  // enough of them to tell whether they outnumber the terms
     for (const Point& point : curve.points) {
         const double value = point.sample.value;

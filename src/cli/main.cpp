@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <algorithm>
 
 #include "cli/ci_files.hpp"
@@ -56,5 +58,9 @@ int run_program(const Strings& arguments) {
 }  // namespace gpuprobe
 
 int main(int argc, char** argv) {
+    // Arrays of a few megabytes come and go, and fresh pages for each cost a sweep a twentieth of
+    // its time.
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
     return gpuprobe::run_program({argv + std::min(argc, 1), argv + argc});
 }

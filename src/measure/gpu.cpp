@@ -69,9 +69,8 @@ double Gpu::pin_gb_per_s() {
 }
 
 void Gpu::wait_for_clearing() {
-    constexpr double share_of_pins = 0.125;
     if (const auto bytes = static_cast<double>(std::exchange(freed_bytes_, 0)); bytes > 0) {
-        const double gb_per_s = share_of_pins * std::fmax(pin_gb_per_s(), 200);
+        const double gb_per_s = std::clamp(std::fmax(pin_gb_per_s(), 0) / 8, 25.0, 300.0);
         std::this_thread::sleep_until(freed_at_ +
                                       std::chrono::duration<double, std::nano>(bytes / gb_per_s));
     }

@@ -1,5 +1,7 @@
 #include "runner/destination.hpp"
 
+#include <algorithm>
+
 #include "formats/result_reader.hpp"
 #include "formats/result_writer.hpp"
 #include "gpuprobe/names.hpp"
@@ -79,7 +81,11 @@ Destination::Destination(const std::optional<std::string>& out, const Work& work
             require_writable(path_);
         } else if (work.single) {
             // A result may be repeated into its own file.
-            require_replaceable(path_, read_result_head(path_) ? Strings{} : inputs);
+            const bool is_input = std::ranges::any_of(inputs, [&](const std::string& input) {
+                std::error_code absent;
+                return fs::equivalent(input, path_, absent);
+            });
+            require_replaceable(path_, is_input && read_result_head(path_) ? Strings{} : inputs);
         } else {
             throw bad_input("a suite or several targets need a folder, not one file");
         }
