@@ -56,7 +56,7 @@ __global__ void __launch_bounds__(threads) compute_roof(Roof roof, T addend) {
     for (const std::uint64_t word : words) {
         sum += word;
     }
-    hand_in(sum, roof.verifying, roof.total);
+    add_to_total(sum, roof.verifying, roof.total);
 }
 
 }  // namespace

@@ -171,7 +171,7 @@ __device__ __forceinline__ void stage_tiles(const Staging& staging, const CUtens
     if (const Stamp end = read_stamp(); threadIdx.x == 0) {
         staging.spans[blockIdx.x] = {start, end, read_smid()};
     }
-    hand_in(sum, staging.verifying, staging.total);
+    add_to_total(sum, staging.verifying, staging.total);
 }
 
 template <Method How, int Count>

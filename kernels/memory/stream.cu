@@ -99,7 +99,7 @@ __global__ void __launch_bounds__(1024) memory_stream(Stream stream) {
         load_all();
     }
     if constexpr (is_shared || Op == StreamOp::read) {
-        hand_in(sum, stream.verifying, stream.total);
+        add_to_total(sum, stream.verifying, stream.total);
     }
 }
 

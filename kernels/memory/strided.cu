@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(threads) memory_strided(Strided strided) {
             sum += word;
         }
     }
-    hand_in(sum, strided.verifying, strided.total);
+    add_to_total(sum, strided.verifying, strided.total);
 }
 
 template <int Words>
