@@ -95,16 +95,6 @@ std::vector<double> distinct_values(std::span<const double> column, const RowInd
     return values;
 }
 
-RowIndices rows_with(const Table& table, const Strings& columns) {
-    RowIndices rows = all_rows(table);
-    for (const std::string& name : columns) {
-        std::erase_if(rows, [cells = table.numbers(name)](std::size_t row) {
-            return is_missing(cells[row]);
-        });
-    }
-    return rows;
-}
-
 RowIndices all_rows(const Table& table) {
     return first_indices(table.rows());
 }

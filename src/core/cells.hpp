@@ -33,9 +33,6 @@ std::vector<double> distinct_values(std::span<const double> column, const RowInd
 
 RowIndices all_rows(const Table& table);
 
-/// The rows that have a number in each of `columns`.
-RowIndices rows_with(const Table& table, const Strings& columns);
-
 /// The columns that a probe's `measure` fills.
 Strings measured_names(const Table& table);
 

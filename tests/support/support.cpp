@@ -100,6 +100,16 @@ Result narrowed(const std::string& probe, const Strings& sets) {
     return result;
 }
 
+RowIndices rows_with(const Table& table, const Strings& columns) {
+    RowIndices rows = all_rows(table);
+    for (const std::string& name : columns) {
+        std::erase_if(rows, [cells = table.numbers(name)](std::size_t row) {
+            return is_missing(cells[row]);
+        });
+    }
+    return rows;
+}
+
 std::size_t row_at(const Table& table, const std::string& axes) {
     const Strings names = axis_names(table);
     for (std::size_t row = 0; row < table.rows(); ++row) {

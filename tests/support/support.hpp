@@ -65,6 +65,8 @@ Result narrowed(const std::string& probe, const Strings& sets);
 /// `sets` are as for --set.
 Result predicted(const std::string& probe, const Strings& sets = {});
 
+/// The rows that have a number in each of `columns`.
+std::vector<std::size_t> rows_with(const Table& table, const Strings& columns);
 /// The row that `row_text` calls `axes`, such as "period=32 stride=31".
 std::size_t row_at(const Table& table, const std::string& axes);
 double number_at(const Table& table, const std::string& axes, const std::string& column);
