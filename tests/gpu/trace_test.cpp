@@ -83,6 +83,19 @@ TEST_F(TraceOnGpu, TheNodesOfAGraphAreTraced) {
     EXPECT_EQ(shared_loads_of(traced("launches first_graph").kernels.at(0)), (Cost{160, 80}));
 }
 
+TEST_F(TraceOnGpu, KernelsThatOverlapKeepTheirOwnCounts) {
+    const Trace graph = traced("launches branches");
+    EXPECT_THAT(launches_of(kernel_in(graph, "<2u>")), ElementsAre(6, 4, 4));
+    EXPECT_EQ(shared_loads_of(kernel_in(graph, "<4u>")), (Cost{4L * 16'000, 16'000}));
+    EXPECT_EQ(shared_loads_of(kernel_in(graph, "<8u>")), (Cost{8L * 16'000, 16'000}));
+    EXPECT_EQ(shared_loads_of(kernel_in(graph, "<16u>")), (Cost{16L * 160, 160}));
+    if (hopper()) {
+        const Trace early = traced("launches dependent");
+        EXPECT_EQ(shared_loads_of(kernel_in(early, "<2u>")), (Cost{2L * 16'000, 16'000}));
+        EXPECT_EQ(shared_loads_of(kernel_in(early, "<4u>")), (Cost{4L * 160, 160}));
+    }
+}
+
 TEST_F(TraceOnGpu, AKernelThatWaitsForLaterOnesStillEnds) {
     EXPECT_THAT(launches_of(kernel_in(traced("launches handshake"), "store")),
                 ElementsAre(5, 2, 2));

@@ -107,7 +107,7 @@ struct Kernel {
         for (unsigned block = 0; block < blocks && launch != 0 && loads != 0; ++block) {
             if (is_sampled(block, blocks, control.sampled_blocks)) {
                 for (std::uint64_t i = 0; i < loads; ++i) {
-                    write(0x10, kind_word(Event::shared, 1, 4), 1024 + 4 * (i % 1000), 4 * stride);
+                    write(0x10, kind_word(Event::shared, 1, 4), 1024 + 4 * (i % 3000), 4 * stride);
                 }
                 write(0x20, kind_word(Event::global, 2, 4), 1 << 30, 4);
                 write(0x30, kind_word(Event::exit, 0, 0), 0, 0);

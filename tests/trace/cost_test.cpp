@@ -132,10 +132,21 @@ TEST(TracedTally, CountsEveryExecutionThoughItKeepsFewPatterns) {
         tally.add_shared(lanes, room);
     }
     EXPECT_EQ(tally.sum().cost, (Cost{2L * (998 + 2 * 32), 2000}));
-    EXPECT_EQ(tally.sum().patterns.size(), most_instruction_patterns);
+    EXPECT_EQ(tally.sum().patterns.size(), few_instruction_patterns);
     EXPECT_EQ(tally.sum().patterns.back().second, 2);
-    EXPECT_EQ(room, 1000 - most_instruction_patterns);
+    EXPECT_EQ(room, 1000 - few_instruction_patterns);
     EXPECT_EQ(lanes_text(tally.sum().worst), "4..3972:128");
+}
+
+TEST(TracedTally, KeepsManyPatternsWhileThereIsRoom) {
+    Tally tally({});
+    std::size_t room = most_context_patterns;
+    for (std::int32_t word = 0; word < 3000; ++word) {
+        Lanes lanes{};
+        lanes.fill(4 * word);
+        tally.add_shared(lanes, room);
+    }
+    EXPECT_EQ(tally.sum().patterns.size(), 2048);
 }
 
 TEST(TracedBlocks, AreAsManyAsAskedForAndSpreadOverTheGrid) {

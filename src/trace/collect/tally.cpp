@@ -19,15 +19,13 @@ void merge_instruction(TracedInstruction& sum, const TracedInstruction& more) {
     }
     sum.executions += more.executions;
     sum.cost += more.cost;
-    for (const auto& pattern : more.patterns) {
-        const auto same =
-            std::ranges::find(sum.patterns, pattern.first, &std::pair<Lanes, std::int64_t>::first);
-        if (same != sum.patterns.end()) {
-            same->second += pattern.second;
-        } else if (sum.patterns.size() < most_instruction_patterns) {
-            sum.patterns.push_back(pattern);
+    std::map<Lanes, std::int64_t> counts(sum.patterns.begin(), sum.patterns.end());
+    for (const auto& [lanes, count] : more.patterns) {
+        if (counts.size() < most_instruction_patterns || counts.contains(lanes)) {
+            counts[lanes] += count;
         }
     }
+    sum.patterns.assign(counts.begin(), counts.end());
 }
 
 }  // namespace
@@ -89,7 +87,9 @@ void Tally::add_shared(const Lanes& lanes, std::size_t& room, std::optional<Cost
     }
     if (known != known_.end()) {
         ++sum_.patterns[known->second.place].second;
-    } else if (room > 0 && known_.size() < most_instruction_patterns) {
+    } else if (room > 0 &&
+               known_.size() < (room > most_context_patterns / 2 ? most_instruction_patterns
+                                                                 : few_instruction_patterns)) {
         --room;
         known_.emplace(lanes, Known{sum_.patterns.size(), *given});
         sum_.patterns.emplace_back(lanes, 1);

@@ -12,9 +12,13 @@
 /// What the executions of a kernel's memory instructions add up to.
 namespace gpuprobe {
 
-/// The most distinct patterns that are kept of one instruction, and of one context.
-inline constexpr std::size_t most_instruction_patterns = 256;
+/// The most distinct patterns that are kept of one instruction, and of one context. A loop of
+/// 4-byte accesses over all of an SM's shared memory has fewer than the first.
+inline constexpr std::size_t most_instruction_patterns = 2048;
 inline constexpr std::size_t most_context_patterns = std::size_t{1} << 18;
+/// The bound once half of the context's room is gone, so that addresses which follow the data leave
+/// some for later kernels.
+inline constexpr std::size_t few_instruction_patterns = 256;
 
 struct SourceLine {
     std::string file{};  ///< empty if the code has no line information

@@ -19,6 +19,9 @@ constexpr unsigned threads = 64;
 template <unsigned Ways>
 __global__ void conflict(unsigned* sum, unsigned loads) {
     __shared__ volatile unsigned words[threads * Ways];  // NOLINT(*-avoid-c-arrays)
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
     for (unsigned i = 0; i < Ways; ++i) {
         words[i * threads + threadIdx.x] = 1;
     }
@@ -128,18 +131,62 @@ void in_graph() {
     print_sum(sum);
 }
 
+void launch_captured(cudaStream_t stream, int launches) {
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t runnable = nullptr;
+    cudaStreamEndCapture(stream, &graph);
+    cudaGraphInstantiate(&runnable, graph);
+    for (int i = 0; i < launches; ++i) {
+        cudaGraphLaunch(runnable, stream);
+    }
+    cudaStreamSynchronize(stream);
+}
+
 /// Its module is loaded during the capture, and it is launched once.
 void in_first_graph() {
     unsigned* const sum = new_word();
     cudaStream_t stream = new_stream();
-    cudaGraph_t graph = nullptr;
-    cudaGraphExec_t runnable = nullptr;
     cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
     conflict<2><<<16, threads, 0, stream>>>(sum, 10);
-    cudaStreamEndCapture(stream, &graph);
-    cudaGraphInstantiate(&runnable, graph);
-    cudaGraphLaunch(runnable, stream);
-    cudaStreamSynchronize(stream);
+    launch_captured(stream, 1);
+    print_sum(sum);
+}
+
+/// Two branches that run side by side, with one kernel in both, and a node after them.
+void in_branches() {
+    unsigned* const sum = new_word();
+    cudaStream_t stream = new_stream();
+    cudaStream_t side = new_stream();
+    const auto follow = [](cudaStream_t later, cudaStream_t earlier) {
+        cudaEvent_t event = nullptr;
+        cudaEventCreate(&event);
+        cudaEventRecord(event, earlier);
+        cudaStreamWaitEvent(later, event);
+    };
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    follow(side, stream);
+    conflict<2><<<16, threads, 0, stream>>>(sum, 10);
+    conflict<4><<<16, threads, 0, stream>>>(sum, 1000);
+    conflict<8><<<16, threads, 0, side>>>(sum, 1000);
+    conflict<2><<<16, threads, 0, side>>>(sum, 10);
+    follow(stream, side);
+    conflict<16><<<16, threads, 0, stream>>>(sum, 10);
+    launch_captured(stream, 3);
+    print_sum(sum);
+}
+
+/// Each kernel may begin before the one before it has ended.
+void in_dependent_launches() {
+    unsigned* const sum = new_word();
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{16, threads, 0, new_stream(), &early, 1};
+    for (int i = 0; i < 4; ++i) {
+        cudaLaunchKernelEx(&config, conflict<2>, sum, 1000U);
+        cudaLaunchKernelEx(&config, conflict<4>, sum, 10U);
+    }
+    cudaDeviceSynchronize();
     print_sum(sum);
 }
 
@@ -177,6 +224,8 @@ int main(int argc, char** argv) {
         {"children", in_children},
         {"graph", in_graph},
         {"first_graph", in_first_graph},
+        {"branches", in_branches},
+        {"dependent", in_dependent_launches},
         {"handshake", in_handshake},
         {"small", [] { repeat(100'000, 1, 1); }},
         {"large", [] { repeat(1000, 4096, 1000); }},
