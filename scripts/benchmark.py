@@ -2,8 +2,8 @@
 """Measures gpuprobe itself on a GPU: the figures of docs/performance.md.
 
 Exits 1 if a target is missed. `scale`, `search` and `report` need no GPU. `busy` and `advice` need
-the tests' build, and `trace_accuracy` and `trace_speed` need that and PyTorch. `memcheck` needs
-compute-sanitizer on PATH, and `counters` and `trace_accuracy` need ncu.
+the tests' build, and `trace_accuracy` and `trace_speed` need that and PyTorch. `cures` needs nvcc and
+patch, `memcheck` compute-sanitizer, and `counters` and `trace_accuracy` need ncu.
 """
 
 import argparse
@@ -15,6 +15,7 @@ from pathlib import Path
 
 from bench.advice import advice, search
 from bench.compute import compute
+from bench.cures import cures
 from bench.harness import PATTERN, ROOT, Bench, exit_code
 from bench.memory import memory
 from bench.regression import repeatability
@@ -39,6 +40,7 @@ ON_GPU = (
     counters,
     trace_accuracy,
     trace_speed,
+    cures,
 )
 PARTS: dict[str, Callable[[Bench], None]] = {
     part.__name__: part for part in (*ON_GPU, scale, search, report)

@@ -39,7 +39,7 @@ def problems(kernels: dict[str, Code], arch: str) -> Iterator[str]:
     sm = version_of(arch)
     checks = shared.CHECKS | warp.CHECKS | memory.CHECKS | compute.checks_for(sm, kernels)
     for name, check in checks.items():
-        if "stmatrix" in name and sm < 90:
+        if ("stmatrix" in name and sm < 90) or ("cp.async" in name and sm < 80):
             continue  # the instruction does not exist there
         try:
             require(name in kernels, "it is missing")

@@ -13,7 +13,8 @@ flags=(-std=c++20 -O1 -gline-tables-only -I. -Isrc -Iinclude -D_GLIBCXX_ASSERTIO
     "-fsanitize=address,undefined,fuzzer-no-link" -fno-sanitize-recover=all)
 # The parsers, in three unity builds.
 printf '#include "%s"\n' src/core/{lanes,params,text,values}.cpp probes/warp/roles.cpp \
-    src/model/{expression,expression_parser}.cpp src/advise/tile.cpp src/compare/host_list.cpp \
+    src/model/{c_words,expression,expression_parser}.cpp src/compare/host_list.cpp \
+    src/advise/{current_layout,tile,tile_access,tile_fields}.cpp \
     tests/fuzz/entry.cpp >"$work/texts.cpp"
 printf '#include "%s"\n' src/formats/{baseline,spec}_file.cpp src/advise/tile_file.cpp \
     src/formats/{description_json,encoding,json_input,json_parser,json_text}.cpp \

@@ -26,6 +26,8 @@ endfunction()
 
 gpuprobe_traced_program(accesses gpu/traced/accesses.cu)
 gpuprobe_traced_program(launches gpu/traced/launches.cu)
+gpuprobe_traced_program(arrays gpu/traced/arrays.cu -lineinfo)
+gpuprobe_traced_program(plain_kernels ../examples/plain_kernels.cu -lineinfo)
 gpuprobe_traced_program(conflicts ../examples/conflicts.cu -lineinfo)
 gpuprobe_traced_program(padded ../examples/conflicts.cu -lineinfo -DPAD=1)
 

@@ -79,7 +79,7 @@ struct RealDomain {
 struct WordDomain {
     Strings choices;
 };
-/// Strings in a syntax of the probe's own, which has no commas.
+/// Strings in a syntax of the probe's own, which has commas only in parentheses.
 struct SyntaxDomain {
     std::string description;
     /// The one spelling that is stored. Throws `bad_input`.

@@ -14,6 +14,8 @@ std::string_view trim(std::string_view text);
 /// With a plain space for each no-break, thin or zero-width one, as text from a page has them.
 std::string with_plain_spaces(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
+/// At the commas outside parentheses and C's comments, as between a function's arguments.
+std::vector<std::string_view> split_arguments(std::string_view text);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 
 /// Where the word is among the others, at whose end it is put if it is new.

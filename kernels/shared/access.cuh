@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "kernels/shared/instructions.cuh"
 #include "kernels/shared/launch.hpp"
 
 namespace gpuprobe::kernels {
@@ -20,83 +21,31 @@ __device__ __forceinline__ std::uint32_t fill_with_addresses(int bytes) {
     return base;
 }
 
-// Volatile in PTX as well as in C++, or ptxas would merge the accesses and narrow the wide ones.
-
-template <int Width>
-__device__ __forceinline__ std::uint32_t load(std::uint32_t address) {
-    uint4 v;
-    // NOLINTNEXTLINE(bugprone-branch-clone): it does not read the text of an asm
-    if constexpr (Width == 1) {
-        asm volatile("ld.volatile.shared.u8 %0, [%1];" : "=r"(v.x) : "r"(address) : "memory");
-    } else if constexpr (Width == 2) {
-        asm volatile("ld.volatile.shared.u16 %0, [%1];" : "=r"(v.x) : "r"(address) : "memory");
-    } else if constexpr (Width == 4) {
-        asm volatile("ld.volatile.shared.u32 %0, [%1];" : "=r"(v.x) : "r"(address) : "memory");
-    } else if constexpr (Width == 8) {
-        asm volatile("ld.volatile.shared.v2.u32 {%0, %1}, [%2];"
-                     : "=r"(v.x), "=r"(v.y)
-                     : "r"(address)
-                     : "memory");
-    } else {
-        asm volatile("ld.volatile.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
-                     : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)
-                     : "r"(address)
-                     : "memory");
-    }
-    return v.x;
-}
-
-template <int Width>
-__device__ __forceinline__ void store(std::uint32_t address, uint4 v) {
-    // NOLINTNEXTLINE(bugprone-branch-clone): it does not read the text of an asm
-    if constexpr (Width == 1) {
-        asm volatile("st.volatile.shared.u8 [%0], %1;" ::"r"(address), "r"(v.x) : "memory");
-    } else if constexpr (Width == 2) {
-        asm volatile("st.volatile.shared.u16 [%0], %1;" ::"r"(address), "r"(v.x) : "memory");
-    } else if constexpr (Width == 4) {
-        asm volatile("st.volatile.shared.u32 [%0], %1;" ::"r"(address), "r"(v.x) : "memory");
-    } else if constexpr (Width == 8) {
-        asm volatile("st.volatile.shared.v2.u32 [%0], {%1, %2};" ::"r"(address), "r"(v.x), "r"(v.y)
-                     : "memory");
-    } else {
-        asm volatile("st.volatile.shared.v4.u32 [%0], {%1, %2, %3, %4};" ::"r"(address), "r"(v.x),
-                     "r"(v.y), "r"(v.z), "r"(v.w)
-                     : "memory");
-    }
-}
-
-__device__ __forceinline__ uint4 load_matrices(std::uint32_t address) {
-    uint4 v;
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)
-                 : "r"(address)
-                 : "memory");
-    return v;
-}
-
-__device__ __forceinline__ void store_matrices([[maybe_unused]] std::uint32_t address,
-                                               [[maybe_unused]] uint4 v) {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(address),
-                 "r"(v.x), "r"(v.y), "r"(v.z), "r"(v.w)
-                 : "memory");
-#else
-    __trap();  // the host does not ask
-#endif
-}
-
 template <Instruction Op>
-constexpr bool writes = Op == Instruction::store || Op == Instruction::stmatrix;
+constexpr bool loads_matrices = Op == Instruction::ldmatrix || Op == Instruction::ldmatrix_trans;
+template <Instruction Op>
+constexpr bool stores_matrices = Op == Instruction::stmatrix || Op == Instruction::stmatrix_trans;
+template <Instruction Op>
+constexpr bool transposes = Op == Instruction::ldmatrix_trans || Op == Instruction::stmatrix_trans;
+template <Instruction Op>
+constexpr bool writes = Op == Instruction::store || stores_matrices<Op> ||
+                        Op == Instruction::atomic || Op == Instruction::copy;
+
+/// Every lane runs a matrix instruction, also one that gives it no row.
+template <Instruction Op>
+__device__ __forceinline__ bool takes_part(std::int32_t offset) {
+    return loads_matrices<Op> || stores_matrices<Op> || offset >= 0;
+}
 
 /// What a lane holds so that the words at each lane's address become `first`, `first` + 1 and so
 /// on.
 template <Instruction Op>
 __device__ __forceinline__ uint4 counting_from(std::uint32_t first) {
-    if constexpr (Op == Instruction::stmatrix) {
+    if constexpr (stores_matrices<Op>) {
         // Register m of lane l is word l % 4 of row l / 4 of matrix m.
         const auto lane = static_cast<int>(threadIdx.x % 32);
         const auto word = [&](int matrix) {
-            return __shfl_sync(all_lanes, first, 8 * matrix + lane / 4) + lane % 4;
+            return transposed_if<transposes<Op>>(__shfl_sync(all_lanes, first, 8 * matrix + lane / 4) + lane % 4);
         };
         return {word(0), word(1), word(2), word(3)};
     } else {
@@ -121,11 +70,11 @@ template <Instruction Op, int Width>
 __device__ __forceinline__ std::uint32_t step(std::uint32_t address, std::uint32_t zero) {
     if constexpr (is_direct<Op, Width>) {
         return load<Width>(address);
-    } else if constexpr (Op != Instruction::ldmatrix) {
+    } else if constexpr (!loads_matrices<Op>) {
         return link(address, load<Width>(address), zero);
     } else {
         // ldmatrix hands a lane other lanes' rows, so its data cannot be the next address.
-        return link(address, load_matrices(address).x, zero);
+        return link(address, load_matrices<Width, transposes<Op>>(address).x, zero);
     }
 }
 
@@ -139,15 +88,17 @@ __device__ __forceinline__ std::uint32_t read_back(std::uint32_t address, std::u
         const std::uint32_t expected = writes<Op> ? address ^ tag : (address - byte) >> 8 * byte;
         return address ^ ((load<Width>(address) ^ expected) & mask);
     } else if constexpr (writes<Op>) {
-        constexpr std::uint32_t last_word = Width / 4 - 1;
+        constexpr std::uint32_t last_word = stores_matrices<Op> ? 3 : Width / 4 - 1;
         return (load<4>(address + 4 * last_word) - last_word) ^ tag;
-    } else if constexpr (Op == Instruction::ldmatrix) {
+    } else if constexpr (loads_matrices<Op>) {
         // The first word of row r of matrix m arrives in register m of lane 4 r.
-        const uint4 v = load_matrices(address);
+        const uint4 v = load_matrices<Width, transposes<Op>>(address);
         const unsigned lane = threadIdx.x % 32;
         const int holder = static_cast<int>(4 * (lane % 8));
-        const uint4 row{__shfl_sync(all_lanes, v.x, holder), __shfl_sync(all_lanes, v.y, holder),
-                        __shfl_sync(all_lanes, v.z, holder), __shfl_sync(all_lanes, v.w, holder)};
+        const auto first_word = [&](std::uint32_t part) {
+            return __shfl_sync(all_lanes, transposed_if<transposes<Op>>(part), holder);
+        };
+        const uint4 row{first_word(v.x), first_word(v.y), first_word(v.z), first_word(v.w)};
         const uint2 half = lane < 16 ? uint2{row.x, row.y} : uint2{row.z, row.w};
         return lane % 16 < 8 ? half.x : half.y;
     } else {
@@ -155,23 +106,31 @@ __device__ __forceinline__ std::uint32_t read_back(std::uint32_t address, std::u
     }
 }
 
-/// `rounds` x `accesses_per_round` accesses with many in flight. Stores write address ^ tag.
+/// `rounds` x `accesses_per_round` accesses with many in flight. Stores write address ^ tag, which a copy's `source` must hold.
 /// Returns the address once all are done; for loads it has passed through every one of them.
 template <Instruction Op, int Width>
 __device__ __forceinline__ std::uint32_t burst(std::uint32_t address, int rounds, std::uint32_t tag,
-                                               std::uint32_t zero) {
+                                               std::uint32_t zero, const void* source = nullptr) {
     if constexpr (writes<Op>) {
         const uint4 value = counting_from<Op>(address ^ tag);
-#pragma unroll 1
+        // ptxas would begin each turn of a loop of copies with three empty loads, which take time.
+#pragma unroll(Op == Instruction::copy ? 64 : 1)
         for (int round = 0; round < rounds; ++round) {
 #pragma unroll
             for (int i = 0; i < accesses_per_round; ++i) {
-                if constexpr (Op == Instruction::stmatrix) {
-                    store_matrices(address, value);
+                if constexpr (stores_matrices<Op>) {
+                    store_matrices<Width, transposes<Op>>(address, value);
+                } else if constexpr (Op == Instruction::atomic) {
+                    exchange<Width>(address, value);
+                } else if constexpr (Op == Instruction::copy) {
+                    copy_async<Width>(address, source);
                 } else {
                     store<Width>(address, value);
                 }
             }
+        }
+        if constexpr (Op == Instruction::copy) {
+            await_copies();
         }
         // Nothing waits for a store, but a load queues behind it.
         return link(address, load<(Width < 4 ? Width : 4)>(address), zero);
@@ -210,33 +169,30 @@ __device__ __forceinline__ std::uint32_t warp_sum(std::uint32_t value) {
 /// Calls `use.operator()<Op, Width>()` for the launch's instruction and width.
 template <class Use>
 cudaError_t with_instruction(const PatternLaunch& launch, Use use) {
-    const auto with_width = [&]<Instruction Op>() {
-        switch (launch.width_bytes) {
-            case 1:
-                return use.template operator()<Op, 1>();
-            case 2:
-                return use.template operator()<Op, 2>();
-            case 4:
-                return use.template operator()<Op, 4>();
-            case 8:
-                return use.template operator()<Op, 8>();
-            case 16:
-                return use.template operator()<Op, 16>();
-            default:
-                return cudaErrorInvalidValue;
-        }
+    const auto among = [&]<Instruction Op, int... Widths>() {
+        cudaError_t status = cudaErrorInvalidValue;
+        ((status = launch.width_bytes == Widths ? use.template operator()<Op, Widths>() : status), ...);
+        return status;
     };
     switch (launch.instruction) {
         case Instruction::load:
-            return with_width.template operator()<Instruction::load>();
+            return among.template operator()<Instruction::load, 1, 2, 4, 8, 16>();
         case Instruction::store:
-            return with_width.template operator()<Instruction::store>();
+            return among.template operator()<Instruction::store, 1, 2, 4, 8, 16>();
         case Instruction::ldmatrix:
-            return use.template operator()<Instruction::ldmatrix, 16>();
-        case Instruction::stmatrix:
-            return use.template operator()<Instruction::stmatrix, 16>();
+            return among.template operator()<Instruction::ldmatrix, 4, 8, 16>();
         case Instruction::linked_load:
-            return use.template operator()<Instruction::linked_load, 4>();
+            return among.template operator()<Instruction::linked_load, 4>();
+        case Instruction::stmatrix:
+            return among.template operator()<Instruction::stmatrix, 4, 8, 16>();
+        case Instruction::ldmatrix_trans:
+            return among.template operator()<Instruction::ldmatrix_trans, 4, 8, 16>();
+        case Instruction::stmatrix_trans:
+            return among.template operator()<Instruction::stmatrix_trans, 4, 8, 16>();
+        case Instruction::atomic:
+            return among.template operator()<Instruction::atomic, 4, 8>();
+        case Instruction::copy:
+            return among.template operator()<Instruction::copy, 4, 8, 16>();
     }
     return cudaErrorInvalidValue;
 }

@@ -48,7 +48,8 @@ __global__ void __launch_bounds__(32 * saturating_warps, 1)
 
 cudaError_t launch_grid(const PatternLaunch& launch, int visits, int rounds, GridReport* report) {
     return with_instruction(launch, [&]<Instruction Op, int Width>() {
-        if constexpr (Op == Instruction::linked_load || Op == Instruction::stmatrix || Width < 4) {
+        if constexpr (Op > Instruction::ldmatrix ||
+                      Width < (Op == Instruction::ldmatrix ? 16 : 4)) {
             return cudaErrorInvalidValue;
         } else {
             return start(shared_grid<Op, Width>, launch, saturating_warps, visits, rounds, report);

@@ -16,9 +16,14 @@ __global__ void __launch_bounds__(32 * saturating_warps, 1)
     const int lane = static_cast<int>(threadIdx.x % 32);
     for (int pattern = blockIdx.x; pattern < launch.patterns; pattern += gridDim.x) {
         std::int32_t offset = launch.offsets[32 * pattern + lane];
-        const bool active = offset >= 0;
+        const bool active = takes_part<Op>(offset);
         const std::uint32_t tag = ~static_cast<std::uint32_t>(pattern);
-        std::uint32_t address = base + offset;
+        std::uint32_t address = base + max(offset, 0);
+        char* const source = launch.sources + blockIdx.x * source_bytes + lane * Width;
+        if constexpr (Op == Instruction::copy) {
+            const uint4 value = counting_from<Op>(address ^ tag);
+            memcpy(source, &value, Width);
+        }
 
         // Schedulers favour some warps, so no warp's own interval tells the SM's rate. The
         // barriers put all the work of all warps between the two readings.
@@ -27,7 +32,7 @@ __global__ void __launch_bounds__(32 * saturating_warps, 1)
             const std::uint64_t start = read_cycles();
             __syncthreads();
             if (active) {
-                address = burst<Op, Width>(address, rounds, tag, zero);
+                address = burst<Op, Width>(address, rounds, tag, zero, source);
             }
             // As the barrier's operand, the address makes it wait for the warp's last access.
             __syncthreads_or(address == zero - 2);
@@ -42,7 +47,8 @@ __global__ void __launch_bounds__(32 * saturating_warps, 1)
             slope.add(shorter, longer);
         }
         if (active) {
-            offset = read_back<Op, Width>(address, tag) - base;
+            const std::uint32_t seen = read_back<Op, Width>(address, tag) - base;
+            offset = offset < 0 ? offset : seen;
         }
         const std::uint32_t checksum = warp_sum(lane_checksum(lane, offset));
         if (threadIdx.x == 0) {

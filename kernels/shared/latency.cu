@@ -49,8 +49,8 @@ __global__ void __launch_bounds__(32) shared_latency(PatternLaunch launch, Sampl
         std::int32_t offset = launch.offsets[32 * pattern + lane];
         const int first_active = __ffs(__ballot_sync(all_lanes, offset >= 0)) - 1;
         Slope slope{long_chain - short_chain};
-        if (offset >= 0) {
-            std::uint32_t address = base + offset;
+        if (takes_part<Op>(offset)) {
+            std::uint32_t address = base + max(offset, 0);
 #pragma unroll 1
             while (slope.wants_more(sampling)) {
                 const ChainEnd shorter = time_chain<Op, Width, short_chain>(address, zero);
@@ -58,7 +58,8 @@ __global__ void __launch_bounds__(32) shared_latency(PatternLaunch launch, Sampl
                 slope.add(shorter.cycles, longer.cycles);
                 address = longer.address;
             }
-            offset = read_back<Op, Width>(address, 0) - base;
+            const std::uint32_t seen = read_back<Op, Width>(address, 0) - base;
+            offset = offset < 0 ? offset : seen;
         }
         const std::uint32_t checksum = warp_sum(lane_checksum(lane, offset));
         if (lane == first_active) {

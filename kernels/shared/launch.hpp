@@ -7,8 +7,9 @@
 #include "kernels/common/slope.hpp"
 
 /// Kernels that time shared-memory access patterns. A pattern is 32 byte offsets, one a lane,
-/// negative for an idle lane. The host makes every pattern, so the kernels hold no index arithmetic
-/// and the model is asked about the very addresses that were measured.
+/// negative for an idle lane or one whose address a matrix instruction does not read. The host
+/// makes every pattern, so the kernels hold no index arithmetic and the model is asked about the
+/// very addresses that were measured.
 namespace gpuprobe::kernels {
 
 enum class Instruction : std::uint8_t {
@@ -19,16 +20,26 @@ enum class Instruction : std::uint8_t {
     linked_load,
     /// From compute capability 9.0.
     stmatrix,
+    ldmatrix_trans,
+    stmatrix_trans,
+    /// An exchange, whose last value can be checked.
+    atomic,
+    /// cp.async.ca from contiguous bytes in L1, from compute capability 8.0.
+    copy,
 };
+
+/// Of global memory that each block copies from.
+inline constexpr int source_bytes = 32 * 16;
 
 struct PatternLaunch {
     Instruction instruction;
-    int width_bytes;
+    int width_bytes;              ///< of a lane's registers: 4 for each matrix
     const std::int32_t* offsets;  ///< on the device, 32 a pattern
     int patterns;
     int used_bytes;    ///< every pattern stays below this, a multiple of 4
     int shared_bytes;  ///< the most that a block can have, which leaves it alone on its SM
     int blocks;
+    char* sources;  ///< on the device, for `copy`
 };
 
 struct PatternTiming {

@@ -18,8 +18,11 @@ const Axis<int> any_width("width", "bytes", "of each lane's access", among({1, 2
                                return uses_matrices(params) ? "16" : "4";
                            }});
 const ListParam<std::string> indices(
-    "index", "in place of lanes: the element, of width bytes, that each lane accesses", expression,
+    "index", "in place of lanes: the element at which each lane's access begins", expression,
     unless_given("none"));
+const Param<int> element_bytes("element_bytes",
+                               "with index: the size of the elements that it counts",
+                               between(1, 128), unless_given("the width"), Part::sweep);
 const Default one_with_index("1",
                              [](const Params& given) { return given.has(indices) ? "1" : ""; });
 const Param<std::size_t> steps("steps", "with index: a pattern for each i below this",
@@ -55,13 +58,21 @@ std::size_t pattern_count(const Params& params) {
               "both lanes and index are given; give one of them");
     refuse_if(!params.has(indices) && (params.has(steps) || params.has(active)),
               "steps and active go with index, which is not given");
+    refuse_if(!params.has(indices) && params.has(element_bytes),
+              "element_bytes goes with index, which is not given; lanes are in bytes");
     return params.has(indices) ? params.at(indices.name).size() * params[steps]
                                : params.at(listed.name).size();
 }
 
-Lanes checked(const Lanes& lanes, Row row) {
+int unit_bytes(const Params& params, Row row) {
+    return params.has(element_bytes) ? params[element_bytes] : row[width];
+}
+
+/// Without the addresses that the instruction does not read.
+Lanes checked(Lanes lanes, Row row) {
     const auto [instruction, bytes] = access_at(row);
-    for (int lane = 0; lane < warp_lanes; ++lane) {
+    std::fill(lanes.begin() + address_lanes(instruction), lanes.end(), idle_lane);
+    for (int lane = 0; lane < address_lanes(instruction); ++lane) {
         refuse_if(lanes[lane] == idle_lane && moves_matrices(instruction),
                   "lanes: pattern {}: lane {} is idle, but every lane takes part in {}", row[place],
                   lane, name_of(instruction));
@@ -73,16 +84,22 @@ Lanes checked(const Lanes& lanes, Row row) {
     return lanes;
 }
 
-Lanes evaluated(const Expression& index, const Expression& takes_part, std::int64_t i, Row row) {
-    Lanes lanes{};
-    lanes.fill(idle_lane);
-    for (const LaneAtStep at : active_lanes(row[op], takes_part, "active", i)) {
+Lanes evaluated(const Expression& index, const Expression& takes_part, std::int64_t i, int unit,
+                Row row) {
+    Lanes lanes = all_idle();
+    for (const LaneAtStep at : active_lanes(row[op], takes_part, "active", {0, i})) {
         const std::int64_t element = at.value_of(index, "index");
-        if (element < 0 || element > largest_offset / row[width]) {
+        if (element < 0 || element > largest_offset / unit) {
             throw at.fault(fmt::format("index: {} gives {}, which is outside shared memory",
                                        in_quotes(index.plain_text()), element));
         }
-        lanes.at(at.lane) = static_cast<std::int32_t>(element * row[width]);
+        if (element * unit % row[width] != 0) {
+            throw at.fault(
+                fmt::format("index: {} gives {}, which is misaligned: it begins at byte {}, which "
+                            "is no multiple of the width, {}",
+                            in_quotes(index.plain_text()), element, element * unit, row[width]));
+        }
+        lanes.at(at.lane) = static_cast<std::int32_t>(element * unit);
     }
     refuse_if(std::ranges::max(lanes) == idle_lane,
               "active: every lane is idle at step {}, so there is nothing to time", i);
@@ -100,7 +117,8 @@ std::function<Lanes(Row)> given_patterns(const Params& params) {
                   row[place]);
         return all.empty() ? checked(params.values<Patterns>(listed.name)[row[place]], row)
                            : evaluated(all[row[place] / params[steps]], takes_part,
-                                       static_cast<std::int64_t>(row[place] % params[steps]), row);
+                                       static_cast<std::int64_t>(row[place] % params[steps]),
+                                       unit_bytes(params, row), row);
     };
 }
 
@@ -116,7 +134,33 @@ void predict(const Params& params, const Rows& rows) {
     }
 }
 
+/// An index that is meant in other elements gives a plausible and wrong answer.
+void note_unit(Analysis& analysis) {
+    const Params& params = analysis.params;
+    const Row row = analysis.rows.first();
+    const Lanes lanes = given_patterns(params)(row);
+    Listing first;
+    Strings numbers;
+    for (int lane = 0; lane < warp_lanes && numbers.size() < 4; ++lane) {
+        if (lanes[lane] != idle_lane) {
+            numbers.push_back(std::to_string(lane));
+            first.add(std::to_string(lanes[lane]), {{"lane", lane}, {"offset_bytes", lanes[lane]}});
+        }
+    }
+    const int unit = unit_bytes(params, row);
+    analysis.note(
+        "index_unit", {{"element_bytes", unit}, {"first_lanes", first.records}},
+        "In the first row the index counts elements of {}, so lanes {} begin at bytes {}.{}",
+        counted(unit, "byte"), join(numbers, ", "), join(first.texts, ", "),
+        params.has(element_bytes)
+            ? ""
+            : " That is the row's width; set element_bytes for another unit.");
+}
+
 void note_conflicts(Analysis& analysis) {
+    if (analysis.params.has(indices) && !analysis.rows.empty()) {
+        note_unit(analysis);
+    }
     const Formula cost = pattern.cost(analysis);
     for (const Rows& rows : analysis.rows.with({cost}).by({op, width})) {
         const Rows costly = rows.where(cost > pattern.groups + issue_tolerance_cycles);
@@ -159,7 +203,7 @@ const Registration registration{{
         "its wavefronts equal its groups. Read issue_cycles for a kernel that is bound by "
         "throughput, and latency_cycles for one that waits on each load.",
     .columns = {any_op, any_width, place, offsets, origin, step, pattern.columns, samples},
-    .parameters = {indices, steps, active, listed},
+    .parameters = {indices, element_bytes, steps, active, listed},
     .plan = [](Plan& plan) { plan.set(place, integers_below(pattern_count(plan.params))); },
     .validate = [](const Params& params, const Rows& rows) { each(rows, given_patterns(params)); },
     .predict = predict,

@@ -100,11 +100,40 @@ double expect_floor(Analysis& analysis, const std::string& id, Access access, co
     return floor;
 }
 
+/// "shared.load4.issue_cycles", "shared.ldmatrix.x2.trans.issue_cycles".
+std::string law_id(Access access, const std::string& quantity) {
+    return fmt::format("shared.{}{}.{}_cycles", name_of(access.op),
+                       access.op < Op::ldmatrix_x1 ? std::to_string(access.width_bytes) : "",
+                       quantity);
+}
+
+/// A copy also passes through L1, which sets its rate while the banks have little to do. That, and
+/// the rate of atomics, is known from Hopper alone.
+std::optional<BankLaw> expect_turns_law(Analysis& analysis, const std::string& quantity,
+                                        Access access, const Rows& rows, const Timing& one) {
+    constexpr double most_copy_cycles = 4;
+    const std::string id = law_id(access, quantity);
+    const Tolerance tolerance = one.cycles.tolerance;
+    analysis.expect(id + ".limit", rows, at_least(one.cycles, one.passes, tolerance));
+    if (sm_version(analysis.device) != 90) {
+        analysis.not_applicable(id + ".hopper_rules", "its rate is known from Hopper alone");
+        return std::nullopt;
+    }
+    const Formula is_light = access.op == Op::cp_async && one.passes < most_copy_cycles;
+    analysis.expect(id + ".floor", rows.where(is_light),
+                    at_most(one.cycles, most_copy_cycles, tolerance).if_any());
+    const Rows heavy = rows.where(!is_light);
+    if (!heavy.empty()) {
+        analysis.expect(id, heavy, linear(one.cycles, one.terms(quantity), tolerance));
+    }
+    const std::optional<Law> law = heavy.empty() ? std::nullopt : analysis.law(id);
+    return law ? std::optional(BankLaw{*law, access, rows}) : std::nullopt;
+}
+
 std::optional<BankLaw> expect_bank_law(Analysis& analysis, const std::string& quantity,
                                        Access access, const Rows& rows,
                                        const std::vector<Timing>& timings) {
-    const std::string id =
-        fmt::format("shared.{}{}.{}_cycles", name_of(access.op), access.width_bytes, quantity);
+    const std::string id = law_id(access, quantity);
     const Tolerance tolerance = timings.front().cycles.tolerance;
     const bool has_floor = quantity != "latency" && sm_version(analysis.device) != 90;
     const auto is_off_law = [&](const Timing& one) {
@@ -174,7 +203,10 @@ std::vector<BankLaw> expect_bank_laws(Analysis& analysis, const std::string& qua
         if (quantity == "latency" && is_store(access.op)) {
             continue;
         }
-        if (const auto law = expect_bank_law(analysis, quantity, access, rows, timings)) {
+        if (const auto law =
+                takes_turns(access.op)
+                    ? expect_turns_law(analysis, quantity, access, rows, timings.front())
+                    : expect_bank_law(analysis, quantity, access, rows, timings)) {
             laws.push_back(*law);
         }
     }

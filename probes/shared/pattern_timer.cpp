@@ -4,6 +4,23 @@ namespace gpuprobe::shared {
 
 using kernels::Instruction;
 
+namespace {
+
+Instruction instruction_of(Op kind) {
+    if (takes_turns(kind)) {
+        return kind == Op::atomic ? Instruction::atomic : Instruction::copy;
+    }
+    if (!moves_matrices(kind)) {
+        return is_store(kind) ? Instruction::store : Instruction::load;
+    }
+    if (is_store(kind)) {
+        return transposes(kind) ? Instruction::stmatrix_trans : Instruction::stmatrix;
+    }
+    return transposes(kind) ? Instruction::ldmatrix_trans : Instruction::ldmatrix;
+}
+
+}  // namespace
+
 std::int32_t end_bytes(Access access, const Lanes& lanes) {
     const std::int32_t last = std::reduce(lanes.begin(), lanes.end(), 0, std::ranges::max);
     return last / word_bytes * word_bytes + std::max(access.width_bytes, word_bytes);
@@ -36,18 +53,21 @@ PatternTimer::PatternTimer(Bench& bench, double extra_cycles)
 void PatternTimer::load(const PatternSet& patterns) {
     patterns_ = &patterns;
     offsets_.upload(patterns.lanes);
+    if (patterns.access.op == Op::cp_async) {
+        sources_.zeroed(std::size_t{kernels::source_bytes} * bench_->device().sms);
+    }
 }
 
 kernels::PatternLaunch PatternTimer::launch_of(std::size_t first, std::size_t count) const {
-    constexpr std::array by_op{Instruction::load, Instruction::store, Instruction::ldmatrix,
-                               Instruction::stmatrix};
-    return {.instruction = by_op.at(static_cast<std::size_t>(patterns_->access.op)),
-            .width_bytes = patterns_->access.width_bytes,
+    const auto [kind, width_bytes] = patterns_->access;
+    return {.instruction = instruction_of(kind),
+            .width_bytes = moves_matrices(kind) ? word_bytes * matrix_count(kind) : width_bytes,
             .offsets = offsets_.data()[first].data(),
             .patterns = static_cast<int>(count),
             .used_bytes = std::ranges::max(std::span(patterns_->ends_bytes).subspan(first, count)),
             .shared_bytes = static_cast<int>(bench_->device().shared_bytes_per_block),
-            .blocks = bench_->device().sms};
+            .blocks = bench_->device().sms,
+            .sources = sources_.data()};
 }
 
 std::vector<PatternTiming> PatternTimer::time_all(bool is_chain, bool is_linked) {
@@ -72,7 +92,7 @@ std::vector<PatternTiming> PatternTimer::time_all(bool is_chain, bool is_linked)
 
 std::vector<PatternTiming> PatternTimer::latency() {
     std::vector<PatternTiming> timings = time_all(true);
-    if (patterns_->access.op == Op::ldmatrix || patterns_->access.width_bytes < word_bytes) {
+    if (moves_matrices(patterns_->access.op) || patterns_->access.width_bytes < word_bytes) {
         // An ALU instruction chains these. Plain loads with and without it tell what it adds.
         PatternSet broadcasts{{Op::load, 4}};
         broadcasts.resize(15);

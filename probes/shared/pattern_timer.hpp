@@ -51,6 +51,7 @@ class PatternTimer {
     EventTimer events_;
     const PatternSet* patterns_ = nullptr;
     DeviceBuffer<Lanes> offsets_;
+    DeviceBuffer<char> sources_;
     DeviceBuffer<PatternTiming> timings_;
     DeviceBuffer<kernels::GridReport> reports_;
     std::vector<std::uint32_t> awaited_;  ///< the checksum of each report

@@ -2,6 +2,17 @@
 
 namespace gpuprobe::shared {
 
+namespace {
+
+int first_sm_with(Op instruction) {
+    if (instruction == Op::cp_async) {
+        return 80;
+    }
+    return moves_matrices(instruction) && is_store(instruction) ? 90 : 0;
+}
+
+}  // namespace
+
 Access access_at(Row row) {
     const Access access{row[op], row[width]};
     require_instruction(access);
@@ -22,7 +33,7 @@ void Pattern::measure(Bench& bench, const std::function<Lanes(Row)>& lanes,
     // Long enough that the events' own jitter is about 0.1% of it.
     PatternTimer timer(bench, 300'000);
     for (const Row row : bench.rows) {
-        row.admit(needs_sm(bench.device(), row[op] == Op::stmatrix ? 90 : 0));
+        row.admit(needs_sm(bench.device(), first_sm_with(row[op])));
         row.admit(needs_shared(bench.device(), end_bytes(access_at(row), lanes(row))));
     }
     for (const Rows& rows : bench.shuffled_rows().by({op, width})) {

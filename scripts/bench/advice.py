@@ -44,13 +44,23 @@ WORKLOADS = {
 
 
 def search(bench: Bench) -> None:
-    """advise without the GPU, for 256 x 256 elements and four accesses."""
+    """advise without the GPU, for 256 x 256 elements and four accesses, and for recorded traces."""
     path = bench.folder / "tile.json"
     for name, (element_bytes, accesses) in WORKLOADS.items():
         tile = {"rows": SIDE, "cols": SIDE, "element_bytes": element_bytes}
         path.write_text(json.dumps({"tile": tile, "accesses": accesses}))
         command = [bench.binary, "advise", str(path), "--no-gpu"]
         bench.target("seconds", seconds(bench, name, command, 5), 1)
+    # No side is a power of two, no layout cures it, and it has the most steps that a tile may.
+    mixed = "(i * 1024 + tid) * 2654435761u"
+    worst = access("load", 2, f"({mixed} >> 7) % 250", f"({mixed} >> 17) % 250", 2048)
+    tile = {"rows": 250, "cols": 250, "element_bytes": 2}
+    path.write_text(json.dumps({"tile": tile, "block": [1024], "accesses": [worst]}))
+    bench.target("seconds", seconds(bench, "65,536 scattered steps", command, 5), 2)
+    for trace in ("plain_kernels", "pytorch"):
+        command = [bench.binary, "advise", str(ROOT / f"results/traces/{trace}.json")]
+        command += ["--source", str(ROOT / "examples")]
+        bench.target("seconds", seconds(bench, f"the trace {trace}", command, 5), 2)
 
 
 def advice(bench: Bench) -> None:

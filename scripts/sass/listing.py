@@ -6,7 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 # In the order of enum Instruction in kernels/shared/.
-OPS = ("load", "store", "ldmatrix", "linked_load", "stmatrix")
+OPS = (
+    "load",
+    "store",
+    "ldmatrix",
+    "linked_load",
+    "stmatrix",
+    "ldmatrix.trans",
+    "stmatrix.trans",
+    "atomic",
+    "cp.async",
+)
 
 INSTRUCTION = re.compile(
     r"/\*([0-9a-f]{4,})\*/\s+(@!?\w+ )?(\S+) ?(.*?) ?;\s+/\* 0x\w+ \*/\s+/\* (0x\w+) \*/"
@@ -46,12 +56,14 @@ class Instruction:
     def access(self) -> tuple[str, int] | None:
         if self.base in ("LDSM", "STSM"):
             op = "ldmatrix" if self.base == "LDSM" else "stmatrix"
-            return (op, 16 if self.opcode.endswith(".4") else 0)
-        if self.base not in ("LDS", "STS"):
+            matrices = {".4": 4, ".2": 2}.get(self.opcode[-2:], 1)
+            return (op + (".trans" if ".MT88" in self.opcode else ""), 4 * matrices)
+        ops = {"LDS": "load", "STS": "store", "ATOMS": "atomic", "LDGSTS": "cp.async"}
+        if self.base not in ops:
             return None
         bits = re.search(r"\.[US]?(8|16|64|128)\b", self.opcode)
         width = int(bits[1]) // 8 if bits else 4
-        return ("load" if self.base == "LDS" else "store", width)
+        return (ops[self.base], width)
 
 
 Code = list[Instruction]

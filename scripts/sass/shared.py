@@ -11,7 +11,11 @@ ROUND = 16
 
 ACCESSES = [(op, width) for op in ("load", "store") for width in (4, 8, 16)] + [("ldmatrix", 16)]
 NARROW = [(op, width) for op in ("load", "store") for width in (1, 2)]
-CHAINED = [access for access in ACCESSES + NARROW if access[0] != "store"] + [("linked_load", 4)]
+# A matrix instruction's width is that of a lane's registers.
+WIDE = ("ldmatrix", "ldmatrix.trans", "stmatrix", "stmatrix.trans", "cp.async")
+ISSUED = [*ACCESSES, *NARROW, ("atomic", 4), ("atomic", 8)]
+ISSUED += [(op, width) for op in WIDE for width in (4, 8, 16)]
+CHAINED = [access for access in ISSUED if access[0].startswith("l")] + [("linked_load", 4)]
 
 
 def regions(code: Code, count: int) -> list[Code]:
@@ -57,6 +61,11 @@ def check_burst(region: Code, op: str, width: int) -> None:
     require(len(loops) <= 1, f"{len(loops)} loops access shared memory")
     # Before sm_90, ptxas unrolls a loop of ldmatrix whatever it is told, even to no loop at all.
     body = loops[0] if loops else region
+    if op == "cp.async":
+        # Three empty loads come before the copies and one that waits after them, in either burst.
+        loads = [one for one in body if one.base == "LDS"]
+        require(not loops and len(loads) <= 4, f"{len(loads)} loads are among the copies")
+        body = [one for one in body if one.base != "LDS"]
     accesses = [one for one in body if one.access]
     rounds, rest = divmod(len(accesses), ROUND)
     require(rounds > 0 and rest == 0, f"{len(accesses)} accesses are not whole rounds")
@@ -84,7 +93,7 @@ CHECKS: dict[str, Callable[[Code], None]] = {
     f"{kernel}<{op}, {width}>": partial(check, op=op, width=width)
     for kernel, check, accesses in (
         ("shared_latency", check_latency, CHAINED),
-        ("shared_issue", check_issue, [*ACCESSES, *NARROW, ("stmatrix", 16)]),
+        ("shared_issue", check_issue, ISSUED),
         ("shared_grid", check_grid, ACCESSES),
     )
     for op, width in accesses

@@ -30,7 +30,7 @@ Candidate confirmed(const LayoutTask& task, const Leader& leader) {
     const std::string fault = "the layout " + leader.layout.index + " is not what the search found";
     try {
         Candidate candidate = score(task, leader.layout);
-        const std::int64_t room = tile.elements() + leader.layout.extra_bytes / tile.element_bytes;
+        const std::int64_t room = tile.stage_elements(leader.layout.extra_bytes);
         const double difference = std::abs(excess_of(candidate) - leader.excess);
         if (difference > 100 * slack_of(candidate.wavefronts()) ||
             std::ranges::max(candidate.indices) >= room) {
@@ -51,6 +51,10 @@ void add_searched(Advice& advice) {
     advice.exhaustive = leaders.exhaustive;
 }
 
+bool meets_constraint(const LayoutTask& task, const Layout& layout) {
+    return !task.tma_only || (layout.tma && (layout.tma->suits_wgmma || !task.needs_wgmma));
+}
+
 /// Every mode that fits is listed, better than plain or not: wgmma needs one of them.
 void add_tma_modes(Advice& advice) {
     const LayoutTask& task = advice.task;
@@ -59,7 +63,7 @@ void add_tma_modes(Advice& advice) {
             advice.candidates.push_back(score(task, std::move(layout)));
         }
     }
-    if (advice.candidates.empty() && !advice.plain.layout.tma) {
+    if (advice.candidates.empty() && !meets_constraint(task, advice.plain.layout)) {
         throw bad_input("no layout that TMA can write keeps to " +
                         std::to_string(task.most_extra_bytes) + " extra bytes");
     }
@@ -80,9 +84,12 @@ bool Candidate::reaches_bound() const {
 }
 
 bool Advice::current_is_best() const {
-    if (!current || (task.tma_only && !current->layout.tma) ||
+    if (!current || !meets_constraint(task, current->layout) ||
         current->layout.extra_bytes > task.most_extra_bytes) {
         return false;
+    }
+    if (task.accesses.empty()) {
+        return current->indices == best().indices;
     }
     Candidate but_for_arithmetic{current->layout, {}, current->accesses};
     but_for_arithmetic.layout.operations = -1;
@@ -107,6 +114,26 @@ int Advice::width_kept_only_as_described(const Candidate& candidate) const {
     return 0;
 }
 
+bool Advice::parts_copied_sectors(const Candidate& candidate) const {
+    constexpr std::int32_t chunk_bytes = 16;
+    for (std::size_t place = 0; place < task.accesses.size(); ++place) {
+        const Access access = task.accesses[place].access;
+        const Patterns& before = plain.accesses[place].patterns;
+        const Patterns& after = candidate.accesses[place].patterns;
+        for (std::size_t step = 0;
+             step < before.size() && access.op == Op::cp_async && access.width_bytes == chunk_bytes;
+             ++step) {
+            for (int lane = 0; lane < warp_lanes; lane += 2) {
+                if ((before[step][lane] ^ before[step][lane + 1]) == chunk_bytes &&
+                    (after[step][lane] ^ after[step][lane + 1]) != chunk_bytes) {
+                    return true;
+                }
+            }
+        }
+    }
+    return false;
+}
+
 std::vector<Conflict> Advice::conflicts_of(const Candidate& candidate) const {
     std::vector<Conflict> conflicts;
     const auto loss = [&](std::size_t place) {
@@ -117,11 +144,12 @@ std::vector<Conflict> Advice::conflicts_of(const Candidate& candidate) const {
             const TileAccess& one = task.accesses[place];
             const Patterns& patterns = candidate.accesses[place].patterns;
             const auto worst = std::ranges::max_element(patterns, {}, [&](const Lanes& lanes) {
-                const BankCost cost = bank_cost(one.access, lanes);
-                return cost.wavefronts() - cost.groups;
+                const StepCost cost = step_cost(task, one.access, lanes);
+                return cost.wavefronts - cost.ideal;
             });
-            conflicts.push_back({place, one.steps[worst - patterns.begin()].step, *worst,
-                                 worst_collision(one.access, *worst)});
+            const TileStep& step = one.steps[worst - patterns.begin()];
+            conflicts.push_back(
+                {place, step.step, step.warp, *worst, worst_collision(one.access, *worst)});
         }
     }
     std::ranges::stable_sort(conflicts, std::greater{},
@@ -133,7 +161,7 @@ int Advice::alignment_bytes(const Candidate& candidate) const {
     if (task.tma_only && candidate.layout.tma) {
         return candidate.layout.tma->alignment_bytes;
     }
-    int bytes = std::max(word_bytes, task.tile.element_bytes);
+    int bytes = std::clamp(task.tile.unit_bytes(), word_bytes, 16);
     for (const TileAccess& one : task.accesses) {
         bytes = std::max(bytes, one.access.width_bytes);
     }
@@ -148,8 +176,11 @@ Advice advise(LayoutTask task) {
     }
     auto& candidates = advice.candidates;
     (advice.task.tma_only ? add_tma_modes : add_searched)(advice);
-    std::ranges::stable_sort(candidates, is_better);
-    if ((!advice.task.tma_only || advice.plain.layout.tma) &&
+    // With no lane to tell them apart, the widest boxes stay first: TMA moves those fastest.
+    if (!advice.task.accesses.empty()) {
+        std::ranges::stable_sort(candidates, is_better);
+    }
+    if (meets_constraint(advice.task, advice.plain.layout) &&
         (candidates.empty() || !is_better(candidates.front(), advice.plain))) {
         candidates.insert(candidates.begin(), advice.plain);
     }

@@ -21,7 +21,7 @@ struct AccessCost {
 /// A layout, scored from the very text that the user gets.
 struct Candidate {
     Layout layout;
-    std::vector<std::int32_t> indices{};  ///< of each offset
+    std::vector<std::int32_t> indices{};  ///< of each offset in a stage
     std::vector<AccessCost> accesses{};
     /// Of any one step, from its wavefronts.
     double largest_residual_cycles = missing;
@@ -36,6 +36,7 @@ struct Candidate {
 struct Conflict {
     std::size_t access = 0;
     std::int64_t step = 0;
+    int warp = 0;
     Lanes lanes{};
     Collision collision{};
 };
@@ -62,6 +63,8 @@ struct Advice {
     /// The least width of an access that the layout would tear or misalign somewhere else in the
     /// tile, where the plain layout does not; or 0.
     [[nodiscard]] int width_kept_only_as_described(const Candidate& candidate) const;
+    /// Whether it parts two lanes of a cp.async that fill one aligned 32 bytes of the plain layout.
+    [[nodiscard]] bool parts_copied_sectors(const Candidate& candidate) const;
     /// The access that loses the most weighted wavefronts first.
     [[nodiscard]] std::vector<Conflict> conflicts_of(const Candidate& candidate) const;
     /// What the tile's base must be a multiple of.

@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
 #include "advise/advice_output.hpp"
-#include "gpuprobe/text.hpp"
+#include "gpuprobe/parameters.hpp"
+#include "model/c_words.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -22,6 +23,15 @@ std::string cost_text(const Candidate& candidate) {
 
 std::string choice_text(const Advice& advice) {
     const Candidate& best = advice.best();
+    if (advice.task.accesses.empty()) {
+        return fmt::format(
+            "{}: no lane accesses the tile, and this has the widest boxes that TMA writes and "
+            "wgmma reads.",
+            advice.current_is_best()
+                ? "Keep your current layout"
+                : "Use " + (best.layout.family == Family::plain ? "the plain layout"
+                                                                : best.layout.name));
+    }
     if (advice.current && advice.current_is_best()) {
         return fmt::format("Keep your current layout: at {}, no candidate beats it.",
                            cost_text(*advice.current));
@@ -29,11 +39,25 @@ std::string choice_text(const Advice& advice) {
     if (best.layout.family == Family::plain) {
         return best.reaches_bound()
                    ? "The plain layout is already best: it has no conflicts."
-                   : "The plain layout is already best: no padding or swizzle improves on it.";
+                   : "The plain layout is already best: no other layout improves on it.";
     }
     return fmt::format("Use {}: {}, against {} for the plain layout{}.", best.layout.name,
                        cost_text(best), wavefronts_text(advice.plain),
                        best.reaches_bound() ? "; that is the lower bound" : "");
+}
+
+bool has_turns(const Advice& advice) {
+    for (std::size_t place = 0; place < advice.task.accesses.size(); ++place) {
+        const Access access = advice.task.accesses[place].access;
+        if (takes_turns(access.op) &&
+            std::ranges::any_of(advice.plain.accesses[place].patterns, [&](const Lanes& lanes) {
+                return least_passes(access, lanes) >
+                       least_passes({Op::store, access.width_bytes}, lanes);
+            })) {
+            return true;
+        }
+    }
+    return false;
 }
 
 std::string shortfall_text(const Advice& advice) {
@@ -51,14 +75,15 @@ std::string shortfall_text(const Advice& advice) {
     for (const Conflict& conflict : conflicts) {
         conflicted.push_back(std::to_string(conflict.access));
     }
-    return fmt::format("No candidate{}{} reaches the lower bound of {}: {} {} conflicts.{}",
-                       bounds.empty() ? "" : " ", join(bounds, " and "),
-                       number_text(advice.ideal_wavefronts()),
-                       (conflicted.size() == 1 ? "access " : "accesses ") + join(conflicted, ", "),
-                       conflicted.size() == 1 ? "keeps" : "keep",
-                       advice.exhaustive ? ""
-                                         : " The search reached its limit of work, so it may "
-                                           "have missed a better one.");
+    return fmt::format(
+        "No candidate{}{} reaches the lower bound of {}: {} {} conflicts, and the best takes {}.{}",
+        bounds.empty() ? "" : " ", join(bounds, " and "), number_text(advice.ideal_wavefronts()),
+        (conflicted.size() == 1 ? "access " : "accesses ") + join(conflicted, ", "),
+        conflicted.size() == 1 ? "keeps" : "keep",
+        excess_text(advice.choice().wavefronts(), advice.ideal_wavefronts()),
+        advice.exhaustive ? ""
+                          : " The search reached its limit of work, so it may "
+                            "have missed a better one.");
 }
 
 Lines tma_lines(const Advice& advice, const TmaMode& mode) {
@@ -105,14 +130,24 @@ Strings verdict_texts(const Advice& advice) {
     if (const auto& mode = choice.layout.tma; mode && advice.task.tma_only) {
         texts.push_back(mode_text(advice, *mode));
     }
-    if (advice.current && !advice.current_is_best()) {
+    if (advice.current && !advice.current_is_best() && !advice.task.accesses.empty()) {
         texts.push_back(fmt::format("Your current layout takes {}{}.", cost_text(*advice.current),
                                     advice.task.tma_only && !advice.current->layout.tma
                                         ? ", and is none of these TMA modes"
                                         : ""));
     }
+    if (const Candidate& own = advice.current ? *advice.current : advice.plain;
+        own.wavefronts() > choice.wavefronts()) {
+        texts.push_back(fmt::format("{} takes {}.", advice.current ? "That" : "The plain layout",
+                                    excess_text(own.wavefronts(), advice.ideal_wavefronts())));
+    }
     if (!choice.reaches_bound()) {
         texts.push_back(shortfall_text(advice));
+    }
+    if (has_turns(advice)) {
+        texts.emplace_back(
+            "Lanes that write one address take turns in any layout, so the lower bound counts "
+            "those turns.");
     }
     return texts;
 }
@@ -122,24 +157,61 @@ bool was_measured(const Advice& advice) {
     return has_total(advice.plain) || std::ranges::any_of(advice.candidates, has_total);
 }
 
-Lines function_lines(const Layout& layout) {
-    return {"__host__ __device__ constexpr int tile_index(int row, int col) {",
-            "    return " + layout.index + ";", "}"};
+std::string shape_text(const Tile& tile) {
+    return (tile.stages > 1 ? counted(tile.stages, "stage") + " of " : "") +
+           (tile.is_flat ? "" : fmt::format("{} x ", tile.rows)) +
+           fmt::format("{} elements of {} B", tile.cols, tile.element_bytes);
 }
 
-Lines code_lines(const Advice& advice, const Candidate& candidate) {
+std::string excess_text(double wavefronts, double ideal) {
+    const double ratio = wavefronts / ideal;
+    return fmt::format("{} {} more than the ideal of {} ({})", number_text(wavefronts - ideal),
+                       wavefronts - ideal == 1 ? "wavefront" : "wavefronts", number_text(ideal),
+                       ratio < 2 ? number_text(100 * (ratio - 1), ratio < 1.1 ? 1 : 0) + "% more"
+                                 : number_text(ratio, 1) + " times as many");
+}
+
+std::string sizes_line(const std::string& name, std::int32_t elements, int alignment_bytes) {
+    return fmt::format("constexpr int {0}_elements = {1}, {0}_alignment = {2};", name, elements,
+                       alignment_bytes);
+}
+
+Lines function_lines(const Tile& tile, const Layout& layout, const std::string& name) {
+    Lines lines{fmt::format("__host__ __device__ constexpr int {}_index({}) {{", name,
+                            tile.is_flat ? "int i" : "int row, int col")};
+    // The user's own expression may have these, and CUDA's are no constant expressions.
+    for (const auto& [function, order] : {std::pair("min", '<'), {"max", '>'}}) {
+        if (contains(names_in(layout.index), function)) {
+            lines.push_back(
+                fmt::format("    const auto {} = [](auto a, auto b) {{ return a {} b ? a : b; }};",
+                            function, order));
+        }
+    }
+    append(lines, {"    return " + layout.index + ";", "}"});
+    return lines;
+}
+
+Lines code_lines(const Advice& advice, const Candidate& candidate, const std::string& name) {
     const Tile& tile = advice.task.tile;
     const Layout& layout = candidate.layout;
-    Lines lines{fmt::format("constexpr int tile_elements = {}, tile_alignment = {};",
-                            tile.elements() + layout.extra_bytes / tile.element_bytes,
-                            advice.alignment_bytes(candidate))};
+    const std::int32_t stage_elements = tile.stage_elements(layout.extra_bytes);
+    Lines lines{sizes_line(name, stage_elements * tile.stages, advice.alignment_bytes(candidate))};
+    if (tile.stages > 1) {
+        lines.push_back(fmt::format(
+            "constexpr int {}_stage_elements = {};  // add stage times this to the index", name,
+            stage_elements));
+    }
+    if (advice.parts_copied_sectors(candidate)) {
+        lines.emplace_back(
+            "// CAUTION: cp.async.cg fetches a sector twice where this parts its halves.");
+    }
     if (const int width = advice.width_kept_only_as_described(candidate); width > 0) {
         lines.push_back(fmt::format(
             "// CAUTION: accesses of {} B stay whole and aligned only where you described them.",
             width));
         lines.emplace_back("// If other warps make them elsewhere in the tile, add their steps.");
     }
-    append(lines, function_lines(layout));
+    append(lines, function_lines(tile, layout, name));
     if (!layout.cute.empty()) {
         lines.push_back("// CuTe: " + layout.cute);
     }

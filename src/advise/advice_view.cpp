@@ -14,23 +14,15 @@ namespace {
 constexpr std::size_t picture_lines = 12;
 constexpr std::size_t most_listed = 16;
 
-/// The first `texts` columns are aligned to the left.
-Lines table_lines(const std::vector<Strings>& rows, std::size_t texts) {
-    std::vector<TextColumn> columns(rows.front().size());
-    for (std::size_t column = 0; column < columns.size(); ++column) {
-        columns[column].right_aligned = column >= texts;
-        for (const Strings& row : rows) {
-            columns[column].cells.push_back(row[column]);
-        }
-    }
-    return aligned_lines(columns);
-}
-
 Lines heading_lines(const Advice& advice, const Verification& verification, const Screen& screen) {
-    const Tile& tile = advice.task.tile;
-    Lines lines{screen.paint(
-        fmt::format("A tile of {} x {} elements of {} B", tile.rows, tile.cols, tile.element_bytes),
-        Style::bold)};
+    const auto& block = advice.task.block;
+    Lines lines{
+        screen.paint("A tile of " + shape_text(advice.task.tile) +
+                         (block ? ", in a block of " + counted(block->warps(), "warp") : ""),
+                     Style::bold)};
+    if (advice.task.accesses.empty()) {
+        return lines;
+    }
     const bool measured = verification.device && was_measured(advice);
     std::string origin = measured ? "measured on " + device_text(*verification.device)
                                   : "PREDICTED by the model, not measured";
@@ -82,8 +74,10 @@ Lines conflict_lines(const Advice& advice, const Screen& screen) {
         append(
             lines,
             wrapped(fmt::format(
-                        "Plain layout, access {}, step {}: lanes {} collide in bank {}, {} ways.",
-                        conflict.access, conflict.step, lane_list(lanes), bank, words),
+                        "Plain layout, access {}, step {}{}: lanes {} collide in bank {}, {} ways.",
+                        conflict.access, conflict.step,
+                        advice.task.block ? fmt::format(", warp {}", conflict.warp) : "",
+                        lane_list(lanes), bank, words),
                     screen.columns));
     }
     if (!conflicts.empty()) {
@@ -151,7 +145,9 @@ Lines ending_lines(const Advice& advice, const Verification& verification, const
 }  // namespace
 
 Lines advice_lines(const Advice& advice, const Verification& verification, const Screen& screen) {
-    std::vector<Lines> parts{access_lines(advice), conflict_lines(advice, screen)};
+    const bool has_lanes = !advice.task.accesses.empty();
+    std::vector<Lines> parts{has_lanes ? access_lines(advice) : Lines{},
+                             conflict_lines(advice, screen)};
     // Code is never wrapped or cut, so that it can be pasted.
     for (std::size_t i = 0; i < advice.candidates.size(); ++i) {
         const Candidate& one = advice.candidates[i];
@@ -159,7 +155,8 @@ Lines advice_lines(const Advice& advice, const Verification& verification, const
             {screen.paint(fmt::format("// {}. {}", i + 1, one.layout.name), Style::bold)});
         append(parts.back(), code_lines(advice, one));
     }
-    parts.insert(parts.end(), {ranking_lines(advice), ending_lines(advice, verification, screen)});
+    parts.insert(parts.end(), {has_lanes ? ranking_lines(advice) : Lines{},
+                               ending_lines(advice, verification, screen)});
     Lines lines = heading_lines(advice, verification, screen);
     for (const Lines& part : parts) {
         if (!part.empty()) {

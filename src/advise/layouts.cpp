@@ -4,6 +4,7 @@
 
 #include "gpuprobe/model/expression.hpp"
 #include "gpuprobe/text.hpp"
+#include "model/c_words.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -21,7 +22,11 @@ bool is_power_of_two(std::int32_t value) {
 }
 
 std::string offset_text(const Tile& tile) {
-    return "row * " + to_string(tile.cols) + " + col";
+    return tile.is_flat ? "i" : "row * " + to_string(tile.cols) + " + col";
+}
+
+std::string offset_operand(const Tile& tile) {
+    return as_operand(offset_text(tile));
 }
 
 std::string divided(const std::string& value, std::int32_t divisor) {
@@ -33,10 +38,10 @@ std::string divided(const std::string& value, std::int32_t divisor) {
 
 /// A compiler works the offset out once, however often the text has it.
 Layout priced(Layout layout, const Tile& tile) {
-    layout.operations = Expression(layout.index, row_and_col).operations();
+    layout.operations = Expression(layout.index, variables_of(tile)).operations();
     const std::string offset = offset_text(tile);
     for (std::size_t at = layout.index.find(offset, layout.index.find(offset) + 1);
-         at != std::string::npos; at = layout.index.find(offset, at + 1)) {
+         at != std::string::npos && !tile.is_flat; at = layout.index.find(offset, at + 1)) {
         layout.operations -= 2;
     }
     return layout;
@@ -61,6 +66,9 @@ std::string term_text(const Tile& tile, const Swizzled& swizzle, Swizzled::Term 
     if (swizzle.divisor != 1) {
         return term_text("row", tile.rows, term);
     }
+    if (tile.is_flat) {
+        return term_text("i", tile.cols, term);
+    }
     const std::int64_t sources = std::int64_t{term.mask} << term.shift;
     if (is_power_of_two(tile.cols) && sources % tile.cols == 0) {
         return term_text("row", tile.rows, {term.shift - low_bit(tile.cols), term.mask});
@@ -68,7 +76,7 @@ std::string term_text(const Tile& tile, const Swizzled& swizzle, Swizzled::Term 
     if (sources < 1 << low_bit(tile.cols)) {
         return term_text("col", tile.cols, term);
     }
-    return term_text("(" + offset_text(tile) + ")", tile.elements(), term);
+    return term_text(offset_operand(tile), tile.elements(), term);
 }
 
 std::string cute_number(std::int64_t value) {
@@ -84,6 +92,9 @@ std::string cute_numbers(const char* kind, std::int64_t first, std::int64_t seco
 }
 
 std::string cute_rows(const Tile& tile, std::int32_t pitch) {
+    if (tile.is_flat) {
+        return cute_numbers("Layout", tile.cols, 1);
+    }
     return cute_pair("Layout", cute_numbers("Shape", tile.rows, tile.cols),
                      cute_numbers("Stride", pitch, 1));
 }
@@ -101,6 +112,13 @@ std::string cute_boxes(const Tile& tile, std::int32_t box_cols, std::int32_t pit
 /// Empty where the periods do not line up with the rows.
 std::string cute_padded(const Tile& tile, const Padded& padding) {
     const std::int32_t stride = padding.period + padding.pad;
+    if (tile.is_flat) {
+        return tile.cols % padding.period != 0
+                   ? ""
+                   : cute_pair("Layout",
+                               cute_numbers("Shape", padding.period, tile.cols / padding.period),
+                               cute_numbers("Stride", 1, stride));
+    }
     if (padding.period == tile.cols) {
         return cute_rows(tile, stride);
     }
@@ -125,14 +143,16 @@ std::string cute_composed(const std::string& swizzle, const std::string& layout)
     return "ComposedLayout<" + swizzle + ", Int<0>, " + layout + ">";
 }
 
-/// A box has whole repeats of the pattern, which is eight rows, so that the next begins aligned.
+/// A box has whole repeats of the pattern, which is eight rows, so that the next box or stage
+/// begins aligned.
 TmaMode tma_mode(const Tile& tile, std::int32_t box_bytes) {
     const std::int32_t boxes = tile.row_bytes() / box_bytes;
     return {.swizzle_bytes = box_bytes == chunk_bytes ? 0 : box_bytes,
             .alignment_bytes = 8 * box_bytes,
             .box_cols = box_bytes / tile.element_bytes,
             .boxes = boxes,
-            .box_stride_bytes = (boxes == 1 ? tile.rows : (tile.rows + 7) / 8 * 8) * box_bytes,
+            .box_stride_bytes =
+                (boxes * tile.stages == 1 ? tile.rows : (tile.rows + 7) / 8 * 8) * box_bytes,
             .suits_wgmma = true};
 }
 
@@ -149,7 +169,8 @@ Layout tma_layout(const Tile& tile, std::int32_t box_bytes) {
         .index = whole ? "col" : "(col & " + to_string(mode.box_cols - 1) + ")",
         .cute = whole ? cute_rows(tile, tile.cols)
                       : cute_boxes(tile, mode.box_cols, mode.box_cols, box_stride),
-        .extra_bytes = std::int64_t{mode.boxes} * (mode.box_stride_bytes - tile.rows * box_bytes),
+        .extra_bytes = std::int64_t{mode.boxes} * tile.stages *
+                       (mode.box_stride_bytes - tile.rows * box_bytes),
         .tma = mode};
     if (bits > 0) {
         const Swizzled::Term term{3 - bits - base, ((1 << bits) - 1) << base};
@@ -178,9 +199,12 @@ Layout Padded::layout(const Tile& tile) const {
     const std::string offset = offset_text(tile);
     Layout layout{.family = Family::periodic_padding,
                   .name = "pad " + to_string(pad) + " after every " + to_string(period),
-                  .index = offset + " + " + times + divided("(" + offset + ")", period),
+                  .index = offset + " + " + times + divided(offset_operand(tile), period),
                   .cute = cute_padded(tile, *this),
                   .extra_bytes = extra_bytes(tile)};
+    if (tile.is_flat) {
+        return priced(layout, tile);
+    }
     if (period == tile.cols) {
         layout.family = Family::row_padding;
         layout.name = "pad rows to " + to_string(period + pad);
@@ -197,12 +221,12 @@ Layout Padded::layout(const Tile& tile) const {
 }
 
 std::int64_t Swizzled::extra_bytes(const Tile& tile) const {
-    const std::int32_t block = bank_count * word_bytes / tile.element_bytes;
+    const std::int32_t block = tile.bank_period();
     std::int32_t end = tile.elements();
     for (std::int32_t offset = end / block * block; offset < tile.elements(); ++offset) {
         end = std::max(end, (*this)(offset) + 1);
     }
-    return std::int64_t{end - tile.elements()} * tile.element_bytes;
+    return std::int64_t{end - tile.elements()} * tile.element_bytes * tile.stages;
 }
 
 Layout Swizzled::layout(const Tile& tile) const {
@@ -214,9 +238,9 @@ Layout Swizzled::layout(const Tile& tile) const {
     }
     Layout layout{.family = Family::xor_swizzle,
                   .name = "XOR swizzle, " + counted(terms.size(), "term"),
-                  .index = targets < 1 << low_bit(tile.cols)
+                  .index = targets < 1 << low_bit(tile.cols) && !tile.is_flat
                                ? "row * " + to_string(tile.cols) + " + (col" + mixed + ")"
-                               : "(" + offset_text(tile) + ")" + mixed,
+                               : offset_operand(tile) + mixed,
                   .extra_bytes = extra_bytes(tile)};
     // Where the row's bits are no bits of the offset, CuTe cannot name them.
     const int bits = std::popcount(static_cast<unsigned>(targets));
@@ -228,16 +252,41 @@ Layout Swizzled::layout(const Tile& tile) const {
         layout.name = swizzle_name(bits, base, shift);
         layout.cute = cute_composed(layout.name, cute_rows(tile, tile.cols));
         if (bits <= 3 && shift == 3 && tile.element_bytes << base == chunk_bytes &&
-            tile.row_bytes() == chunk_bytes << bits) {
+            tile.row_bytes() == chunk_bytes << bits && (tile.stages == 1 || tile.rows % 8 == 0) &&
+            !tile.is_flat) {
             layout.tma = tma_mode(tile, tile.row_bytes());
         }
     }
     return priced(layout, tile);
 }
 
+Layout ColumnMajor::layout(const Tile& tile) const {
+    return priced(
+        {.family = Family::column_major,
+         .name = pitch == tile.rows ? "column-major"
+                                    : "column-major, columns padded to " + to_string(pitch),
+         .index = "col * " + to_string(pitch) + " + row",
+         .cute = cute_pair("Layout", cute_numbers("Shape", tile.rows, cols),
+                           cute_numbers("Stride", 1, pitch)),
+         .extra_bytes = extra_bytes(tile)},
+        tile);
+}
+
+Layout Rotated::layout(const Tile& tile) const {
+    const std::string turned = "(col + " + (shift == 1 ? "" : to_string(shift) + " * ") +
+                               (every == 1 ? "row" : divided("row", every)) + ")";
+    return priced({.family = Family::rotated_rows,
+                   .name = "rotate by " + to_string(shift) + " every " +
+                           (every == 1 ? "row" : counted(every, "row")),
+                   .index = "row * " + to_string(cols) + " + " + turned + " % " + to_string(cols)},
+                  tile);
+}
+
 Layout plain_layout(const Tile& tile) {
     Layout layout{Family::plain, "plain", offset_text(tile), cute_rows(tile, tile.cols)};
-    if (tile.row_bytes() % chunk_bytes == 0 && tile.cols <= most_box_size) {
+    if (tile.row_bytes() % chunk_bytes == 0 && tile.cols <= most_box_size && !tile.is_flat &&
+        tile.unit_bytes() == tile.element_bytes &&
+        (tile.stages == 1 || tile.rows * tile.row_bytes() % TmaMode{}.alignment_bytes == 0)) {
         layout.tma = TmaMode{.box_cols = tile.cols,
                              .box_stride_bytes = tile.rows * tile.row_bytes(),
                              .suits_wgmma = tile.row_bytes() == chunk_bytes};

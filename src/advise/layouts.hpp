@@ -17,14 +17,16 @@ enum class Family : std::uint8_t {
     periodic_padding,
     cute_swizzle,
     xor_swizzle,
+    column_major,
+    rotated_rows,
     tma_boxes,
     current,
 };
 
 template <>
 inline constexpr std::array names_of<Family>{"plain",        "row_padding", "periodic_padding",
-                                             "cute_swizzle", "xor_swizzle", "tma_boxes",
-                                             "current"};
+                                             "cute_swizzle", "xor_swizzle", "column_major",
+                                             "rotated_rows", "tma_boxes",   "current"};
 
 /// In elements, along either side of what TMA copies at once.
 inline constexpr std::int32_t most_box_size = 256;
@@ -45,37 +47,57 @@ struct TmaMode {
 struct Layout {
     Family family = Family::plain;
     std::string name;
-    std::string index;   ///< a C expression in row and col
-    std::string cute{};  ///< the type; empty if there is none
-    std::int64_t extra_bytes = 0;
-    int operations = 0;  ///< that `index` takes
+    std::string index;             ///< a C expression in `variables_of` the tile
+    std::string cute{};            ///< the type; empty if there is none
+    std::int64_t extra_bytes = 0;  ///< of all stages
+    int operations = 0;            ///< that `index` takes
     std::optional<TmaMode> tma{};
+};
+
+/// Divides by a multiplication, which is exact below 2^21 and several times as fast.
+class Divisor {
+  public:
+    // NOLINTNEXTLINE(*-explicit-*): it stands for its number
+    Divisor(std::int32_t value) : value_(value), inverse_((std::uint64_t{1} << 42) / value + 1) {}
+
+    operator std::int32_t() const { return value_; }  // NOLINT(*-explicit-*)
+    [[nodiscard]] std::int32_t into(std::int32_t number) const {
+        return static_cast<std::int32_t>(static_cast<std::uint64_t>(number) * inverse_ >> 42);
+    }
+
+  private:
+    std::int32_t value_;
+    std::uint64_t inverse_;
 };
 
 /// `pad` unused elements after every `period`.
 struct Padded {
-    std::int32_t period = 1;
+    static constexpr bool keeps_words = true;
+    Divisor period = 1;
     std::int32_t pad = 0;
 
-    std::int32_t operator()(std::int32_t offset) const { return offset + pad * (offset / period); }
+    std::int32_t operator()(std::int32_t offset) const {
+        return offset + pad * period.into(offset);
+    }
     [[nodiscard]] std::int64_t extra_bytes(const Tile& tile) const {
-        return std::int64_t{pad} * (tile.elements() / period) * tile.element_bytes;
+        return std::int64_t{pad} * (tile.elements() / period) * tile.element_bytes * tile.stages;
     }
     [[nodiscard]] Layout layout(const Tile& tile) const;
 };
 
 /// The offset XOR each term's (source >> shift) & mask. A negative shift is to the left.
 struct Swizzled {
+    static constexpr bool keeps_words = true;
     struct Term {
         int shift = 0;
         std::int32_t mask = 0;
     };
     std::vector<Term> terms;
     /// The source is offset / this: the row if it is the tile's cols, and the offset if it is 1.
-    std::int32_t divisor = 1;
+    Divisor divisor = 1;
 
     std::int32_t operator()(std::int32_t offset) const {
-        const std::int32_t source = divisor == 1 ? offset : offset / divisor;
+        const std::int32_t source = divisor.into(offset);
         for (const auto [shift, mask] : terms) {
             offset ^= (shift < 0 ? source << -shift : source >> shift) & mask;
         }
@@ -83,6 +105,38 @@ struct Swizzled {
     }
     /// A tile that ends within a block of swapped elements needs the rest of that block.
     [[nodiscard]] std::int64_t extra_bytes(const Tile& tile) const;
+    [[nodiscard]] Layout layout(const Tile& tile) const;
+};
+
+/// Column after column, each `pitch` elements long.
+struct ColumnMajor {
+    static constexpr bool keeps_words = false;
+    Divisor cols = 1;
+    std::int32_t pitch = 1;
+
+    std::int32_t operator()(std::int32_t offset) const {
+        const std::int32_t row = cols.into(offset);
+        return (offset - row * cols) * pitch + row;
+    }
+    [[nodiscard]] std::int64_t extra_bytes(const Tile& tile) const {
+        return std::int64_t{pitch - tile.rows} * tile.row_bytes() * tile.stages;
+    }
+    [[nodiscard]] Layout layout(const Tile& tile) const;
+};
+
+/// After `every` rows, the columns move round by `shift` more.
+struct Rotated {
+    static constexpr bool keeps_words = false;
+    Divisor cols = 1;
+    Divisor every = 1;
+    std::int32_t shift = 0;
+
+    std::int32_t operator()(std::int32_t offset) const {
+        const std::int32_t row = cols.into(offset);
+        const std::int32_t turned = offset - row * cols + every.into(row) * shift;
+        return (row - cols.into(turned)) * cols + turned;
+    }
+    [[nodiscard]] static std::int64_t extra_bytes(const Tile& /*tile*/) { return 0; }
     [[nodiscard]] Layout layout(const Tile& tile) const;
 };
 

@@ -1,5 +1,6 @@
 #include "advise/scoring.hpp"
 
+#include "advise/tile_fields.hpp"
 #include "advise/workload.hpp"
 #include "gpuprobe/lanes.hpp"
 #include "gpuprobe/model/steps.hpp"
@@ -9,6 +10,10 @@ namespace gpuprobe {
 namespace {
 
 std::string element_text(const Tile& tile, std::int32_t offset) {
+    offset %= tile.elements();
+    if (tile.is_flat) {
+        return "element " + std::to_string(offset);
+    }
     return "row " + std::to_string(offset / tile.cols) + ", col " +
            std::to_string(offset % tile.cols);
 }
@@ -18,8 +23,10 @@ std::vector<std::int32_t> indices_of(const Tile& tile, const Expression& express
     std::int32_t offset = 0;
     try {
         for (; offset < tile.elements(); ++offset) {
-            const std::int64_t index = expression.at({offset / tile.cols, offset % tile.cols});
-            if (index < 0 || index >= largest_offset / tile.element_bytes) {
+            const std::int64_t index =
+                tile.is_flat ? expression.at({offset})
+                             : expression.at({offset / tile.cols, offset % tile.cols});
+            if (index < 0 || index >= largest_offset / tile.element_bytes / tile.stages) {
                 throw bad_input(in_quotes(expression.plain_text()) + " gives " +
                                 std::to_string(index) + ", which is outside shared memory");
             }
@@ -45,42 +52,43 @@ void require_one_to_one(const Tile& tile, const std::vector<std::int32_t>& indic
     }
 }
 
-AccessCost cost_of(const LayoutTask& task, std::size_t place,
-                   const std::vector<std::int32_t>& indices) {
+AccessCost cost_of(const LayoutTask& task, std::size_t place, const Candidate& candidate) {
     const TileAccess& one = task.accesses[place];
     const std::int32_t length = run_length(task.tile, one.access);
-    const auto index_of = [&](std::int32_t offset) { return indices[offset]; };
+    const auto in_stage = [&](std::int32_t offset) { return candidate.indices[offset]; };
+    const Staged index_of(in_stage, task.tile, candidate.layout.extra_bytes);
     AccessCost cost;
     cost.patterns.reserve(one.steps.size());
-    for (const auto& [step, offsets] : one.steps) {
-        Lanes& lanes = cost.patterns.emplace_back(offsets);
-        for (int lane = 0; lane < warp_lanes; ++lane) {
-            const std::int32_t offset = offsets[lane];
-            if (offset == idle_lane) {
-                continue;
-            }
-            if (!keeps_run({offset, length}, index_of)) {
-                throw LaneAtStep{lane, step}.fault(
+    for (const TileStep& step : one.steps) {
+        for (int lane = 0; lane < warp_lanes && length > 1; ++lane) {
+            const std::int32_t offset = step.offsets[lane];
+            if (offset != idle_lane && !keeps_run({offset, length}, index_of)) {
+                throw LaneAtStep{lane, step.step, step.warp, task.block.value_or(Block{})}.fault(
                     "the " + counted(one.access.width_bytes, "byte") + " of access " +
                     std::to_string(place) + " from " + element_text(task.tile, offset) +
-                    (indices[offset] % length == 0 ? " are not contiguous" : " are misaligned"));
+                    (index_of(offset) % length == 0 ? " are not contiguous" : " are misaligned"));
             }
-            lanes[lane] = indices[offset] * task.tile.element_bytes;
         }
-        const BankCost banks = bank_cost(one.access, lanes);
-        cost.wavefronts += banks.wavefronts();
-        cost.ideal_wavefronts += banks.groups;
+        const auto [wavefronts, ideal] = step_cost(
+            task, one.access, cost.patterns.emplace_back(bytes_of(step, task.tile, index_of)));
+        cost.wavefronts += wavefronts;
+        cost.ideal_wavefronts += ideal;
     }
     cost.wavefronts *= one.weight;
     cost.ideal_wavefronts *= one.weight;
     return cost;
 }
 
-Candidate scored(const LayoutTask& task, Layout layout, const Expression& index) {
-    Candidate candidate{std::move(layout), indices_of(task.tile, index)};
-    require_one_to_one(task.tile, candidate.indices);
+Candidate unscored(const Tile& tile, Layout layout) {
+    const Expression index(layout.index, variables_of(tile));
+    Candidate candidate{std::move(layout), indices_of(tile, index)};
+    require_one_to_one(tile, candidate.indices);
+    return candidate;
+}
+
+Candidate scored(const LayoutTask& task, Candidate candidate) {
     for (std::size_t place = 0; place < task.accesses.size(); ++place) {
-        candidate.accesses.push_back(cost_of(task, place, candidate.indices));
+        candidate.accesses.push_back(cost_of(task, place, candidate));
     }
     return candidate;
 }
@@ -108,26 +116,22 @@ std::int64_t allocated_elements(const Tile& tile, const std::vector<std::int32_t
 }  // namespace
 
 Candidate score(const LayoutTask& task, Layout layout) {
-    const Expression index(layout.index, row_and_col);
-    return scored(task, std::move(layout), index);
+    return scored(task, unscored(task.tile, std::move(layout)));
 }
 
 Candidate score_current(const LayoutTask& task, const TileField& current) {
-    try {
-        const Expression index(current.text, row_and_col);
-        Candidate candidate = scored(task,
-                                     {.family = Family::current,
-                                      .name = "current",
-                                      .index = index.plain_text(),
-                                      .operations = index.operations()},
-                                     index);
+    return read_field(current, [&](const std::string& index) {
         const Tile& tile = task.tile;
+        Candidate candidate =
+            unscored(tile, {.family = Family::current,
+                            .name = "current",
+                            .index = index,
+                            .operations = Expression(index, variables_of(tile)).operations()});
         candidate.layout.extra_bytes =
-            (allocated_elements(tile, candidate.indices) - tile.elements()) * tile.element_bytes;
-        return candidate;
-    } catch (const Error& error) {
-        throw error.within(current.place);
-    }
+            (allocated_elements(tile, candidate.indices) - tile.elements()) * tile.element_bytes *
+            tile.stages;
+        return scored(task, std::move(candidate));
+    });
 }
 
 }  // namespace gpuprobe

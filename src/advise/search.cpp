@@ -13,7 +13,6 @@
 namespace gpuprobe {
 namespace {
 
-constexpr std::int32_t line_bytes = bank_count * word_bytes;
 /// Every candidate meets so many runs and instructions before any meets them all.
 constexpr std::size_t first_look = 128;
 /// Instructions that one family's candidates may be tried on after that, in all.
@@ -25,16 +24,16 @@ class Contest {
     Contest(const Workload& workload, std::int64_t most_extra_bytes)
         : workload_(&workload), most_extra_bytes_(most_extra_bytes) {
         leader_ = {plain_layout(workload.tile()), HUGE_VAL};
-        leader_.excess = excess_of(Padded{}, workload.instructions(), HUGE_VAL);
+        leader_.excess = excess_of(Padded{}, 0, workload.instructions(), HUGE_VAL);
     }
 
     /// Adds the winner to `leaders`, if it is one of these. Ties go to the earlier.
     template <class Map>
-    void hold(const std::vector<Map>& maps, Leaders& leaders) {
+    void hold(const std::vector<Map>& maps, Leaders& leaders, std::size_t budget = most_trials) {
         trials_ = 0;
         std::optional<std::size_t> winner;
         for (const auto& [glimpse, extra_bytes, place] : promising_first(maps)) {
-            if (trials_ > most_trials) {
+            if (trials_ > budget) {
                 leaders.exhaustive = false;
                 break;
             }
@@ -47,17 +46,27 @@ class Contest {
         }
     }
 
+    /// From now on it takes fewer wavefronts or fewer bytes than this one has to win.
+    void raise_to(Leader leader) {
+        leader.layout.operations = -1;
+        leader_ = ranks_before(leader, leader_) ? leader : leader_;
+    }
+
+    [[nodiscard]] bool can_be_beaten() const {
+        return leader_.excess > 0 || leader_.layout.extra_bytes > 0;
+    }
     [[nodiscard]] double excess() const { return leader_.excess; }
 
   private:
     /// Stops early, at a figure above `limit`.
     template <class Map>
-    double excess_of(const Map& map, std::span<const Workload::Instruction> instructions,
-                     double limit) {
+    double excess_of(const Map& map, std::int64_t extra_bytes,
+                     std::span<const Workload::Instruction> instructions, double limit) {
+        const Staged staged(map, workload_->tile(), extra_bytes);
         double total = 0;
         for (const Workload::Instruction& instruction : instructions) {
             ++trials_;
-            total += instruction.weight * workload_->excess(instruction, map);
+            total += instruction.weight * workload_->excess(instruction, staged, Map::keeps_words);
             if (total > limit) {
                 break;
             }
@@ -66,8 +75,10 @@ class Contest {
     }
 
     template <class Map>
-    static bool keeps(const Map& map, std::span<const Workload::Run> runs) {
-        return std::ranges::all_of(runs, [&](Workload::Run run) { return keeps_run(run, map); });
+    [[nodiscard]] bool keeps(const Map& map, std::int64_t extra_bytes,
+                             std::span<const Workload::Run> runs) const {
+        const Staged staged(map, workload_->tile(), extra_bytes);
+        return std::ranges::all_of(runs, [&](Workload::Run run) { return keeps_run(run, staged); });
     }
 
     /// The sooner a good one leads, the sooner each of the others can be given up.
@@ -79,9 +90,11 @@ class Contest {
         for (std::size_t place = 0; place < maps.size(); ++place) {
             const Map& map = maps[place];
             const std::int64_t extra_bytes = map.extra_bytes(workload_->tile());
-            if (extra_bytes <= most_extra_bytes_ && keeps(map, front(workload_->runs()))) {
-                order.emplace_back(excess_of(map, front(workload_->instructions()), limit),
-                                   extra_bytes, place);
+            if (extra_bytes <= most_extra_bytes_ &&
+                keeps(map, extra_bytes, front(workload_->runs()))) {
+                order.emplace_back(
+                    excess_of(map, extra_bytes, front(workload_->instructions()), limit),
+                    extra_bytes, place);
             }
         }
         std::ranges::sort(order);
@@ -95,14 +108,14 @@ class Contest {
         const double slack = slack_of(leader_.excess);
         const double limit =
             leader_.excess + (extra_bytes > leader_.layout.extra_bytes ? -slack : slack);
-        const double excess = excess_of(map, workload_->instructions(), limit);
+        const double excess = excess_of(map, extra_bytes, workload_->instructions(), limit);
         if (excess > limit) {
             return false;
         }
         Leader entrant{map.layout(workload_->tile()), excess};
         const bool wins =
             wins_tie ? !ranks_before(leader_, entrant) : ranks_before(entrant, leader_);
-        if (!wins || !keeps(map, workload_->runs())) {
+        if (!wins || !keeps(map, extra_bytes, workload_->runs())) {
             return false;
         }
         leader_ = std::move(entrant);
@@ -120,7 +133,7 @@ std::vector<Padded> paddings(const Tile& tile, const std::set<std::int32_t>& per
                              std::int32_t pad_step) {
     std::vector<Padded> all;
     for (const std::int32_t period : periods) {
-        for (std::int32_t pad = pad_step; pad * tile.element_bytes < line_bytes; pad += pad_step) {
+        for (std::int32_t pad = pad_step; pad < tile.bank_period(); pad += pad_step) {
             all.push_back({period, pad});
         }
     }
@@ -129,10 +142,10 @@ std::vector<Padded> paddings(const Tile& tile, const std::set<std::int32_t>& per
 
 /// Whole words, after some rows, some lines of banks, or a power of two of at least a word.
 std::vector<Padded> periodic_paddings(const Tile& tile) {
-    const std::int32_t word = std::max(word_bytes / tile.element_bytes, 1);
+    const std::int32_t word = std::max(word_bytes / tile.unit_bytes(), 1);
     std::set<std::int32_t> periods;
     for (std::int32_t count = 1; count <= bank_count; ++count) {
-        periods.insert({count * tile.cols, count * line_bytes / tile.element_bytes});
+        periods.insert({count * tile.cols, count * tile.bank_period()});
     }
     for (std::int32_t period = word; period < tile.elements(); period *= 2) {
         periods.insert(period);
@@ -145,7 +158,7 @@ std::vector<Padded> periodic_paddings(const Tile& tile) {
 
 /// Bits above a line of banks are no use as targets. The fewest bits and the widest chunks first.
 std::vector<Swizzled> cute_swizzles(const Tile& tile) {
-    const int line_bits = std::countr_zero(static_cast<unsigned>(line_bytes / tile.element_bytes));
+    const int line_bits = std::countr_zero(static_cast<unsigned>(tile.bank_period()));
     const auto offset_bits =
         static_cast<int>(std::bit_width(static_cast<unsigned>(tile.elements() - 1)));
     std::vector<Swizzled> all;
@@ -157,6 +170,40 @@ std::vector<Swizzled> cute_swizzles(const Tile& tile) {
         }
     }
     return all;
+}
+
+std::vector<ColumnMajor> column_majors(const Tile& tile) {
+    std::vector<ColumnMajor> all(tile.bank_period());
+    std::ranges::generate(
+        all, [&, pitch = tile.rows]() mutable { return ColumnMajor{tile.cols, pitch++}; });
+    return all;
+}
+
+std::vector<Rotated> rotations(const Tile& tile) {
+    std::vector<Rotated> all;
+    for (std::int32_t every = 1; every < std::min(tile.rows, bank_count); every *= 2) {
+        for (std::int32_t shift = 1; shift < std::min(tile.cols, tile.bank_period()); ++shift) {
+            all.push_back({tile.cols, every, shift});
+        }
+    }
+    return all;
+}
+
+/// They cost more to work out or to change to, so each must beat all the others.
+void add_reorderings(Contest contest, const Tile& tile, Leaders& leaders) {
+    for (const Leader& leader : leaders.found) {
+        contest.raise_to(leader);
+    }
+    if (!contest.can_be_beaten() || tile.rows == 1) {
+        return;
+    }
+    std::array<Leaders, 2> own;
+    parallel_for(own.size(), 1, [&](std::size_t i) {
+        Contest copy = contest;
+        i == 0 ? copy.hold(column_majors(tile), own[i], most_trials / 4)
+               : copy.hold(rotations(tile), own[i], most_trials / 4);
+    });
+    std::ranges::for_each(own, [&](const Leaders& more) { leaders.add(more); });
 }
 
 }  // namespace
@@ -186,7 +233,9 @@ Leaders search_layouts(const LayoutTask& task) {
     std::vector<std::function<void()>> searches{
         [&] {
             Contest contest = against_plain;
-            contest.hold(paddings(tile, {tile.cols}, 1), padded);
+            if (!tile.is_flat) {
+                contest.hold(paddings(tile, {tile.cols}, 1), padded);
+            }
             contest.hold(periodic_paddings(tile), padded);
         },
         [&] { swizzles.hold(cute_swizzles(tile), swizzled); }};
@@ -202,8 +251,8 @@ Leaders search_layouts(const LayoutTask& task) {
         swizzled.exhaustive = swizzled.exhaustive && one.exhaustive;
     }
     swizzles.hold(xors, swizzled);
-    swizzled.found.insert(swizzled.found.end(), padded.found.begin(), padded.found.end());
-    swizzled.exhaustive = swizzled.exhaustive && padded.exhaustive;
+    swizzled.add(padded);
+    add_reorderings(against_plain, tile, swizzled);
     return swizzled;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/json_input.hpp"
+#include "gpuprobe/rows.hpp"
 #include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
@@ -21,15 +22,25 @@ TileText tile_from(const JsonNode& document, const std::string& source) {
     if (document.find("schema")) {
         document.require_schema("gpuprobe.tile");
     }
-    document.allow_only(
-        {"tile", "accesses", "current", "constraint", "max_extra_bytes", "description", "schema"});
+    document.allow_only({"tile", "accesses", "block", "define", "current", "constraint",
+                         "max_extra_bytes", "description", "schema"});
     TileText text{{source + ": tile"}};
     if (const auto tile = document.find("tile")) {
-        const Strings sizes{"rows", "cols", "element_bytes"};
+        const Strings sizes{"rows", "cols", "elements", "element_bytes", "stages"};
         tile->allow_only(sizes);
         take(*tile, sizes, source, text.tile);
     }
     take(document, {"current", "constraint", "max_extra_bytes"}, source, text.tile);
+    if (const auto block = document.find("block")) {
+        const std::vector<JsonNode> sides = block->is_list() ? block->items() : std::vector{*block};
+        text.tile.by_name["block"] = {join(each(sides, &JsonNode::scalar_text), ","),
+                                      source + ": " + block->place()};
+    }
+    if (const auto definitions = document.find("define")) {
+        for (const auto& [name, value] : definitions->members()) {
+            text.definitions[name] = {value.scalar_text(), source + ": " + value.place()};
+        }
+    }
     for (const JsonNode& access : document.items("accesses")) {
         access.allow_only(access_field_names(),
                           {{"steps", "1"},
@@ -55,7 +66,7 @@ TileText parse_tile(std::string text, const std::string& source) {
 TileFields parse_access(std::string_view text, const std::string& place) {
     const Strings names = access_field_names();
     TileFields fields{place};
-    for (const std::string_view item : split(text, ',')) {
+    for (const std::string_view item : split_arguments(text)) {
         if (trim(item).empty()) {
             continue;
         }
@@ -63,7 +74,8 @@ TileFields parse_access(std::string_view text, const std::string& place) {
         const bool bare = equals == std::string_view::npos;
         if (bare && !fields.by_name.empty()) {
             throw bad_input(in_quotes(trim(item)) +
-                            " is not KEY=VALUE; commas part the keys, and an expression has none")
+                            " is not KEY=VALUE; commas part the keys, and an expression has them "
+                            "only in parentheses")
                 .within(place);
         }
         const std::string name = bare ? "op" : canonical(item.substr(0, equals));

@@ -20,13 +20,14 @@ struct TileFields {
 };
 
 struct TileText {
-    /// rows, cols, element_bytes, current, constraint and max_extra_bytes.
+    /// The sizes, block, current, constraint and max_extra_bytes.
     TileFields tile;
     std::vector<TileFields> accesses{};
+    std::map<std::string, TileField> definitions{};
 };
 
 inline Strings access_field_names() {
-    return {"op", "width", "row", "col", "steps", "weight", "active", "name"};
+    return {"op", "width", "row", "col", "index", "stage", "steps", "weight", "active", "name"};
 }
 
 }  // namespace gpuprobe

@@ -47,8 +47,8 @@ std::vector<Job> jobs_for(Advice& advice, const Device& device, Verification& ve
     const Tile& tile = advice.task.tile;
     std::map<Instruction, std::set<Lanes>> patterns;
     for (const Candidate* candidate : layouts_of(advice)) {
-        const std::int64_t bytes =
-            std::int64_t{tile.rows} * tile.row_bytes() + candidate->layout.extra_bytes;
+        const std::int64_t bytes = std::int64_t{tile.rows} * tile.row_bytes() * tile.stages +
+                                   candidate->layout.extra_bytes;
         if (bytes > device.shared_bytes_per_block) {
             remark(verification, candidate->layout.name + " does not fit this GPU: it needs " +
                                      counted(bytes, "byte") + ", and a block can have " +
@@ -101,6 +101,11 @@ void read_timings(const Result& result, Timings& timings, Verification& verifica
     }
     if (std::ranges::all_of(cycles, is_missing)) {
         return;
+    }
+    if (table.texts("op")[0] == name_of(Op::cp_async)) {
+        remark(verification,
+               "cp.async was timed as .ca from contiguous bytes in L1, where even one wavefront "
+               "takes over two cycles.");
     }
     verification.code = worse(verification.code, exit_code_of(result.calibration, false));
     for (const Check& check : result.calibration.checks) {

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 namespace gpuprobe {
 namespace {
@@ -85,23 +86,39 @@ void add_to_basis(std::vector<std::uint32_t>& basis, std::uint32_t x) {
     }
 }
 
+/// One whose elements meet the banks alike, and have a power of two as their size.
+Tile in_units(Tile tile) {
+    tile.element_bytes = tile.unit_bytes();
+    return tile;
+}
+
+/// The most that are alike, of rising offsets.
+int most_alike(std::span<const std::int32_t> offsets) {
+    std::ptrdiff_t most = 0;
+    for (auto next = offsets.begin(); next != offsets.end();) {
+        const auto first = std::exchange(next, std::upper_bound(next, offsets.end(), *next));
+        most = std::max(most, next - first);
+    }
+    return static_cast<int>(most);
+}
+
 }  // namespace
 
 std::vector<XorKind> xor_kinds(const Tile& tile) {
     std::vector<XorKind> kinds;
     // With a power of two, a row's bits are those of the lines, or else only rename the banks.
-    if (!std::has_single_bit(static_cast<unsigned>(tile.cols))) {
+    if (!std::has_single_bit(static_cast<unsigned>(tile.cols)) && tile.rows > 1) {
         kinds.push_back(XorKind::rows);
     }
     kinds.push_back(XorKind::lines);
-    if (bank_bits_within(tile.elements() * tile.element_bytes) != all_banks) {
+    if (bank_bits_within(tile.elements() * tile.unit_bytes()) != all_banks) {
         kinds.push_back(XorKind::lines_overhanging);
     }
     return kinds;
 }
 
 XorProblem::XorProblem(const Workload& workload, XorKind kind, std::int64_t room_bytes)
-    : tile_(workload.tile()),
+    : tile_(in_units(workload.tile())),
       kind_(kind),
       targets_((kind == XorKind::rows ? bank_bits_within(tile_.row_bytes()) : all_banks) &
                ~bank_bits_within(tile_.element_bytes)) {
@@ -109,7 +126,11 @@ XorProblem::XorProblem(const Workload& workload, XorKind kind, std::int64_t room
         return;
     }
     gather_items(workload);
-    gather_rules(workload, room_bytes);
+    gather_rules(workload,
+                 room_bytes / tile_.stages / (workload.tile().element_bytes / tile_.element_bytes));
+    // Elements of 3 or 6 bytes share words otherwise than their units do.
+    is_sample_ = is_sample_ || (tile_.element_bytes < word_bytes &&
+                                tile_.element_bytes != workload.tile().element_bytes);
     std::uint32_t bits = 0;
     for (const auto& [item, weight] : items_) {
         for (const auto& group : item.groups) {
@@ -125,20 +146,23 @@ XorProblem::XorProblem(const Workload& workload, XorKind kind, std::int64_t room
 }
 
 std::uint32_t XorProblem::x_of(std::int32_t offset) const {
+    offset %= tile_.elements();
     return static_cast<std::uint32_t>(
         kind_ == XorKind::rows ? offset / tile_.cols : offset * tile_.element_bytes >> line_bits);
 }
 
 /// XOR with any one word changes no cost, and doing so with the first makes most groups alike.
-std::vector<std::uint32_t> XorProblem::words_of(std::span<const std::int32_t> group) const {
+std::vector<std::uint32_t> XorProblem::words_of(std::span<const std::int32_t> group,
+                                                bool takes_turns) const {
     std::vector<std::uint32_t> words;
     words.reserve(group.size());
     std::int32_t previous = -1;
     for (const std::int32_t offset : group) {
         const std::int32_t word = offset * tile_.element_bytes / word_bytes;
-        if (std::exchange(previous, word) != word) {
-            words.push_back(x_of(offset) << bank_bits |
-                            (static_cast<std::uint32_t>(word) & all_banks));
+        if (std::exchange(previous, word) != word || takes_turns) {
+            const auto in_stage = static_cast<std::uint32_t>(offset % tile_.elements() *
+                                                             tile_.element_bytes / word_bytes);
+            words.push_back(x_of(offset) << bank_bits | (in_stage & all_banks));
         }
     }
     const std::uint32_t first = words.front();
@@ -154,23 +178,29 @@ void XorProblem::gather_items(const Workload& workload) {
         (is_new ? items_.emplace_back(std::move(item), 0) : items_[place->second]).second += weight;
     };
     for (const Workload::Instruction& instruction : workload.instructions()) {
-        Item whole{{}, instruction.groups};
+        Item whole{{}, instruction.ideal};
+        std::vector<int> floors;
         for (int group = 0; group < instruction.groups; ++group) {
-            if (!instruction.group(group).empty()) {
-                whole.groups.push_back(words_of(instruction.group(group)));
+            if (const auto offsets = instruction.group(group); !offsets.empty()) {
+                whole.groups.push_back(words_of(offsets, instruction.takes_turns));
+                floors.push_back(most_alike(offsets));
+                // The words are taken as if every stage began in bank 0.
+                is_sample_ = is_sample_ || (offsets.front() / tile_.elements() !=
+                                                offsets.back() / tile_.elements() &&
+                                            tile_.elements() % tile_.bank_period() != 0);
             }
         }
         // An idle group's turn can serve another's conflict. With none, each stands alone.
-        if (std::ssize(whole.groups) < whole.floor) {
+        if (std::reduce(floors.begin(), floors.end()) < whole.floor) {
             add(std::move(whole), instruction.weight);
             continue;
         }
-        for (std::vector<std::uint32_t>& group : whole.groups) {
-            add({{std::move(group)}}, instruction.weight);
+        for (std::size_t group = 0; group < floors.size(); ++group) {
+            add({{std::move(whole.groups[group])}, floors[group]}, instruction.weight);
         }
     }
-    is_sample_ = items_.size() > most_items;
-    if (is_sample_) {
+    if (items_.size() > most_items) {
+        is_sample_ = true;
         std::ranges::stable_sort(items_, std::greater{}, &std::pair<Item, double>::second);
         constexpr std::size_t half = most_items / 2;
         const std::size_t rest = items_.size() - half;

@@ -34,7 +34,7 @@ class XorProblem {
 
     /// The bits of x that matter, rising.
     [[nodiscard]] const std::vector<int>& sources() const { return sources_; }
-    /// There were too many different groups to keep them all.
+    /// Its costs only come near the true ones, as when there were too many groups to keep them all.
     [[nodiscard]] bool is_sample() const { return is_sample_; }
 
     /// The weighted wavefronts above the bound with each value in the column `source`; infinite if
@@ -59,7 +59,8 @@ class XorProblem {
     };
 
     [[nodiscard]] std::uint32_t x_of(std::int32_t offset) const;
-    [[nodiscard]] std::vector<std::uint32_t> words_of(std::span<const std::int32_t> group) const;
+    [[nodiscard]] std::vector<std::uint32_t> words_of(std::span<const std::int32_t> group,
+                                                      bool takes_turns) const;
     void gather_items(const Workload& workload);
     void gather_rules(const Workload& workload, std::int64_t room_bytes);
 

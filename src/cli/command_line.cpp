@@ -135,26 +135,52 @@ void add_comparing(CLI::App& command, Options& options) {
     add_reporting(command, options);
 }
 
+void add_kernel_option(CLI::App& command, const std::string& help, Options& options) {
+    add_text(command, "--kernel", "GLOB", help, [&](const std::string& text) {
+        add_kernel_globs(text, options.tracing.kernels);
+    })->trigger_on_parse();
+}
+
 void add_advising(CLI::App& command, Options& options) {
     const auto add_field = [&](const std::string& flag, const char* value_name, const char* help) {
         add_text(command, flag, value_name, help, [&options, flag](const std::string& text) {
             options.tile_fields[canonical(flag.substr(2))] = {text, flag};
         });
     };
-    add_text(command, "TILE", "", "A tile file (- for stdin); the flags override it",
+    add_text(command, "TILE", "", "A tile file or a trace (- for stdin); the flags override it",
              [&](const std::string& text) { options.operands = {text}; });
     add_text(command, "--tile", "ROWSxCOLS", "The tile's shape, in elements",
              [&](const std::string& text) { read_tile_shape(text, options); });
-    add_field("--element-bytes", "N", "1, 2, 4, 8 or 16");
-    add_text(
-        command, "--access", "OP,KEY=VALUE,...",
-        "Once for each, such as load,row=lane,col=i,steps=32; also width, weight, active, name",
-        [&](const std::string& text) { options.accesses.push_back(text); })
+    add_field("--elements", "N", "In place of --tile: the length of a plain array");
+    add_field("--element-bytes", "N", "The size of an element, such as 2, 4 or 12");
+    add_field("--stages", "N", "How many such tiles lie one after another");
+    add_field("--block", "XxYxZ",
+              "The block's threads, such as 256 or 16x16; each warp makes every access");
+    add_text(command, "--define", "NAME=EXPR",
+             "A name for the expressions, such as BK=32; once for each",
+             [&](const std::string& text) { add_definitions(text, options); })
         ->trigger_on_parse();
-    add_field("--current", "EXPR", "Score your layout too, such as 'row*33+col'");
+    add_text(command, "--access", "OP,KEY=VALUE,...",
+             "Once for each, such as load,row=lane,col=i,steps=32; also index, stage, width, "
+             "weight, active, name",
+             [&](const std::string& text) { options.accesses.push_back(text); })
+        ->trigger_on_parse();
+    add_field("--current", "EXPR",
+              "Score your layout too, such as 'row*33+col' or '(32,32):(33,1)'");
     add_field("--max-extra-bytes", "N", "The most padding to allow");
     add_field("--constraint", "tma", "Keep to the modes of TMA and wgmma");
-    command.add_flag("--header", options.header, "Print only the layout to use, as C++");
+    add_kernel_option(command, "Of a trace: only the kernels of that name", options);
+    add_text(command, "--array", "NAME", "Of a trace: only the array of that name or number",
+             [&](const std::string& text) { options.array = text; });
+    add_text(command, "--source", "PATH", "Of a trace: where its source files are now",
+             [&](const std::string& text) { options.source = text; });
+    command.add_flag("--patch", options.patch, "Of a trace: print only the changes, for patch -p0");
+    command
+        .add_option_function<std::string>(
+            "--header", [&](const std::string& text) { options.header = text; },
+            "Print only the layout to use, as C++ that defines NAME_index")
+        ->expected(0, 1)
+        ->type_name("[NAME]");
     command.add_flag("--no-gpu", options.no_gpu, "Predict only");
     add_text(command, "--device", "N|UUID", "The GPU to measure on; exit 3 if it cannot",
              [&](const std::string& text) {
@@ -168,9 +194,7 @@ void add_advising(CLI::App& command, Options& options) {
 }
 
 void add_tracing(CLI::App& command, Options& options) {
-    add_text(command, "--kernel", "GLOB", "Trace only the kernels of that name, such as 'softmax*'",
-             [&](const std::string& text) { add_kernel_globs(text, options.tracing.kernels); })
-        ->trigger_on_parse();
+    add_kernel_option(command, "Trace only the kernels of that name, such as 'softmax*'", options);
     add_text(command, "--blocks", "N|all", "How many blocks of a launch, over its grid (default 4)",
              [&](const std::string& text) { options.tracing.blocks = parse_limit(text); });
     add_text(command, "--launches", "N|all", "How many first launches of each kernel (default 2)",
@@ -329,7 +353,8 @@ Command parse_command_line(const Strings& arguments, Options& options) {
     add_baseline(profile, options);
     profile.add_flag("--strict", options.strict, "Exit 1 if any result is left out");
 
-    add_advising(add("advise", advise_command, "Find the shared-memory layout for a tile"),
+    add_advising(add("advise", advise_command,
+                     "Find the shared-memory layout for a tile, or for a trace's arrays"),
                  options);
 
     add_tracing(add("trace", trace_command,

@@ -29,7 +29,10 @@ struct Options {
     std::string markdown;
     std::string expected_hosts;
     std::map<std::string, TileField> tile_fields;
+    std::map<std::string, TileField> definitions;
     Strings accesses;
+    std::string array;
+    std::string source;
     TraceSettings tracing;
     Strings program;
     Selection selection;
@@ -43,7 +46,9 @@ struct Options {
     bool shape = false;
     bool fleet = false;
     bool no_gpu = false;
-    bool header = false;
+    bool patch = false;
+    /// It may be a name, or empty; or the file, which may follow the flag.
+    std::optional<std::string> header;
 };
 
 using Command = Exit (*)(const Options&);

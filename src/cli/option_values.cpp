@@ -102,6 +102,17 @@ Shard parse_shard(const std::string& text) {
     return {static_cast<std::size_t>(*index), static_cast<std::size_t>(*count)};
 }
 
+void add_definitions(const std::string& text, Options& options) {
+    for (const std::string_view item : items_of(text)) {
+        const std::size_t equals = item.find('=');
+        if (equals == std::string_view::npos) {
+            throw bad_input(in_quotes(item) + " is not NAME=EXPR, such as BK=32");
+        }
+        const std::string name(trim(item.substr(0, equals)));
+        options.definitions[name] = {std::string(item.substr(equals + 1)), "--define " + name};
+    }
+}
+
 void read_tile_shape(const std::string& text, Options& options) {
     const std::string shape = canonical(text);
     const std::vector<std::string_view> sides = split(shape, 'x');

@@ -16,6 +16,9 @@ void add_globs(const std::string& text, Strings& globs);
 void add_kernel_globs(const std::string& text, Strings& globs);
 /// A count, or `no_limit` for all.
 std::int64_t parse_limit(const std::string& text);
+/// `BK=32`, or several between commas.
+void add_definitions(const std::string& text, Options& options);
+
 void read_tile_shape(const std::string& text, Options& options);
 
 }  // namespace gpuprobe

@@ -28,8 +28,15 @@ Exit keep_trace(const Trace& trace, const Destination& destination, const Option
                                                     Fitting::one_screen, ending)));
     };
     try {
-        show({"Wrote " + printable(destination.save("trace", result).string()) +
-              "; gpuprobe show gives all of it."});
+        const std::string path = destination.save("trace", result).string();
+        Lines ending{"Wrote " + printable(path) + "; gpuprobe show gives all of it."};
+        if (std::ranges::any_of(trace.kernels, [](const TracedKernel& one) {
+                return cost_in(one, Space::shared).excess() > 0;
+            })) {
+            ending.push_back("For a cure of the bank conflicts: gpuprobe advise " +
+                             printable(shell_word(path)));
+        }
+        show(ending);
     } catch (const Error&) {
         show({});
         throw;

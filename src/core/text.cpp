@@ -76,6 +76,24 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     return parts;
 }
 
+std::vector<std::string_view> split_arguments(std::string_view text) {
+    std::vector<std::string_view> parts;
+    std::size_t start = 0;
+    int depth = 0;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        if (text.substr(at).starts_with("/*")) {
+            at = std::min(text.find("*/", at + 2), text.size() - 1) + 1;
+        } else if (text[at] == ',' && depth <= 0) {
+            parts.push_back(text.substr(start, at - start));
+            start = at + 1;
+        } else {
+            depth += static_cast<int>(text[at] == '(') - static_cast<int>(text[at] == ')');
+        }
+    }
+    parts.push_back(text.substr(start));
+    return parts;
+}
+
 std::string join(std::span<const std::string> parts, std::string_view separator) {
     std::string joined;
     for (std::size_t i = 0; i < parts.size(); ++i) {

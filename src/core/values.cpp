@@ -167,7 +167,7 @@ std::vector<std::string_view> items_of(std::string_view text) {
     if (list.empty()) {
         throw bad_input("no value is given");
     }
-    std::vector<std::string_view> items = split(list, ',');
+    std::vector<std::string_view> items = split_arguments(list);
     for (std::string_view& item : items) {
         item = trim(item);
         if (item.empty()) {

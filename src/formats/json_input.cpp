@@ -52,6 +52,10 @@ std::vector<std::pair<std::string, JsonNode>> JsonNode::members() const {
     return members;
 }
 
+bool JsonNode::is_list() const {
+    return value_->is_array();
+}
+
 std::vector<JsonNode> JsonNode::items() const {
     if (!value_->is_array()) {
         throw wrong_type("an array");

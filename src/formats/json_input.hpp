@@ -27,6 +27,7 @@ class JsonNode {
     [[nodiscard]] std::optional<JsonNode> find(std::string_view key) const;
     [[nodiscard]] JsonNode at(std::string_view key) const;
     [[nodiscard]] std::vector<std::pair<std::string, JsonNode>> members() const;
+    [[nodiscard]] bool is_list() const;
     [[nodiscard]] std::vector<JsonNode> items() const;
     /// None, if the key is absent or null.
     [[nodiscard]] std::vector<JsonNode> items(std::string_view key) const;

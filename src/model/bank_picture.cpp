@@ -12,12 +12,12 @@ using Bank = std::map<std::int32_t, std::vector<int>>;
 using Group = std::array<Bank, bank_count>;
 
 std::vector<Group> groups_of(Access access, const Lanes& lanes) {
-    const int count = bank_cost(access, lanes).groups;
-    std::vector<Group> groups(count);
-    for (int lane = 0; lane < warp_lanes; ++lane) {
+    const BankCost cost = bank_cost(access, lanes);
+    std::vector<Group> groups(cost.groups);
+    for (int lane = 0; lane < address_lanes(access.op); ++lane) {
         if (lanes[lane] != idle_lane) {
             const std::int32_t word = lanes[lane] / word_bytes;
-            groups[lane * count / warp_lanes][word % bank_count][word].push_back(lane);
+            groups[lane / lanes_per_group(access, cost)][word % bank_count][word].push_back(lane);
         }
     }
     return groups;
@@ -44,17 +44,17 @@ Collision worst_collision(Access access, const Lanes& lanes) {
 
 Stacks lanes_over_banks(Access access, const Lanes& lanes) {
     const std::vector<Group> groups = groups_of(access, lanes);
-    const std::size_t group_lanes = warp_lanes / groups.size();
+    const std::size_t group_lanes = address_lanes(access.op) / groups.size();
     Stacks stacks{.caption = access_text(access) + ": lanes over banks",
                   .slot_name = "bank",
-                  .slot_step = unmerged_groups(access),
+                  .slot_step = std::max(access.width_bytes / word_bytes, 1),
                   .layers = {}};
     bool shared = false;
     for (const Group& group : groups) {
         const std::size_t first = stacks.layers.size() * group_lanes;
         Stacks::Layer& layer = stacks.layers.emplace_back();
         layer.name = "lanes";
-        if (groups.size() > 1) {
+        if (group_lanes < warp_lanes) {
             layer.name +=
                 " " + std::to_string(first) + ".." + std::to_string(first + group_lanes - 1);
         }

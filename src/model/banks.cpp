@@ -1,7 +1,6 @@
 #include "gpuprobe/model/banks.hpp"
 
 #include <bit>
-#include <span>
 
 #include "gpuprobe/error.hpp"
 
@@ -53,6 +52,12 @@ void require_instruction(Access access) {
         throw bad_input(name_of(access.op) + (is_store(access.op) ? " writes" : " reads") +
                         " rows of 16 bytes, so width must be 16, not " + width);
     }
+    if (access.op == Op::atomic && access.width_bytes != 4 && access.width_bytes != 8) {
+        throw bad_input("an atomic's width must be 4 or 8 bytes, not " + width);
+    }
+    if (access.op == Op::cp_async && access.width_bytes < word_bytes) {
+        throw bad_input("cp.async's width must be 4, 8 or 16 bytes, not " + width);
+    }
     if (access.width_bytes > 16 ||
         !std::has_single_bit(static_cast<unsigned>(access.width_bytes))) {
         throw bad_input("width must be 1, 2, 4, 8 or 16 bytes, not " + width);
@@ -69,11 +74,39 @@ BankCost bank_cost(Access access, const Lanes& lanes) {
         (partners_read_alike(lanes, 1) || partners_read_alike(lanes, 2))) {
         cost.groups /= 2;
     }
-    const auto group_lanes = static_cast<std::size_t>(warp_lanes / cost.groups);
-    for (std::size_t first = 0; first < lanes.size(); first += group_lanes) {
-        cost.passes += passes_of(std::span(lanes).subspan(first, group_lanes));
+    const auto lanes_each = static_cast<std::size_t>(lanes_per_group(access, cost));
+    for (int group = 0; group < cost.groups; ++group) {
+        const auto own = std::span(lanes).subspan(group * lanes_each, lanes_each);
+        cost.passes += takes_turns(access.op) ? most_lanes_in_a_bank(own) : passes_of(own);
     }
     return cost;
+}
+
+int least_passes(Access access, const Lanes& lanes) {
+    const int lanes_each = lanes_per_group(access, bank_cost(access, lanes));
+    int passes = 0;
+    for (int first = 0; first < address_lanes(access.op); first += lanes_each) {
+        const auto group = std::span(lanes).subspan(first, lanes_each);
+        std::ptrdiff_t most = 0;
+        for (const std::int32_t offset : group) {
+            if (offset != idle_lane) {
+                most =
+                    std::max(most, takes_turns(access.op) ? std::ranges::count(group, offset) : 1);
+            }
+        }
+        passes += static_cast<int>(most);
+    }
+    return passes;
+}
+
+int most_lanes_in_a_bank(std::span<const std::int32_t> group) {
+    std::array<int, bank_count> lanes_in_bank{};
+    for (const std::int32_t offset : group) {
+        if (offset != idle_lane) {
+            ++lanes_in_bank[offset / word_bytes % bank_count];
+        }
+    }
+    return std::ranges::max(lanes_in_bank);
 }
 
 }  // namespace gpuprobe

@@ -1,5 +1,6 @@
 #include "gpuprobe/model/expression.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "gpuprobe/error.hpp"
@@ -9,12 +10,13 @@ namespace gpuprobe {
 namespace {
 
 using Code = Expression::Code;
+using Type = Expression::Type;
 
 constexpr std::int64_t least_value = std::numeric_limits<std::int64_t>::min();
 constexpr std::int64_t most_value = std::numeric_limits<std::int64_t>::max();
 
-/// Each level of nesting can hold back one operand for each precedence.
-constexpr std::size_t most_operands = 12 * (Expression::most_nesting + 1);
+/// Each level of nesting can hold back one operand for each precedence, and a first argument.
+constexpr std::size_t most_operands = 13 * (Expression::most_nesting + 1);
 
 [[noreturn]] void fail(const char* cause, std::int64_t a, const char* symbol, std::int64_t b) {
     throw bad_input(std::string(cause) + " in " + std::to_string(a) + " " + symbol + " " +
@@ -83,19 +85,55 @@ std::int64_t combined(Code code, std::int64_t a, std::int64_t b) {
             return a & b;
         case Code::bit_xor:
             return a ^ b;
+        case Code::least:
+            return std::min(a, b);
+        case Code::greatest:
+            return std::max(a, b);
         default:
             return a | b;
     }
 }
 
+/// As C converts it to that many bits, which are signed if the count is negative.
+std::int64_t narrowed(std::int64_t value, std::int64_t bits) {
+    if (bits == 64 && value < 0) {
+        throw bad_input("overflow: " + std::to_string(value) +
+                        " would wrap around as 64 bits without a sign");
+    }
+    const std::int64_t unused = 64 - std::abs(bits);
+    const std::uint64_t high = static_cast<std::uint64_t>(value) << unused;
+    return bits < 0 ? static_cast<std::int64_t>(high) >> unused
+                    : static_cast<std::int64_t>(high >> unused);
+}
+
+std::int64_t in_type(std::int64_t value, Type type) {
+    if (type == Type::plain_int || type == Type::long_int) {
+        return value;
+    }
+    return narrowed(value, type == Type::unsigned_int ? 32 : 64);
+}
+
+/// Unsigned arithmetic of 32 bits wraps around, as `threadIdx.x - 1` does in a kernel.
+std::int64_t combined_in(Type type, Code code, std::int64_t a, std::int64_t b) {
+    const bool shifts = code == Code::shift_left || code == Code::shift_right;
+    if (type == Type::unsigned_int && shifts && (b < 0 || b > 31)) {
+        fail("bad shift (the count must be from 0 to 31)", a,
+             code == Code::shift_left ? "<<" : ">>", b);
+    }
+    if (type == Type::unsigned_int && code == Code::times) {
+        return std::int64_t{static_cast<std::uint32_t>(a) * static_cast<std::uint32_t>(b)};
+    }
+    return in_type(combined(code, in_type(a, type), shifts ? b : in_type(b, type)), type);
+}
+
 /// Runs the program from `next`, which afterwards is one past the instruction that threw.
-std::int64_t run(const std::vector<Expression::Instruction>& program, Arguments arguments,
+std::int64_t run(const std::vector<Expression::Instruction>& program, const Arguments& arguments,
                  std::size_t& next) {
     std::array<std::int64_t, most_operands> waiting;  // NOLINT(*-member-init): this is hot
     std::size_t depth = 0;
     std::int64_t top = 0;
     while (next < program.size()) {
-        const auto [code, value, offset] = program[next++];
+        const auto [code, value, offset, type] = program[next++];
         const auto target = static_cast<std::size_t>(value);
         switch (code) {
             case Code::constant:
@@ -104,12 +142,16 @@ std::int64_t run(const std::vector<Expression::Instruction>& program, Arguments 
                 top = code == Code::constant ? value : arguments[target];
                 break;
             case Code::identity:
+                top = in_type(top, type);
+                break;
+            case Code::cast:
+                top = narrowed(top, value);
                 break;
             case Code::negate:
-                top = combined(Code::minus, 0, top);
+                top = combined_in(type, Code::minus, 0, top);
                 break;
             case Code::complement:
-                top = ~top;
+                top = in_type(~top, type);
                 break;
             case Code::logical_not:
             case Code::to_truth:
@@ -131,7 +173,8 @@ std::int64_t run(const std::vector<Expression::Instruction>& program, Arguments 
                 next = target;
                 break;
             default:
-                top = combined(code, waiting[--depth], top);
+                top = type == Type::plain_int ? combined(code, waiting[--depth], top)
+                                              : combined_in(type, code, waiting[--depth], top);
         }
     }
     return top;
@@ -139,7 +182,7 @@ std::int64_t run(const std::vector<Expression::Instruction>& program, Arguments 
 
 }  // namespace
 
-std::int64_t Expression::at(Arguments arguments) const {
+std::int64_t Expression::at(const Arguments& arguments) const {
     std::size_t next = 0;
     try {
         return run(program_, arguments, next);
@@ -155,6 +198,7 @@ int Expression::operations() const {
             case Code::constant:
             case Code::variable:
             case Code::identity:
+            case Code::cast:
             case Code::jump:
             case Code::to_truth:
                 break;

@@ -1,10 +1,11 @@
 #include <algorithm>
-#include <charconv>
+#include <optional>
 
-#include "core/warnings.hpp"
 #include "gpuprobe/error.hpp"
 #include "gpuprobe/model/expression.hpp"
+#include "gpuprobe/params.hpp"
 #include "gpuprobe/text.hpp"
+#include "model/c_words.hpp"
 
 namespace gpuprobe {
 
@@ -50,41 +51,21 @@ constexpr std::array<Operator, 18> binary_operators{{
     {"|", Code::bit_or, 4},
 }};
 
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
+/// "a, b and c".
+std::string names_text(const Variables& variables) {
+    const Strings names(variables.begin(), std::ranges::find(variables, ""));
+    return names.size() < 2
+               ? join(names, "")
+               : join(std::span(names).first(names.size() - 1), ", ") + " and " + names.back();
 }
 
-/// With dots, so that threadIdx.x and 1.5 are refused whole.
-bool in_word(char c) {
-    return is_digit(c) || c == '_' || c == '.' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-std::int64_t literal_of(std::string_view word) {
-    const std::string lower = canonical(word);
-    std::string_view digits = lower;
-    int base = digits.starts_with('0') ? 8 : 10;
-    if (digits.starts_with("0x") || digits.starts_with("0b")) {
-        base = digits[1] == 'x' ? 16 : 2;
-        digits.remove_prefix(2);
+Error unknown_variable(std::string_view word, const Variables& variables) {
+    std::string message = "unknown name " + in_quotes(word);
+    if (!variables.front().empty()) {
+        message += (variables[1].empty() ? "; the variable is " : "; the variables are ") +
+                   names_text(variables);
     }
-    std::int64_t value = 0;
-    const auto [stop, error] = std::from_chars(digits.begin(), digits.end(), value, base);
-    if (error == std::errc::result_out_of_range) {
-        throw bad_input("overflow: " + in_quotes(word) + " does not fit 64 bits with a sign");
-    }
-    const std::string_view rest(stop, digits.end());
-    if (error != std::errc{} || rest.find_first_not_of("ul") != std::string_view::npos) {
-        throw bad_input(in_quotes(word) + " is not a whole number as C writes them");
-    }
-    if (!rest.empty()) {
-        throw bad_input("write " + in_quotes(word) +
-                        " without its suffix: all arithmetic here is signed");
-    }
-    if (base == 8 && value >= 8) {
-        warn(in_quotes(word) + " begins with 0, so as in C it is octal, and is read as " +
-             std::to_string(value));
-    }
-    return value;
+    return bad_input(message);
 }
 
 }  // namespace
@@ -92,8 +73,11 @@ std::int64_t literal_of(std::string_view word) {
 /// Operator precedence with a stack of its own, so that no text can exhaust the machine's.
 class Expression::Parser {
   public:
-    Parser(Expression& expression, Variables variables)
-        : expression_(&expression), text_(expression.text_), variables_(variables) {}
+    Parser(Expression& expression, const Variables& variables, const Definitions& definitions)
+        : expression_(&expression),
+          text_(expression.text_),
+          variables_(&variables),
+          definitions_(&definitions) {}
 
     void parse() {
         try {
@@ -103,7 +87,7 @@ class Expression::Parser {
             }
             close(nullptr);
         } catch (const Error& error) {
-            throw error.within(expression_->place_of(offset_));
+            throw error.within(expression_->place_of(place()));
         }
     }
 
@@ -111,11 +95,16 @@ class Expression::Parser {
     struct Pending {
         Operator what;
         std::size_t offset = 0;
-        std::size_t jump = 0;  ///< the instruction that must learn where this ends
+        std::size_t jump = 0;    ///< the instruction that must learn where this ends
+        IntegerType type{};      ///< of a cast
+        bool has_comma = false;  ///< of min and max
     };
 
     [[nodiscard]] std::string_view rest() const { return text_.substr(offset_); }
     [[nodiscard]] std::vector<Instruction>& program() const { return expression_->program_; }
+
+    /// In the user's text, where all of a definition stands at its name.
+    [[nodiscard]] std::size_t place() const { return name_ ? name_->first : offset_; }
 
     [[nodiscard]] Error expected(const std::string& what) const {
         return bad_input("expected " + what + ", found " +
@@ -132,12 +121,23 @@ class Expression::Parser {
 
     /// False at the end.
     bool skip_space() {
-        const std::size_t spaces = std::min(rest().find_first_not_of(" \t\r\n"), rest().size());
-        pass(spaces, spaces > 0 ? " " : "");
+        if (name_ && rest().empty()) {
+            text_ = expression_->text_;
+            offset_ = name_->second;
+            name_.reset();
+        }
+        const std::size_t blank = blank_length(rest());
+        const std::string_view next = rest().substr(blank);
+        if (next.empty() ||
+            (next.starts_with(';') && blank_length(next.substr(1)) + 1 == next.size())) {
+            pass(rest().size(), "");
+            return false;
+        }
+        pass(blank, blank > 0 && !expression_->plain_text_.empty() ? " " : "");
         if (rest().starts_with("++") || rest().starts_with("--")) {
             throw bad_input("an expression cannot change a variable with ++ or --");
         }
-        return !rest().empty();
+        return true;
     }
 
     template <std::size_t Count>
@@ -149,7 +149,12 @@ class Expression::Parser {
 
     /// Holds an operator back until its right side is complete.
     void hold(const Operator& what) {
-        pending_.push_back({what, offset_, program().size()});
+        hold_unwritten(what);
+        pass(what.symbol.size(), what.symbol);
+    }
+
+    void hold_unwritten(const Operator& what) {
+        pending_.push_back({what, place(), program().size()});
         const auto nests = [](const Pending& one) {
             return one.what.precedence <= alternative || one.what.precedence == unary;
         };
@@ -158,9 +163,38 @@ class Expression::Parser {
                             counted(most_nesting, "level"));
         }
         if (what.code >= Code::logical_and) {
-            program().push_back({what.code, 0, offset_});
+            program().push_back({what.code, 0, place()});
         }
-        pass(what.symbol.size(), what.symbol);
+    }
+
+    void push(Code code, std::int64_t value, Type type) {
+        program().push_back({code, value, place()});
+        types_.push_back(type);
+    }
+
+    Type pop_type() {
+        const Type type = types_.back();
+        types_.pop_back();
+        return type;
+    }
+
+    /// For an operator that does not jump.
+    void emit(const Pending& held) {
+        const Code code = held.what.code;
+        Type type = pop_type();
+        if (code >= Code::times) {
+            const Type left = pop_type();
+            type =
+                code == Code::shift_left || code == Code::shift_right ? left : std::max(left, type);
+        }
+        program().push_back({code, held.type.bits, held.offset, type});
+        const bool is_truth =
+            code == Code::logical_not || (code >= Code::less && code <= Code::unequal);
+        types_.push_back(is_truth ? Type::plain_int : type);
+        if (code == Code::cast) {
+            program().back().code = held.type.bits == 1 ? Code::to_truth : code;
+            types_.back() = held.type.promoted();
+        }
     }
 
     void land(std::size_t jump, std::size_t target) const {
@@ -171,15 +205,20 @@ class Expression::Parser {
     void release(int precedence) {
         for (; !pending_.empty() && pending_.back().what.precedence >= precedence;
              pending_.pop_back()) {
-            const auto& [what, offset, jump] = pending_.back();
-            if (what.code < Code::logical_and) {
-                program().push_back({what.code, 0, offset});
+            const Pending& held = pending_.back();
+            if (held.what.code < Code::logical_and) {
+                emit(held);
                 continue;
             }
-            land(jump, program().size());
-            if (what.code != Code::jump) {
-                program().push_back({Code::to_truth, 0, offset});
+            land(held.jump, program().size());
+            const Type right = pop_type();
+            const Type both = std::max(pop_type(), right);
+            const bool chooses = held.what.code == Code::jump;
+            if (chooses) {
+                pop_type();  // the condition's
             }
+            types_.push_back(chooses ? both : Type::plain_int);
+            program().push_back({chooses ? Code::identity : Code::to_truth, 0, held.offset, both});
         }
     }
 
@@ -195,11 +234,61 @@ class Expression::Parser {
         const Pending opened = pending_.back();
         if (opener == nullptr || opened.what.symbol != opener) {
             offset_ = opened.offset;
+            name_.reset();
             throw bad_input(opened.what.symbol == "(" ? "this '(' has no ')'"
                                                       : "this '?' has no ':'");
         }
         pending_.pop_back();
         return opened;
+    }
+
+    /// If the rest begins with `before`, a type and `after`: that type, with the length of all
+    /// three.
+    [[nodiscard]] std::optional<IntegerType> type_between(std::string_view before,
+                                                          std::string_view after) const {
+        std::size_t at = 0;
+        const auto takes = [&](std::string_view part) {
+            const bool is_there = rest().substr(at).starts_with(part);
+            at += is_there ? part.size() + blank_length(rest().substr(at + part.size())) : 0;
+            return is_there;
+        };
+        if (!takes(before) || (before == "static_cast" && !takes("<"))) {
+            return std::nullopt;
+        }
+        std::optional<IntegerType> type = integer_type_at(rest().substr(at));
+        at += type ? type->length : 0;
+        if (!type || !takes(after)) {
+            return std::nullopt;
+        }
+        type->length = at;
+        return type;
+    }
+
+    /// `(int)`, or the part of `static_cast<int>(...)` or `int(...)` before its parenthesis.
+    bool take_cast() {
+        for (const auto& [before, after] : {std::pair("(", ")"), {"static_cast", ">"}, {"", ""}}) {
+            if (const std::optional<IntegerType> type = type_between(before, after)) {
+                hold_unwritten({"", Code::cast, unary});
+                pending_.back().type = *type;
+                pass(type->length, "(" + type->name() + ")");
+                if (*before != '(' && !rest().starts_with('(')) {
+                    throw expected("'(' after the type");
+                }
+                return true;
+            }
+        }
+        return false;
+    }
+
+    bool take_call(std::string_view word) {
+        const std::string_view name = word.substr(word.starts_with("std::") ? 5 : 0);
+        const std::size_t opening = word.size() + blank_length(rest().substr(word.size()));
+        if ((name != "min" && name != "max") || !rest().substr(opening).starts_with('(')) {
+            return false;
+        }
+        pass(opening, name);
+        hold({"(", name == "min" ? Code::least : Code::greatest, awaits_partner});
+        return true;
     }
 
     /// False if it was only what comes before one.
@@ -208,28 +297,43 @@ class Expression::Parser {
             hold(*prefix);
             return false;
         }
+        const std::string_view word = word_at(rest());
+        if (take_cast() || take_call(word)) {
+            return false;
+        }
         if (rest().starts_with('(')) {
             hold({"(", Code::identity, awaits_partner});
             return false;
         }
-        const std::string_view all = rest();
-        const std::string_view word(all.begin(), std::ranges::find_if_not(all, in_word));
-        const std::string names = std::string(variables_[0]) + " and " + std::string(variables_[1]);
         if (word.empty()) {
             throw expected("a number, a name or '('");
         }
-        if (is_digit(word.front())) {
-            program().push_back({Code::constant, literal_of(word), offset_});
-            pass(word.size(), std::to_string(program().back().value));
-            return true;
+        if (const auto* variable = std::ranges::find(*variables_, word);
+            variable != variables_->end()) {
+            push(Code::variable, variable - variables_->begin(),
+                 word.find('.') == std::string_view::npos ? Type::plain_int : Type::unsigned_int);
+            pass(word.size(), word);
+        } else if (const auto known = definitions_->find(word);
+                   known != definitions_->end() && !name_) {
+            name_ = {offset_, offset_ + word.size()};
+            text_ = known->second;
+            offset_ = 0;
+            return false;
+        } else if (is_digit(word.front()) || word == "warpSize") {
+            const Literal literal = literal_of(word == "warpSize" ? "32" : word);
+            push(Code::constant, literal.value, literal.type);
+            pass(word.size(), literal.text);
+        } else {
+            throw unknown_variable(word, *variables_);
         }
-        const auto* const variable = std::ranges::find(variables_, word);
-        if (variable == variables_.end()) {
-            throw bad_input("unknown name " + in_quotes(word) + "; the variables are " + names);
-        }
-        program().push_back({Code::variable, variable - variables_.begin(), offset_});
-        pass(word.size(), word);
         return true;
+    }
+
+    /// Whether the innermost parenthesis is that of min or max, with one argument so far.
+    bool wants_comma() {
+        release(alternative);
+        return !pending_.empty() && pending_.back().what.symbol == "(" &&
+               pending_.back().what.code != Code::identity && !pending_.back().has_comma;
     }
 
     /// Whether an operand must follow.
@@ -244,8 +348,16 @@ class Expression::Parser {
             const std::size_t condition = close("?").jump;
             hold({":", Code::jump, alternative});
             land(condition, program().size());
+        } else if (rest().starts_with(',') && wants_comma()) {
+            pending_.back().has_comma = true;
+            pass(1, ",");
         } else if (rest().starts_with(')')) {
-            close("(");
+            if (wants_comma()) {
+                throw expected("',' and a second argument");
+            }
+            if (const Pending opened = close("("); opened.has_comma) {
+                emit(opened);
+            }
             pass(1, ")");
             return false;
         } else {
@@ -256,16 +368,22 @@ class Expression::Parser {
 
     Expression* expression_;
     std::string_view text_;
-    Variables variables_;
+    const Variables* variables_;
+    const Definitions* definitions_;
+    /// Where the name begins and ends whose definition `text_` is.
+    std::optional<std::pair<std::size_t, std::size_t>> name_;
+    std::vector<Type> types_;  ///< of the operands so far
     std::size_t offset_ = 0;
     std::vector<Pending> pending_;
 };
 
-Expression::Expression(std::string_view text, Variables variables) : text_(trim(text)) {
+Expression::Expression(std::string_view text, const Variables& variables,
+                       const Definitions& definitions)
+    : text_(trim(text)) {
     if (text_.empty()) {
         throw bad_input("the expression is empty");
     }
-    Parser(*this, variables).parse();
+    Parser(*this, variables, definitions).parse();
 }
 
 }  // namespace gpuprobe

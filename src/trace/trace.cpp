@@ -14,28 +14,24 @@
 #include "trace/wording.hpp"
 
 namespace gpuprobe {
-namespace {
 
-/// None, if it cannot be read.
-Strings lines_of_file(const std::string& path) {
+std::string source_file_text(const std::string& path) {
     constexpr std::uintmax_t most_bytes = 64 << 20;
-    constexpr std::size_t longest_line = 200;
     try {
-        if (fs::is_regular_file(path) && fs::file_size(path) <= most_bytes) {
-            const std::string text = read_text(fs::absolute(path));
-            return each(split(text, '\n'), [](std::string_view line) {
-                std::string plain(trim(line));
-                std::ranges::replace(plain, '\t', ' ');
-                return clipped(plain, longest_line);
-            });
-        }
+        return fs::is_regular_file(path) && fs::file_size(path) <= most_bytes
+                   ? read_text(fs::absolute(path))
+                   : "";
     } catch (const std::runtime_error&) {
         return {};
     }
-    return {};
 }
 
-}  // namespace
+std::string source_line_text(std::string_view line) {
+    constexpr std::size_t longest_line = 200;
+    std::string plain(trim(line));
+    std::ranges::replace(plain, '\t', ' ');
+    return clipped(plain, longest_line);
+}
 
 std::string ProgramEnd::text() const {
     return signal == 0
@@ -101,7 +97,8 @@ void read_sources(std::vector<TracedKernel>& kernels) {
         for (TracedInstruction& one : kernel.instructions) {
             const auto [file, is_new] = files.try_emplace(one.place.file);
             if (is_new) {
-                file->second = lines_of_file(one.place.file);
+                file->second =
+                    each(split(source_file_text(one.place.file), '\n'), source_line_text);
             }
             if (one.place.line >= 1 && one.place.line <= std::ssize(file->second)) {
                 one.source = file->second[one.place.line - 1];

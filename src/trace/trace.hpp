@@ -44,6 +44,11 @@ std::string kernel_title(const TracedKernel& kernel);
 /// if they were like the traced ones. It also marks the overloads.
 void rank_kernels(std::vector<TracedKernel>& kernels);
 
+/// Empty, if it cannot be read.
+std::string source_file_text(const std::string& path);
+/// As a trace keeps it.
+std::string source_line_text(std::string_view line);
+
 /// Fills in each instruction's `source`, where its file is on this machine.
 void read_sources(std::vector<TracedKernel>& kernels);
 

@@ -16,7 +16,12 @@ using Indices = std::vector<int>;
 constexpr double unsound = HUGE_VAL;
 
 /// The weighted wavefronts, or `unsound` if an access is torn or misaligned.
-double cost_of(const LayoutTask& task, const Indices& indices) {
+double cost_of(const LayoutTask& task, const Indices& indices, std::int64_t extra_bytes) {
+    const auto index_of = [&](int offset) {
+        const int stage = offset / task.tile.elements();
+        return stage * task.tile.stage_elements(extra_bytes) +
+               indices[offset % task.tile.elements()];
+    };
     const int element_bytes = task.tile.element_bytes;
     double total = 0;
     for (const TileAccess& one : task.accesses) {
@@ -28,12 +33,12 @@ double cost_of(const LayoutTask& task, const Indices& indices) {
                     continue;
                 }
                 for (int next = 0; next * element_bytes < width; ++next) {
-                    if (indices[offset + next] != indices[offset] + next ||
-                        indices[offset] * element_bytes % width != 0) {
+                    if (index_of(offset + next) != index_of(offset) + next ||
+                        index_of(offset) * element_bytes % width != 0) {
                         return unsound;
                     }
                 }
-                offset = indices[offset] * element_bytes;
+                offset = index_of(offset) * element_bytes + step.byte;
             }
             total += one.weight * bank_cost(one.access, lanes).wavefronts();
         }
@@ -49,8 +54,8 @@ int bits_below(int count) {
 class BruteForce {
   public:
     explicit BruteForce(const LayoutTask& task) : task_(&task), tile_(task.tile) {
-        const int line = 128 / tile_.element_bytes;
-        const int word = std::max(4 / tile_.element_bytes, 1);
+        const int line = 128 / tile_.unit_bytes();
+        const int word = std::max(4 / tile_.unit_bytes(), 1);
         pad(tile_.cols, 1);
         for (int count = 1; count <= 32; ++count) {
             pad(count * tile_.cols, word);
@@ -60,6 +65,7 @@ class BruteForce {
             pad(period, word);
         }
         swizzle_as_cute();
+        reorder(line);
         try_every_xor(tile_.cols, std::min(tile_.cols & -tile_.cols, line), word);
         try_every_xor(line, line, word);
     }
@@ -74,16 +80,32 @@ class BruteForce {
             indices[offset] = index_of(offset);
             allocated = std::max(allocated, indices[offset] + 1);
         }
-        const std::int64_t extra = std::int64_t{allocated - tile_.elements()} * tile_.element_bytes;
+        const std::int64_t extra =
+            std::int64_t{allocated - tile_.elements()} * tile_.element_bytes * tile_.stages;
         if (extra <= task_->most_extra_bytes) {
-            best_ = std::min(best_, {cost_of(*task_, indices), extra});
+            best_ = std::min(best_, {cost_of(*task_, indices, extra), extra});
         }
     }
 
     void pad(int period, int step) {
-        for (int pad = 0; pad * tile_.element_bytes <= 160; pad += step) {
+        for (int pad = 0; pad * tile_.unit_bytes() <= 160; pad += step) {
             const auto index_of = [&](int offset) { return offset + pad * (offset / period); };
             consider(index_of, index_of(tile_.elements()));
+        }
+    }
+
+    void reorder(int line) {
+        const int cols = tile_.cols;
+        for (int pitch = tile_.rows; pitch < tile_.rows + line; ++pitch) {
+            consider([&](int offset) { return offset % cols * pitch + offset / cols; },
+                     pitch * cols);
+        }
+        for (const int every : {1, 2, 4, 8, 16}) {
+            for (int shift = 0; shift < line; ++shift) {
+                consider([&](int offset) {
+                    return offset / cols * cols + (offset + offset / cols / every * shift) % cols;
+                });
+            }
         }
     }
 
@@ -124,9 +146,10 @@ class RandomTasks {
     /// At most 2^12 matrices of either kind, and mostly enough bytes to have conflicts.
     LayoutTask next() {
         const std::vector<Tile> tiles{
-            {4, 32, 4}, {8, 16, 4}, {16, 8, 4},  {8, 16, 8},  {16, 8, 16}, {4, 128, 1},
-            {8, 32, 2}, {7, 12, 4}, {5, 24, 4},  {3, 40, 4},  {13, 6, 8},  {11, 10, 16},
-            {15, 7, 4}, {9, 48, 1}, {10, 20, 2}, {21, 22, 1}, {2, 64, 4},  {30, 4, 4}};
+            {4, 32, 4},  {8, 16, 4},  {16, 8, 4},  {8, 16, 8},    {16, 8, 16},   {4, 128, 1},
+            {8, 32, 2},  {7, 12, 4},  {5, 24, 4},  {3, 40, 4},    {13, 6, 8},    {11, 10, 16},
+            {15, 7, 4},  {9, 48, 1},  {10, 20, 2}, {21, 22, 1},   {2, 64, 4},    {30, 4, 4},
+            {8, 16, 12}, {7, 10, 24}, {9, 4, 32},  {8, 16, 4, 2}, {5, 24, 4, 3}, {8, 32, 2, 2}};
         const Tile tile = tiles[below(static_cast<int>(tiles.size()))];
         Strings accesses(1 + below(3));
         std::ranges::generate(accesses, [&] { return access(tile); });
@@ -155,20 +178,24 @@ class RandomTasks {
 
     std::string access(const Tile& tile) {
         int width = below(2) == 0 ? tile.element_bytes : 1 << below(5);
+        width = tile.element_bytes > 16 || tile.element_bytes == 12 ? tile.element_bytes : width;
         while (tile.row_bytes() % width != 0) {
             width /= 2;
         }
         const int length = std::max(width / tile.element_bytes, 1);
-        const Strings ops{"load", "store", "ldmatrix", "stmatrix"};
-        const int op = below(width == 16 ? 4 : 2);
+        const Strings ops{"load",     "store",    "cp.async",    "atomic",
+                          "ldmatrix", "stmatrix", "ldmatrix.x2", "stmatrix.x1.trans"};
+        const int op = below(width == 16 ? 8 : 2 + 2 * static_cast<int>(width == 4 || width == 8));
         const Strings actives{"1", "1", "lane < 13", "lane % 3 != 1"};
         const std::string row = coordinate(tile.rows);
         const std::string col = coordinate(tile.cols / length) + " * " + to_string(length);
         const std::string steps = to_string(1 + below(3));
         const std::string weight = to_string(0.25 * (1 + below(8)));
-        return ops[op] + ",width=" + to_string(width) + ",row=" + row + ",col=" + col +
-               ",steps=" + steps + ",weight=" + weight +
-               ",active=" + actives[op < 2 ? below(4) : 0];
+        return ops[op == 3 && width == 16 ? 0 : op] + ",stage=(i + lane / " +
+               to_string(tile.elements() % tile.bank_period() == 0 ? 12 : 32) + ") % " +
+               to_string(tile.stages) + ",width=" + to_string(width) + ",row=" + row +
+               ",col=" + col + ",steps=" + steps + ",weight=" + weight +
+               ",active=" + actives[op < 4 ? below(4) : 0];
     }
 
     std::mt19937 random_{5};
@@ -185,17 +212,17 @@ void expect_sound(const LayoutTask& task, const Candidate& candidate) {
     const std::set distinct(indices.begin(), indices.end());
     EXPECT_EQ(distinct.size(), indices.size());
     EXPECT_GE(*distinct.begin(), 0);
-    EXPECT_LT(*distinct.rbegin(),
-              tile.elements() + candidate.layout.extra_bytes / tile.element_bytes);
+    EXPECT_LT(*distinct.rbegin(), tile.stage_elements(candidate.layout.extra_bytes));
     EXPECT_LE(candidate.layout.extra_bytes, task.most_extra_bytes);
-    EXPECT_EQ(cost_of(task, indices), candidate.wavefronts()) << candidate.layout.index;
+    EXPECT_EQ(cost_of(task, indices, candidate.layout.extra_bytes), candidate.wavefronts())
+        << candidate.layout.index;
 }
 
 TEST(LayoutSearch, FindsWhatBruteForceFinds) {
     RandomTasks tasks;
     std::map<Family, int> winners;
     int short_of_bound = 0;
-    for (int trial = 0; trial < 400 && !HasFailure(); ++trial) {
+    for (int trial = 0; trial < 600 && !HasFailure(); ++trial) {
         const Advice advice = advise(tasks.next());
         SCOPED_TRACE(tasks.text());
         const auto rank = [](const Candidate& one) {
@@ -215,7 +242,7 @@ TEST(LayoutSearch, FindsWhatBruteForceFinds) {
         short_of_bound += best.reaches_bound() ? 0 : 1;
     }
     // The trials are worth something only if every family wins some, and some cannot be cured.
-    EXPECT_EQ(winners.size(), 5);
+    EXPECT_EQ(winners.size(), 7);
     EXPECT_GT(short_of_bound, 10);
 }
 

@@ -45,7 +45,11 @@ INSTANTIATE_TEST_SUITE_P(Results, Released, ::testing::ValuesIn(released_results
 TEST_P(Released, KeepsItsVerdictCheckIdsAndFindingIds) {
     const Result stored =
         parse_result(read_text(source_file("tests/data/21fc933/" + GetParam() + ".json")));
-    EXPECT_EQ(verdicts_and_ids(rechecked(stored)), verdicts_and_ids(stored));
+    std::multiset<std::string> expected = verdicts_and_ids(stored);
+    if (stored.params.find("index") != nullptr) {
+        expected.insert("finding index_unit");  // which that release lacked
+    }
+    EXPECT_EQ(verdicts_and_ids(rechecked(stored)), expected);
 }
 
 TEST(ReleasedFalseAlarm, AnAluWarpBesideConflictedLoadsIsNotHeldToEqualProgress) {

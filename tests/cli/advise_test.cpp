@@ -47,6 +47,33 @@ TEST_F(Advise, FlagsAndStandardInputGiveWhatTheFileGives) {
               expected);
 }
 
+TEST_F(Advise, FlagsSayWhatAFileAsTypedSays) {
+    const Ran ran = shell(
+        no_gpu +
+        " --json --elements 1024 --element-bytes 4 --stages 2 --block 64 --define BK=16,LAST=47"
+        " --access 'load,stage=1,index=min((int)threadIdx.x, LAST) * BK /* a, b */;'");
+    ASSERT_EQ(ran.code, 0) << ran.err;
+    EXPECT_EQ(ran.json().at("plain").number("wavefronts"), 24);
+    EXPECT_EQ(ran.json().at("plain").number("excess_wavefronts"), 22);
+    EXPECT_THAT(shell(no_gpu + " --tile 64x64 --element-bytes 2 --constraint tma").out,
+                HasSubstr("Use TMA 128B swizzle"));
+}
+
+TEST_F(Advise, AHeaderHasANameUnlessThatIsTheFile) {
+    ASSERT_EQ(shell("cp" + transpose + "mine").code, 0);
+    for (const auto& [arguments, name] : {std::pair("--header mine", "tile"),
+                                          {"--header - < mine", "tile"},
+                                          {"mine --header", "tile"},
+                                          {"--header --no-gpu mine", "tile"},
+                                          {"mine --header mine", "mine"},
+                                          {"--header a_tile mine", "a_tile"},
+                                          {"--header=b - < mine", "b"}}) {
+        EXPECT_THAT(shell(no_gpu + " " + arguments).out,
+                    HasSubstr(std::string("constexpr int ") + name + "_index("))
+            << arguments;
+    }
+}
+
 TEST_F(Advise, SaysWhenPlainIsBestAndWhenTheBoundIsOutOfReach) {
     const auto summary = [&](const std::string& flags) {
         return shell(no_gpu + " --header" + transpose + flags).out;
@@ -93,6 +120,11 @@ TEST_F(Advise, BadInputExits2WithItsPlace) {
         {"advise --tile 8x8", "give a tile file, or all of"},
         {"advise t.json --tile 8", "ROWSxCOLS"},
         {"advise t.json --header --json", "give one"},
+        {"advise t.json --header a-b", "not a name as C++ writes them"},
+        {"advise --header none.json", "none.json: cannot be read"},
+        {"advise t.json --define BK", "NAME=EXPR"},
+        {"advise t.json --kernel k", "goes with a trace"},
+        {"advise ../source/results/h100/roofline.json", "it is a result of 'roofline'"},
         {"run t.json", "give it to gpuprobe advise"}};
     for (const auto& [arguments, message] : cases) {
         const Ran ran = shell("gpuprobe " + arguments);

@@ -100,7 +100,7 @@ TEST_F(Compiled, EachPrintedFunctionIsTheMappingThatWasScored) {
         add(tile, printed.text("function"), candidate.indices);
         families.insert(candidate.layout.family);
     });
-    EXPECT_EQ(families.size(), 6);
+    EXPECT_EQ(families.size(), 8);
     compile_and_compare("#define __host__\n#define __device__\n");
 }
 
@@ -116,6 +116,9 @@ TEST_F(Compiled, EachTextIsTheMapThatTheSearchTried) {
         for (const std::int32_t period : {tile.cols, 3 * tile.cols, 4 * tile.cols, 4, 8, 96}) {
             add_map(Padded{period, 1 + period % 3});
         }
+        add_map(ColumnMajor{tile.cols, tile.rows + 3});
+        add_map(Rotated{tile.cols, 1, 3});
+        add_map(Rotated{tile.cols, 4, 1});
         add_map(cute_swizzle(1, 0, 1));
         add_map(cute_swizzle(2, 1, 2));
         const Workload workload(tile_task(tile, one.accesses));
@@ -127,6 +130,19 @@ TEST_F(Compiled, EachTextIsTheMapThatTheSearchTried) {
     }
     EXPECT_GT(added(), 8 * odd_cases().size());
     compile_and_compare("");
+}
+
+TEST_F(Compiled, HeadersWithNamesCanBeIncludedTogether) {
+    const std::string advise = "gpuprobe advise ../source/tests/data/tiles/";
+    const Ran ran = shell(
+        advise + "transpose.json --header a --current 'row*32+(min(col,31u)^row)' > a.hpp && " +
+        advise + "scan.json --header=b > b.hpp");
+    ASSERT_EQ(ran.code, 0) << ran.err;
+    add({1, 2, 4},
+        "int tile_index(int, int col) { return col ? a_index(1, 0) : b_index(b_elements - 1); }",
+        {992, 33});
+    compile_and_compare(
+        "#define __host__\n#define __device__\n#include \"a.hpp\"\n#include \"b.hpp\"\n");
 }
 
 TEST_F(Compiled, EachCuteTypeIsTheSameMapping) {
@@ -143,18 +159,42 @@ TEST_F(Compiled, EachCuteTypeIsTheSameMapping) {
             families.insert(candidate.layout.family);
         }
     });
-    EXPECT_EQ(families.size(), 5);
+    EXPECT_EQ(families.size(), 6);
     compile_and_compare("#include <cute/swizzle_layout.hpp>\nusing namespace cute;\n",
                         "CPATH='" CUTE_PATH "'");
 }
 
 /// Grown by replacing an operand at a time, mostly with no parentheses, so that precedence decides.
 std::string random_expression(std::mt19937& random) {
-    const Strings forms{"@ * @",  "@ / @", "@ % @",     "@ + @", "@ - @",  "@ << @",
-                        "@ >> @", "@ < @", "@ <= @",    "@ > @", "@ >= @", "@ == @",
-                        "@ != @", "@ & @", "@ ^ @",     "@ | @", "@ && @", "@ || @",
-                        "(@)",    "(@)",   "@ ? @ : @", "- @",   "~@",     "!@"};
-    const Strings operands{"row", "col", "row", "col", "1L", "2L", "3L", "010L", "0xAL"};
+    const Strings forms{"@ * @",
+                        "@ / @",
+                        "@ % @",
+                        "@ + @",
+                        "@ - @",
+                        "@ << @",
+                        "@ >> @",
+                        "@ < @",
+                        "@ <= @",
+                        "@ > @",
+                        "@ >= @",
+                        "@ == @",
+                        "@ != @",
+                        "@ & @",
+                        "@ ^ @",
+                        "@ | @",
+                        "@ && @",
+                        "@ || @",
+                        "(@)",
+                        "(@)",
+                        "@ ? @ : @",
+                        "- @",
+                        "~@",
+                        "!@",
+                        "(unsigned)@",
+                        "(long)(short)@",
+                        "static_cast<unsigned>(@)"};
+    const Strings operands{"row", "col",  "row",  "col", "1L", "2L",
+                           "3L",  "010L", "0xAL", "2u",  "7u"};
     std::string text = "@";
     for (int growth = 0; growth < 7; ++growth) {
         const std::size_t place = text.find('@', random() % (text.rfind('@') + 1));
@@ -170,9 +210,14 @@ TEST_F(Compiled, RandomExpressionsMeanWhatTheyDoInC) {
     std::mt19937 random(1);
     while (added() < 1500) {
         const std::string in_64_bits = random_expression(random);
+        // Signed arithmetic is 64 bits wide here, but only a long makes an unsigned one wider.
         std::string text = in_64_bits;
-        std::erase(text, 'L');
-        const Expression expression(text, row_and_col);
+        if (text.find('u') == std::string::npos) {
+            std::erase(text, 'L');
+        }
+        const Definitions wide{{"row", "(0l + r)"}, {"col", "(0l + c)"}};
+        const Expression expression =
+            text == in_64_bits ? Expression(text, {"r", "c"}, wide) : Expression(text, row_and_col);
         Indices values;
         const std::string refused = refusal([&] {
             for (int at = 0; at < 4; ++at) {

@@ -31,6 +31,29 @@ TEST_F(AdviseOnGpu, HopperMeasuresEveryLayoutOfEveryExampleAsPredicted) {
     }
 }
 
+TEST_F(AdviseOnGpu, HopperMeasuresTilesAsTypedAsPredicted) {
+    if (!hopper()) {
+        GTEST_SKIP() << "a cycle for each wavefront is known from Hopper";
+    }
+    for (const auto& [text, plain_wavefronts] : typed_tiles()) {
+        write("t.json", text);
+        const Ran ran = shell("gpuprobe advise --json t.json");
+        ASSERT_EQ(ran.code, 0) << text << ran.out << ran.err;
+        const JsonNode best = ran.json().items("candidates").at(0);
+        EXPECT_NEAR(ran.json().at("plain").number("measured_cycles") / plain_wavefronts, 1, 0.05)
+            << text;
+        EXPECT_NEAR(best.number("measured_cycles") / best.number("wavefronts"), 1, 0.05) << text;
+    }
+}
+
+TEST_F(AdviseOnGpu, ATraceEndsWithTheCommandThatCuresIt) {
+    const Ran traced = shell("gpuprobe trace --out 'a b.json' -- ../traced/plain_kernels");
+    ASSERT_EQ(traced.code, 0) << traced.err;
+    EXPECT_THAT(traced.err, ::testing::EndsWith(" gpuprobe advise 'a b.json'\n"));
+    EXPECT_THAT(shell("gpuprobe advise 'a b.json' --kernel transpose").out,
+                HasSubstr("+    __shared__ float tile[32][33];"));
+}
+
 TEST_F(AdviseOnGpu, ATileTooLargeForTheGpuIsPredictedAndSaysWhy) {
     const Ran ran = shell("gpuprobe advise --tile 512x512 --element-bytes 4 --access " +
                           rows_then_columns()[1]);

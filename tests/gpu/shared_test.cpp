@@ -86,6 +86,39 @@ TEST_F(SharedOnGpu, HopperRepeatsTheReferencePatterns) {
     }
 }
 
+TEST_F(SharedOnGpu, HopperTimesEveryInstructionAsTheModelSays) {
+    if (!hopper()) {
+        GTEST_SKIP() << "a cycle for each wavefront is known from Hopper";
+    }
+    std::vector<Access> accesses{
+        {Op::atomic, 4}, {Op::atomic, 8}, {Op::cp_async, 4}, {Op::cp_async, 8}, {Op::cp_async, 16}};
+    for (auto op = static_cast<std::size_t>(Op::ldmatrix_x1); op < names_of<Op>.size(); ++op) {
+        accesses.push_back({static_cast<Op>(op), 16});
+    }
+    std::mt19937 random(7);
+    for (const Access access : accesses) {
+        Patterns patterns(200);
+        for (Lanes& lanes : patterns) {
+            const auto step = access.width_bytes << (random() % 4);
+            const auto slots = 1U << (random() % 9);
+            const bool idles = takes_turns(access.op) && random() % 4 == 0;
+            std::ranges::generate(lanes, [&] {
+                return idles && random() % 2 == 0 ? idle_lane
+                                                  : static_cast<int>(random() % slots) * step;
+            });
+        }
+        const Table table = timed(access, patterns);
+        for (std::size_t row = 0; row < patterns.size(); ++row) {
+            // The probe's own law bounds a light copy.
+            if (access.op != Op::cp_async || table.numbers("bank_passes")[row] >= 4) {
+                EXPECT_NEAR(table.numbers("issue_cycles")[row], table.numbers("wavefronts")[row],
+                            0.25)
+                    << access_text(access) << ": " << table.texts("lanes")[row];
+            }
+        }
+    }
+}
+
 TEST_F(SharedOnGpu, AnIndexExpressionIsMeasuredAtEveryWidth) {
     const Table table = measured(std::string(pattern_probe) +
                                  " --set 'index=lane*i' --set steps=34 --set width=1,2,4,8,16")

@@ -42,6 +42,39 @@ TEST(Expression, HasThePrecedenceAndTheRoundingOfC) {
     }
 }
 
+TEST(Expression, TakesWhatIsPastedFromAKernel) {
+    const std::vector<std::pair<std::string, std::int64_t>> cases{
+        {"32u + 1UL + 2ll", 35},
+        {"min((int)lane, 47) * 16u /* clamp */;", 80},
+        {"std::max(lane, min(i, 9) * 2) // the larger", 6},
+        {"static_cast<unsigned int>(lane) + static_cast < std::size_t > (i)", 8},
+        {"int(lane) * warpSize", 160},
+        {"(uint8_t)(lane * 60)", 44},
+        {"(short)40000", -25536},
+        {"(bool)lane", 1},
+        {"(lane - 6u) % 32", 31},
+        {"lane - 6u < 16", 0},
+        {"(int)(lane - 6u) < 16", 1},
+        {"lane - 6L + 0u", -1},
+        {"~0u >> 28", 15},
+        {"(i ? -1 : 0u) / 65536", 65535},
+        {"5u * 0x9E3779B9 >> 27", 2},
+        {"lane * 0x9E3779B9 >> 27", 98}};
+    for (const auto& [text, value] : cases) {
+        EXPECT_EQ(worked_out(text), value) << text;
+        EXPECT_EQ(worked_out(Expression(text, lane_and_step).plain_text()), value) << text;
+    }
+}
+
+TEST(Expression, ADefinitionStandsInItsNamesPlace) {
+    const Definitions known{{"BK", "32"}, {"next", "(lane + 1)"}};
+    const Expression expression("next * BK", lane_and_step, known);
+    EXPECT_EQ(expression.at({2}), 96);
+    EXPECT_EQ(expression.plain_text(), "(lane + 1) * 32");
+    EXPECT_THAT(refusal([&] { Expression("row + next", row_and_col, known); }),
+                HasSubstr("column 7: unknown name 'lane'"));
+}
+
 TEST(Expression, AnOperandThatIsPassedOverCannotFail) {
     EXPECT_EQ(worked_out("lane ? 32 / lane : 7", 0), 7);
     EXPECT_EQ(worked_out("lane && 32 / lane", 0), 0);
@@ -71,7 +104,16 @@ TEST(Expression, NamesTheCauseAndTheColumn) {
         {"1.5", "not a whole number"},
         {"08", "not a whole number"},
         {"0x", "not a whole number"},
-        {"32u", "without its suffix"},
+        {"32uu", "not a whole number"},
+        {"1u << 32", "column 4: bad shift (the count must be from 0 to 31)"},
+        {"(size_t)lane - 6", "column 14: overflow"},
+        {"min(lane)", "column 9: expected ',' and a second argument"},
+        {"min(1, 2, 3)", "column 9: expected an operator"},
+        {"(1, 2)", "column 3: expected an operator"},
+        {"int lane", "expected '(' after the type"},
+        {"(float)lane", "unknown name 'float'"},
+        {"lane /* clamp", "this '/*' has no '*/'"},
+        {"lane; i", "column 5: expected an operator"},
         {"i++", "cannot change a variable"},
         {"lane = 1", "column 6: expected an operator"},
         {"lane i", "column 6: expected an operator"},

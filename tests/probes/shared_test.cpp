@@ -147,6 +147,35 @@ TEST(AccessPattern, LdmatrixImpliesItsWidth) {
                 ElementsAre(16));
 }
 
+TEST(AccessPattern, AnIndexCountsTheElementsThatItIsMeantInAndSaysWhich) {
+    const std::vector<std::tuple<Strings, double, std::string>> cases{
+        {{"op=ldmatrix", "index=lane*72"},
+         32,
+         "16 bytes, so lanes 0, 1, 2, 3 begin at bytes 0, 1152,"},
+        {{"op=ldmatrix", "index=lane*72", "element_bytes=2"},
+         4,
+         "2 bytes, so lanes 0, 1, 2, 3 begin at bytes 0, 144,"},
+        {{"width=16", "index=lane*4"}, 16, "set element_bytes"},
+        {{"width=16", "index=min(lane,31u)*4", "element_bytes=4"}, 4, "bytes 0, 16, 32, 48."}};
+    for (const auto& [sets, wavefronts, words] : cases) {
+        const Result result = predicted(pattern_probe, sets);
+        EXPECT_THAT(result.table.numbers("wavefronts"), ElementsAre(wavefronts));
+        EXPECT_THAT(finding(result, "index_unit").text, HasSubstr(words));
+    }
+}
+
+TEST(AccessPattern, EachInstructionHasItsOwnGroupsAndTurns) {
+    const Table table =
+        predicted(pattern_probe,
+                  {"op=ldmatrix.x1,stmatrix.x2.trans,ldmatrix.x4.trans,store,cp.async",
+                   "lanes=0..3968:128; 0*32"})
+            .table;
+    EXPECT_THAT(table.numbers("wavefronts"), ElementsAre(8, 1, 16, 2, 32, 4, 32, 4, 32, 32));
+    EXPECT_EQ(table.texts("lanes")[0], "0..896:128,null*24");
+    EXPECT_THAT(predicted(pattern_probe, {"op=atomic", "index=lane%4"}).table.numbers("wavefronts"),
+                ElementsAre(8));
+}
+
 TEST(AccessPattern, AnIndexCountsElementsOfTheWidthAndHasARowForEachStep) {
     const Result result = predicted(
         pattern_probe, {"index=lane*33,lane<<i", "steps=2", "width=1,8", "active=lane<16"});
@@ -171,6 +200,11 @@ TEST(Plans, RefuseWhatCannotBeMeasured) {
         {pattern_probe, {"index=3-lane"}, "outside shared memory, at lane 4, step 0"},
         {pattern_probe, {"index=lane", "lanes=0*32"}, "give one of them"},
         {pattern_probe, {"steps=2"}, "go with index"},
+        {pattern_probe, {"element_bytes=2"}, "goes with index"},
+        {pattern_probe,
+         {"index=lane", "element_bytes=2"},
+         "byte 2, which is no multiple of the width, 4, at lane 1"},
+        {pattern_probe, {"op=atomic", "width=16"}, "4 or 8 bytes"},
         {pattern_probe, {"index=lane", "active=i"}, "every lane is idle at step 0"},
         {stride_probe, {"stride=-1"}, "stride: -1 is negative"},
         {stride_probe, {"width=12"}, "one of 4, 8, 16"},

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include "advise/advice.hpp"
 #include "advise/tile_file.hpp"
 #include "tests/support/support.hpp"
@@ -13,6 +15,7 @@ inline LayoutTask tile_task(Tile tile, const Strings& accesses,
                    {{"rows", {std::to_string(tile.rows), "rows"}},
                     {"cols", {std::to_string(tile.cols), "cols"}},
                     {"element_bytes", {std::to_string(tile.element_bytes), "element_bytes"}}}}};
+    text.tile.by_name["stages"] = {std::to_string(tile.stages), "stages"};
     for (const auto& [name, value] : more) {
         text.tile.by_name[name] = {value, name};
     }
@@ -24,6 +27,14 @@ inline LayoutTask tile_task(Tile tile, const Strings& accesses,
 
 inline LayoutTask example_task(const std::string& name) {
     return task_from(parse_tile(read_text(source_file("configs/tiles/" + name + ".json")), name));
+}
+
+/// Tile files as people type them, each with the wavefronts of its plain layout.
+inline std::vector<std::pair<std::string, double>> typed_tiles() {
+    const JsonNode all = JsonNode::parse(read_text(source_file("tests/data/tiles/as_typed.json")));
+    return each(all.items(), [](const JsonNode& one) {
+        return std::pair(one.at("file").json().dump(), one.number("plain_wavefronts"));
+    });
 }
 
 /// The accesses of a transpose of 32 x 32.

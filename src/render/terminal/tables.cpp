@@ -128,4 +128,15 @@ std::string markdown_text(const Table& table) {
     return text;
 }
 
+Lines table_lines(const std::vector<Strings>& rows, std::size_t texts) {
+    std::vector<TextColumn> columns(rows.front().size());
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+        columns[column].right_aligned = column >= texts;
+        for (const Strings& row : rows) {
+            columns[column].cells.push_back(row[column]);
+        }
+    }
+    return aligned_lines(columns);
+}
+
 }  // namespace gpuprobe

@@ -31,4 +31,7 @@ std::string markdown_cell(const std::string& raw);
 
 std::string markdown_text(const Table& table);
 
+/// Of rows of cells. The first `texts` columns are aligned to the left.
+Lines table_lines(const std::vector<Strings>& rows, std::size_t texts);
+
 }  // namespace gpuprobe

@@ -13,16 +13,6 @@ Access TracedAccess::in_banks() const {
     return {ops.at(static_cast<std::size_t>(op)), width_bytes};
 }
 
-int most_lanes_in_a_bank(std::span<const std::int32_t> group) {
-    std::array<int, bank_count> lanes_in_bank{};
-    for (const std::int32_t offset : group) {
-        if (offset != idle_lane) {
-            ++lanes_in_bank[offset / word_bytes % bank_count];
-        }
-    }
-    return std::ranges::max(lanes_in_bank);
-}
-
 Cost shared_cost(TracedAccess access, const Lanes& lanes) {
     const BankCost banks = bank_cost(access.in_banks(), lanes);
     const auto group_lanes = static_cast<std::size_t>(warp_lanes / banks.groups);

@@ -2,8 +2,8 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
 
+#include "gpuprobe/lanes.hpp"
 #include "gpuprobe/model/banks.hpp"
 #include "gpuprobe/names.hpp"
 
@@ -63,9 +63,6 @@ struct Cost {
 /// Each lane's address in global memory, or 0 for an idle lane.
 using Addresses = std::array<std::uint64_t, warp_lanes>;
 
-/// Lanes on one word count each.
-int most_lanes_in_a_bank(std::span<const std::int32_t> group);
-
 /// The ideal is that of the same lanes without a conflict. For cp.async, see `copy_cost`.
 Cost shared_cost(TracedAccess access, const Lanes& lanes);
 
@@ -75,11 +72,5 @@ Cost global_cost(int width_bytes, Addresses addresses);
 
 /// Offsets from the start of the lowest cache line. Every lane is idle if they do not fit.
 Lanes relative_lanes(const Addresses& addresses);
-
-constexpr Lanes all_idle() {
-    Lanes lanes{};
-    lanes.fill(idle_lane);
-    return lanes;
-}
 
 }  // namespace gpuprobe

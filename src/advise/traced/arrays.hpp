@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "advise/traced/kernel_source.hpp"
+
+namespace gpuprobe {
+
+/// Shared memory that some instructions have to themselves.
+struct SharedArray {
+    std::int32_t first_byte = 0;  ///< that was touched
+    std::int32_t end_byte = 0;
+    std::vector<const TracedInstruction*> instructions{};
+    std::string name{};  ///< empty if the source does not tell
+    const Declaration* declaration = nullptr;
+
+    [[nodiscard]] Cost cost() const;
+};
+
+/// By rising address. They point into the kernel and the source.
+std::vector<SharedArray> arrays_of(const TracedKernel& kernel, const KernelSource& source);
+
+}  // namespace gpuprobe

@@ -1,0 +1,184 @@
+#include <fmt/format.h>
+
+#include "advise/advice_output.hpp"
+#include "advise/traced/cure_output.hpp"
+#include "gpuprobe/rows.hpp"
+#include "gpuprobe/text.hpp"
+#include "trace/wording.hpp"
+
+namespace gpuprobe {
+namespace {
+
+std::string origin_text(const ArrayShape& shape) {
+    constexpr std::array words{"inferred from the addresses", "as the source declares", "as given"};
+    const auto of = [&](Origin origin) { return words.at(static_cast<std::size_t>(origin)); };
+    if (shape.element_origin == shape.rows_origin) {
+        return of(shape.rows_origin);
+    }
+    return fmt::format("the element {}, and the {} {}", of(shape.element_origin),
+                       shape.tile.is_flat ? "length" : "rows", of(shape.rows_origin));
+}
+
+std::string inference_text(const ArrayShape& shape) {
+    const bool is_padded = shape.pitch > shape.tile.cols && shape.offsets.empty();
+    return fmt::format("It is taken as {} from byte {} ({}).", shape_text(shape.tile), shape.base,
+                       origin_text(shape)) +
+           (is_padded ? fmt::format(" Its rows are padded to {} already.", shape.pitch) : "") +
+           (shape.looks_swizzled
+                ? " It looks swizzled already, so any new index goes on top of that."
+                : "");
+}
+
+std::string growth_text(std::int64_t bytes) {
+    if (bytes == 0) {
+        return "no extra bytes";
+    }
+    return counted(std::abs(bytes), "byte") + (bytes > 0 ? " more" : " less");
+}
+
+std::string gain_text(const ArrayAdvice& advice, const Cure& cure) {
+    const Cost cost = advice.array.cost();
+    const std::string name = cure.layout.family == Family::plain ? "no padding" : cure.layout.name;
+    return fmt::format(
+        "The cure ({}) takes {}{} instead of {}, with {}. {}", name, cure.is_exact ? "" : "about ",
+        counted(cure.total(), "wavefront"), count_text(cost.actual), growth_text(cure.extra_bytes),
+        cure.reaches_bound
+            ? "No bank conflict is left."
+            : "That is still " +
+                  excess_text(static_cast<double>(cure.total()), static_cast<double>(cost.ideal)) +
+                  ", and no layout that is searched does better.");
+}
+
+std::string lines_text(const std::vector<std::size_t>& lines, const KernelSource& source) {
+    return (lines.size() == 1 ? "line " : "lines ") +
+           join(each(lines,
+                     [&](std::size_t line) {
+                         return std::to_string(source.lines[line].place.line);
+                     }),
+                ", ");
+}
+
+void add_cautions(const ArrayAdvice& advice, const ArrayShape& shape, const Cure& cure,
+                  const KernelSource& source, Strings& texts) {
+    const Rewrite& rewrite = advice.rewrite;
+    const auto say_if = [&](bool holds, const std::string& text) {
+        if (holds) {
+            texts.push_back(text);
+        }
+    };
+    const auto lean = std::ranges::find_if(advice.search.cures, [&](const Cure& other) {
+        return other.total() == cure.total() && other.extra_bytes <= 0;
+    });
+    if (cure.extra_bytes > 0 && lean != advice.search.cures.end()) {
+        texts.push_back("With --max-extra-bytes 0 you get " + lean->layout.name +
+                        ", which saves as many.");
+    }
+    say_if(cure.splits_accesses,
+           "The compiler merged neighbouring accesses into wide ones, and this takes some of them "
+           "apart.");
+    say_if(!cure.keeps_widths_everywhere && !cure.splits_accesses,
+           "Wide accesses stay whole and aligned only where they were traced.");
+    say_if(cure.extra_bytes > 0 && !advice.is_static(),
+           "In a dynamic buffer, move what follows it and raise the launch's size by those bytes.");
+    say_if(!rewrite.by_hand.empty(),
+           "Change " + lines_text(rewrite.by_hand, source) +
+               " by hand, where it is reached in another way than by its subscripts.");
+    say_if(!rewrite.with_addresses.empty(),
+           "An element's address is taken on " + lines_text(rewrite.with_addresses, source) +
+               (cure.is_padding() ? "; a row length that goes with it must change too."
+                                  : "; it holds for that one access only."));
+    const auto& all = advice.array.instructions;
+    const bool is_wide = std::ranges::any_of(all, [&](const TracedInstruction* one) {
+        return one->access.width_bytes > shape.tile.element_bytes;
+    });
+    say_if(is_wide && !cure.reaches_bound && advice.array.declaration == nullptr,
+           "Its wide accesses are kept whole, since without the source they cannot be told from "
+           "ones that the compiler merged.");
+    say_if(all.front()->place.file.empty(),
+           "For your own lines in place of offsets, compile with -lineinfo.");
+    if (rewrite.replacements.empty()) {
+        say_if(shape.offsets.empty() && !shape.tile.is_flat,
+               fmt::format("The element that is now at row * {} + col goes to the index below, in "
+                           "every access.",
+                           shape.pitch));
+        say_if(!shape.offsets.empty() || shape.tile.is_flat,
+               "Pass every access through the index below.");
+        say_if(shape.rows_origin == Origin::addresses,
+               "If the array is larger than what was touched, or has other rows, give --tile or "
+               "--elements.");
+        say_if(!source.gaps.empty(), "Your own lines are not rewritten, since " +
+                                         join(source.gaps, " and ") +
+                                         "; --source says where the traced files are.");
+    }
+}
+
+/// One that is as wide, where the source does not say.
+std::string type_text(const ArrayAdvice& advice, int element_bytes) {
+    if (const Declaration* declared = advice.array.declaration;
+        declared != nullptr && declared->element_bytes == element_bytes) {
+        return declared->type;
+    }
+    const std::map<int, const char*> usual{{1, "char"},   {2, "half"},    {4, "float"},
+                                           {8, "float2"}, {12, "float3"}, {16, "float4"}};
+    return usual.contains(element_bytes) ? usual.at(element_bytes) : "Element";
+}
+
+}  // namespace
+
+std::string array_title(const ArrayAdvice& advice) {
+    return advice.array.name.empty() ? fmt::format("array {}", advice.number) : advice.array.name;
+}
+
+Strings array_texts(const ArrayAdvice& advice, const KernelAdvice& owner) {
+    Strings texts;
+    if (advice.shape) {
+        texts.push_back(inference_text(*advice.shape));
+    }
+    if (const Cure* cure = advice.cure(); cure != nullptr && advice.shape) {
+        texts.push_back(gain_text(advice, *cure));
+        add_cautions(advice, *advice.shape, *cure, owner.source, texts);
+    } else if (advice.status == ArrayStatus::clean) {
+        texts.emplace_back("It has no bank conflicts, so nothing can be gained.");
+    } else {
+        texts.push_back((advice.status == ArrayStatus::no_gain
+                             ? "Nothing can be gained: "
+                             : "gpuprobe cannot tell what would help: ") +
+                        advice.reason + ".");
+    }
+    return texts;
+}
+
+Lines cure_code(const ArrayAdvice& advice, const std::string& name) {
+    const Cure* cure = advice.cure();
+    if (cure == nullptr || !advice.shape) {
+        return {};
+    }
+    const Tile& tile = advice.shape->tile;
+    const std::string own =
+        advice.array.name.empty() ? fmt::format("array{}", advice.number) : advice.array.name;
+    Lines lines = function_lines(tile, cure->layout, name.empty() ? own : name);
+    const std::int32_t elements = tile.stage_elements(cure->layout.extra_bytes);
+    lines.insert(lines.begin(),
+                 name.empty()
+                     ? fmt::format("__shared__ __align__({}) {} {}[{}];", cure->alignment_bytes,
+                                   type_text(advice, tile.element_bytes), own, elements)
+                     : sizes_line(name, elements, cure->alignment_bytes));
+    return lines;
+}
+
+std::vector<AccessLine> access_lines_of(const ArrayAdvice& advice) {
+    std::map<std::pair<SourceLine, std::string>, AccessLine> lines;
+    const auto& all = advice.array.instructions;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        AccessLine& line =
+            lines.try_emplace({all[i]->place, access_name(all[i]->access)}, AccessLine{all[i]})
+                .first->second;
+        ++line.instructions;
+        line.wavefronts += all[i]->cost.actual;
+        line.predicted_wavefronts +=
+            advice.cure() != nullptr ? advice.cure()->wavefronts[i] : all[i]->cost.actual;
+    }
+    return each(lines, [](const auto& entry) { return entry.second; });
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "advise/traced/cure.hpp"
+#include "render/terminal/screen.hpp"
+
+/// A cure as changes to the user's own lines.
+namespace gpuprobe {
+
+/// Whether its function only reads and writes its elements, so that any wider access is the
+/// compiler's.
+bool has_plain_uses(const SharedArray& array, const KernelSource& source);
+
+/// Whether it is declared with rows, whose length is all that padding changes.
+bool is_declared_in_rows(const SharedArray& array, const ArrayShape& shape);
+
+struct Replacement {
+    std::size_t line = 0;  ///< among the source's
+    std::size_t start = 0;
+    std::size_t length = 0;
+    std::string text;
+};
+
+struct Rewrite {
+    /// None, if the source was not read or does not bear the shape out.
+    std::vector<Replacement> replacements{};
+    std::vector<std::pair<std::size_t, std::string>> additions{};  ///< each after that line
+    /// Lines that reach the array in another way than by its subscripts.
+    std::vector<std::size_t> by_hand{};
+    /// Lines that take an element's address.
+    std::vector<std::size_t> with_addresses{};
+};
+
+Rewrite rewrite_for(const SharedArray& array, const ArrayShape& shape, const Cure& cure,
+                    const KernelSource& source);
+
+struct Edit {
+    const CodeLine* line = nullptr;
+    Lines after;
+};
+
+/// One for each line that any of them changes, in order.
+std::vector<Edit> edits_of(const std::vector<const Rewrite*>& rewrites, const KernelSource& source);
+
+}  // namespace gpuprobe
