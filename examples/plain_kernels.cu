@@ -59,8 +59,9 @@ __global__ void scan(const float* in, float* out) {
         __syncthreads();
         if (const int right = gap * (2 * t + 2) - 1; right < scan_length) {
             const float left = sums[right - gap];
-            sums[right - gap] = sums[right];
-            sums[right] += left;
+            const float before = sums[right];
+            sums[right - gap] = before;
+            sums[right] = before + left;
         }
     }
     __syncthreads();

@@ -8,6 +8,7 @@
 #include "advise/search.hpp"
 #include "advise/workload.hpp"
 #include "gpuprobe/parallel.hpp"
+#include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -59,17 +60,28 @@ bool meets_constraint(const LayoutTask& task, const Layout& layout) {
 void add_tma_modes(Advice& advice) {
     const LayoutTask& task = advice.task;
     for (Layout& layout : tma_layouts(task.tile)) {
-        if (layout.extra_bytes <= task.most_extra_bytes) {
+        if (layout.extra_bytes <= task.most.extra_bytes &&
+            layout.operations <= task.most.operations) {
             advice.candidates.push_back(score(task, std::move(layout)));
         }
     }
     if (advice.candidates.empty() && !meets_constraint(task, advice.plain.layout)) {
-        throw bad_input("no layout that TMA can write keeps to " +
-                        std::to_string(task.most_extra_bytes) + " extra bytes");
+        throw bad_input("no layout that TMA can write keeps to " + bounds_text(task.most));
     }
 }
 
 }  // namespace
+
+std::string bounds_text(Bounds most) {
+    Strings parts;
+    for (const auto& [bound, noun] :
+         {std::pair(most.extra_bytes, " extra bytes"), {most.operations, " operations"}}) {
+        if (bound != INT64_MAX) {
+            parts.push_back(std::to_string(bound) + noun);
+        }
+    }
+    return join(parts, " and ");
+}
 
 double Candidate::total(double AccessCost::* figure) const {
     double sum = 0;
@@ -85,7 +97,7 @@ bool Candidate::reaches_bound() const {
 
 bool Advice::current_is_best() const {
     if (!current || !meets_constraint(task, current->layout) ||
-        current->layout.extra_bytes > task.most_extra_bytes) {
+        current->layout.extra_bytes > task.most.extra_bytes) {
         return false;
     }
     if (task.accesses.empty()) {

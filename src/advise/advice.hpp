@@ -71,6 +71,9 @@ struct Advice {
     [[nodiscard]] int alignment_bytes(const Candidate& candidate) const;
 };
 
+/// "0 extra bytes and 4 operations"; empty if there are none.
+std::string bounds_text(Bounds most);
+
 /// Throws `bad_input` if the task's current layout is unsound, or if nothing meets its bounds.
 Advice advise(LayoutTask task);
 

@@ -66,8 +66,8 @@ std::string shortfall_text(const Advice& advice) {
     if (task.tma_only) {
         bounds.emplace_back("among TMA's modes");
     }
-    if (task.most_extra_bytes != LayoutTask{}.most_extra_bytes) {
-        bounds.push_back("with at most " + std::to_string(task.most_extra_bytes) + " extra bytes");
+    if (const std::string most = bounds_text(task.most); !most.empty()) {
+        bounds.push_back("with at most " + most);
     }
     std::vector<Conflict> conflicts = advice.conflicts_of(advice.choice());
     std::ranges::sort(conflicts, {}, &Conflict::access);

@@ -260,6 +260,14 @@ Layout Swizzled::layout(const Tile& tile) const {
     return priced(layout, tile);
 }
 
+std::string Padded::flat_index(const Tile& tile) const {
+    return layout(tile.flattened()).index;
+}
+
+std::string Swizzled::flat_index(const Tile& tile) const {
+    return divisor == 1 ? layout(tile.flattened()).index : "";
+}
+
 Layout ColumnMajor::layout(const Tile& tile) const {
     return priced(
         {.family = Family::column_major,

@@ -52,6 +52,7 @@ struct Layout {
     std::int64_t extra_bytes = 0;  ///< of all stages
     int operations = 0;            ///< that `index` takes
     std::optional<TmaMode> tma{};
+    std::string flat_index{};  ///< the same in the offset `i`, if it needs no rows
 };
 
 /// Divides by a multiplication, which is exact below 2^21 and several times as fast.
@@ -83,6 +84,7 @@ struct Padded {
         return std::int64_t{pad} * (tile.elements() / period) * tile.element_bytes * tile.stages;
     }
     [[nodiscard]] Layout layout(const Tile& tile) const;
+    [[nodiscard]] std::string flat_index(const Tile& tile) const;
 };
 
 /// The offset XOR each term's (source >> shift) & mask. A negative shift is to the left.
@@ -106,6 +108,7 @@ struct Swizzled {
     /// A tile that ends within a block of swapped elements needs the rest of that block.
     [[nodiscard]] std::int64_t extra_bytes(const Tile& tile) const;
     [[nodiscard]] Layout layout(const Tile& tile) const;
+    [[nodiscard]] std::string flat_index(const Tile& tile) const;
 };
 
 /// Column after column, each `pitch` elements long.

@@ -21,8 +21,7 @@ constexpr std::size_t most_trials = std::size_t{1} << 20;
 /// Keeps the best of the layouts that it is shown, starting from one to beat.
 class Contest {
   public:
-    Contest(const Workload& workload, std::int64_t most_extra_bytes)
-        : workload_(&workload), most_extra_bytes_(most_extra_bytes) {
+    Contest(const Workload& workload, Bounds most) : workload_(&workload), most_(most) {
         leader_ = {plain_layout(workload.tile()), HUGE_VAL};
         leader_.excess = excess_of(Padded{}, 0, workload.instructions(), HUGE_VAL);
     }
@@ -90,7 +89,7 @@ class Contest {
         for (std::size_t place = 0; place < maps.size(); ++place) {
             const Map& map = maps[place];
             const std::int64_t extra_bytes = map.extra_bytes(workload_->tile());
-            if (extra_bytes <= most_extra_bytes_ &&
+            if (extra_bytes <= most_.extra_bytes &&
                 keeps(map, extra_bytes, front(workload_->runs()))) {
                 order.emplace_back(
                     excess_of(map, extra_bytes, front(workload_->instructions()), limit),
@@ -115,15 +114,19 @@ class Contest {
         Leader entrant{map.layout(workload_->tile()), excess};
         const bool wins =
             wins_tie ? !ranks_before(leader_, entrant) : ranks_before(entrant, leader_);
-        if (!wins || !keeps(map, extra_bytes, workload_->runs())) {
+        if (!wins || entrant.layout.operations > most_.operations ||
+            !keeps(map, extra_bytes, workload_->runs())) {
             return false;
+        }
+        if constexpr (requires { &Map::flat_index; }) {
+            entrant.layout.flat_index = map.flat_index(workload_->tile());
         }
         leader_ = std::move(entrant);
         return true;
     }
 
     const Workload* workload_;
-    std::int64_t most_extra_bytes_;
+    Bounds most_;
     Leader leader_;
     std::size_t trials_ = 0;
 };
@@ -221,7 +224,7 @@ bool ranks_before(const Leader& a, const Leader& b) {
 Leaders search_layouts(const LayoutTask& task) {
     const Workload workload(task);
     const Tile& tile = task.tile;
-    const Contest against_plain(workload, task.most_extra_bytes);
+    const Contest against_plain(workload, task.most);
     if (against_plain.excess() == 0) {
         return {};
     }
@@ -241,7 +244,7 @@ Leaders search_layouts(const LayoutTask& task) {
         [&] { swizzles.hold(cute_swizzles(tile), swizzled); }};
     for (std::size_t i = 0; i < kinds.size(); ++i) {
         searches.emplace_back(
-            [&, i] { finds[i] = search_xors(workload, kinds[i], task.most_extra_bytes); });
+            [&, i] { finds[i] = search_xors(workload, kinds[i], task.most.extra_bytes); });
     }
     parallel_for(searches.size(), 1, [&](std::size_t i) { searches[i](); });
 

@@ -77,7 +77,7 @@ LayoutTask task_from(const TileText& text) {
     if (given.contains("current")) {
         task.current = current_expression(given.at("current"), task.tile, definitions);
     }
-    task.most_extra_bytes = most_extra_bytes_of(text.tile);
+    task.most = bounds_of(text.tile);
     const TileField constraint = field_of(text.tile, "constraint", "none");
     task.tma_only = word_of(constraint, {"none", "tma"}) == "tma";
     const auto check_constraint = [&] {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,6 +22,7 @@ struct Tile {
     /// Of a stage.
     [[nodiscard]] std::int32_t elements() const { return rows * cols; }
     [[nodiscard]] std::int32_t row_bytes() const { return cols * element_bytes; }
+    [[nodiscard]] Tile flattened() const { return {1, elements(), element_bytes, stages, true}; }
     /// The power of two in an element's size. An odd factor only renames the banks.
     [[nodiscard]] std::int32_t unit_bytes() const { return element_bytes & -element_bytes; }
     /// The elements after which the banks repeat.
@@ -51,12 +51,18 @@ struct TileAccess {
     std::vector<TileStep> steps{};
 };
 
+/// The most that a layout may take.
+struct Bounds {
+    std::int64_t extra_bytes = INT64_MAX;
+    std::int64_t operations = INT64_MAX;
+};
+
 /// What `advise` is asked. Every access lies inside the tile, and is aligned in the plain layout.
 struct LayoutTask {
     Tile tile;
     std::vector<TileAccess> accesses{};
     std::optional<TileField> current{};  ///< an expression in `variables_of` the tile
-    std::int64_t most_extra_bytes = std::numeric_limits<std::int64_t>::max();
+    Bounds most{};
     bool tma_only = false;
     bool needs_wgmma = false;
     std::optional<Block> block{};

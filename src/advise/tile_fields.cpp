@@ -56,15 +56,18 @@ std::string word_of(const TileField& field, const Strings& choices) {
     return word;
 }
 
-std::int64_t most_extra_bytes_of(const TileFields& fields) {
-    if (!fields.by_name.contains("max_extra_bytes")) {
-        return INT64_MAX;
-    }
-    return read_field(field_of(fields, "max_extra_bytes"), [](const std::string& bytes) {
-        const std::int64_t value = parse_integer(bytes);
-        require_in_domain(value, {0, std::int64_t{1} << 40});
-        return value;
-    });
+Bounds bounds_of(const TileFields& fields) {
+    const auto bound = [&](const char* name, std::int64_t least) {
+        return !fields.by_name.contains(name)
+                   ? INT64_MAX
+                   : read_field(field_of(fields, name), [&](const std::string& text) {
+                         const std::int64_t value = parse_integer(text);
+                         require_in_domain(value, {least, std::int64_t{1} << 40});
+                         return value;
+                     });
+    };
+    // The plain layout takes two.
+    return {bound("max_extra_bytes", 0), bound("max_operations", 2)};
 }
 
 Definitions definitions_of(const std::map<std::string, TileField>& fields) {

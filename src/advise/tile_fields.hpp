@@ -1,6 +1,6 @@
 #pragma once
 
-#include "advise/tile_text.hpp"
+#include "advise/tile.hpp"
 #include "gpuprobe/error.hpp"
 #include "gpuprobe/model/expression.hpp"
 
@@ -26,8 +26,7 @@ std::int32_t integer_of(const TileField& field, const IntegerDomain& domain,
 
 std::string word_of(const TileField& field, const Strings& choices);
 
-/// With no limit if it is not given.
-std::int64_t most_extra_bytes_of(const TileFields& fields);
+Bounds bounds_of(const TileFields& fields);
 
 /// They may use one another, in any order.
 Definitions definitions_of(const std::map<std::string, TileField>& fields);

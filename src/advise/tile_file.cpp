@@ -23,14 +23,15 @@ TileText tile_from(const JsonNode& document, const std::string& source) {
         document.require_schema("gpuprobe.tile");
     }
     document.allow_only({"tile", "accesses", "block", "define", "current", "constraint",
-                         "max_extra_bytes", "description", "schema"});
+                         "max_extra_bytes", "max_operations", "description", "schema"});
     TileText text{{source + ": tile"}};
     if (const auto tile = document.find("tile")) {
         const Strings sizes{"rows", "cols", "elements", "element_bytes", "stages"};
         tile->allow_only(sizes);
         take(*tile, sizes, source, text.tile);
     }
-    take(document, {"current", "constraint", "max_extra_bytes"}, source, text.tile);
+    take(document, {"current", "constraint", "max_extra_bytes", "max_operations"}, source,
+         text.tile);
     if (const auto block = document.find("block")) {
         const std::vector<JsonNode> sides = block->is_list() ? block->items() : std::vector{*block};
         text.tile.by_name["block"] = {join(each(sides, &JsonNode::scalar_text), ","),

@@ -20,7 +20,7 @@ struct TileFields {
 };
 
 struct TileText {
-    /// The sizes, block, current, constraint and max_extra_bytes.
+    /// The sizes, block, current, constraint and the bounds.
     TileFields tile;
     std::vector<TileFields> accesses{};
     std::map<std::string, TileField> definitions{};

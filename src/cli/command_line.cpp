@@ -168,6 +168,7 @@ void add_advising(CLI::App& command, Options& options) {
     add_field("--current", "EXPR",
               "Score your layout too, such as 'row*33+col' or '(32,32):(33,1)'");
     add_field("--max-extra-bytes", "N", "The most padding to allow");
+    add_field("--max-operations", "N", "The most arithmetic to allow in the index");
     add_field("--constraint", "tma", "Keep to the modes of TMA and wgmma");
     add_kernel_option(command, "Of a trace: only the kernels of that name", options);
     add_text(command, "--array", "NAME", "Of a trace: only the array of that name or number",

@@ -82,7 +82,7 @@ class BruteForce {
         }
         const std::int64_t extra =
             std::int64_t{allocated - tile_.elements()} * tile_.element_bytes * tile_.stages;
-        if (extra <= task_->most_extra_bytes) {
+        if (extra <= task_->most.extra_bytes) {
             best_ = std::min(best_, {cost_of(*task_, indices, extra), extra});
         }
     }
@@ -213,7 +213,7 @@ void expect_sound(const LayoutTask& task, const Candidate& candidate) {
     EXPECT_EQ(distinct.size(), indices.size());
     EXPECT_GE(*distinct.begin(), 0);
     EXPECT_LT(*distinct.rbegin(), tile.stage_elements(candidate.layout.extra_bytes));
-    EXPECT_LE(candidate.layout.extra_bytes, task.most_extra_bytes);
+    EXPECT_LE(candidate.layout.extra_bytes, task.most.extra_bytes);
     EXPECT_EQ(cost_of(task, indices, candidate.layout.extra_bytes), candidate.wavefronts())
         << candidate.layout.index;
 }

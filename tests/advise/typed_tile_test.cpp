@@ -145,11 +145,19 @@ TEST(TypedTiles, ColumnsFirstOrRotatedRowsWinWhereASideIsNoPowerOfTwo) {
     EXPECT_EQ(by_columns.best().layout.index, "col * 12 + row");
     EXPECT_TRUE(by_columns.best().reaches_bound());
     const Advice rotated = advise(tile_task(
-        {32, 96, 4}, {"load,row=lane,col=i,steps=96", "load,row=lane,col=(i+2*lane)%96,steps=96",
+        {32, 48, 4}, {"load,row=lane,col=i,steps=48", "load,row=lane,col=(i+3*lane)%48,steps=48",
                       "store,row=i,col=lane,steps=32"}));
     EXPECT_EQ(rotated.best().layout.family, Family::rotated_rows);
-    EXPECT_THAT(verdict_texts(rotated), Contains("The plain layout takes 3072 wavefronts more than "
-                                                 "the ideal of 224 (14.7 times as many)."));
+    EXPECT_THAT(
+        verdict_texts(rotated),
+        Contains(
+            "The plain layout takes 768 wavefronts more than the ideal of 128 (7 times as many)."));
+}
+
+TEST(TypedTiles, TheArithmeticOfAnIndexCanBeBounded) {
+    const Advice advice =
+        advise(tile_task({32, 32, 4}, rows_then_columns(), {{"max_operations", "2"}}));
+    EXPECT_EQ(advice.best().layout.name, "pad rows to 33");
 }
 
 TEST(TypedTiles, BadInputNamesItsCause) {

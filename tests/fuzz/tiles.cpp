@@ -11,7 +11,7 @@ void gpuprobe::fuzz::take(const std::string& input) {
         if (task.tile.elements() <= 2048) {
             const Advice advice = advise(task);
             require(advice.best().wavefronts() >= advice.ideal_wavefronts(), "the bound holds");
-            require(advice.best().layout.extra_bytes <= task.most_extra_bytes, "it fits");
+            require(advice.best().layout.extra_bytes <= task.most.extra_bytes, "it fits");
         }
     });
 }

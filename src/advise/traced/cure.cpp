@@ -111,6 +111,13 @@ void add_prediction(const TracedInstruction& one, const ArrayShape& shape,
         delta += width;
         width = delta & -delta;
     }
+    std::int64_t unmerged = 0;
+    const int unit =
+        may_split && is_merged(one, shape.tile) ? shape.tile.unit_bytes() : one.access.width_bytes;
+    for (int delta = 0; delta < one.access.width_bytes && unit < one.access.width_bytes;
+         delta += unit) {
+        unmerged += wavefronts_of_part(one, shape, candidate, delta, unit).value_or(0);
+    }
     std::int64_t covered = 0;
     std::int64_t before = 0;
     for (const auto& [lanes, count] : one.patterns) {
@@ -125,13 +132,16 @@ void add_prediction(const TracedInstruction& one, const ArrayShape& shape,
         is_covered ? std::max(after + one.cost.actual - before, std::min(after, one.cost.ideal))
                    : std::llround(static_cast<double>(after) * static_cast<double>(one.executions) /
                                   static_cast<double>(covered)));
+    cure.unmerged_wavefronts +=
+        std::max(cure.wavefronts.back() + unmerged - after, cure.wavefronts.back());
 }
 
 void add_cures(const SharedArray& array, const ArrayShape& shape, LayoutTask task, bool may_split,
                CureSearch& search) {
     const std::int64_t padding_bytes =
         shape.bytes - std::int64_t{shape.tile.rows} * shape.tile.row_bytes();
-    task.most_extra_bytes = std::max<std::int64_t>(task.most_extra_bytes + padding_bytes, 0);
+    task.most.extra_bytes =
+        std::max<std::int64_t>(std::min(task.most.extra_bytes, largest_offset) + padding_bytes, 0);
     const Advice advice = advise(std::move(task));
     search.exhaustive = search.exhaustive && advice.exhaustive;
     for (const Candidate& candidate : advice.candidates) {
@@ -158,8 +168,8 @@ std::int64_t Cure::total() const {
     return std::reduce(wavefronts.begin(), wavefronts.end());
 }
 
-CureSearch search_cures(const SharedArray& array, const ArrayShape& shape,
-                        std::int64_t most_extra_bytes, bool may_split) {
+CureSearch search_cures(const SharedArray& array, const ArrayShape& shape, Bounds bounds,
+                        bool may_split) {
     const bool has_merged =
         may_split && std::ranges::any_of(array.instructions, [&](const TracedInstruction* one) {
             return is_merged(*one, shape.tile);
@@ -170,7 +180,7 @@ CureSearch search_cures(const SharedArray& array, const ArrayShape& shape,
             !splits || (has_merged && std::ranges::none_of(search.cures, &Cure::reaches_bound));
         if (std::optional<LayoutTask> task =
                 is_needed ? task_for(array, shape, splits) : std::nullopt) {
-            task->most_extra_bytes = std::min<std::int64_t>(most_extra_bytes, largest_offset);
+            task->most = bounds;
             add_cures(array, shape, std::move(*task), may_split, search);
         }
     }

@@ -19,6 +19,7 @@ struct Cure {
     /// in one that stays.
     bool splits_accesses = false;
     int merged_elements = 1;
+    std::int64_t unmerged_wavefronts = 0;  ///< in all, should the compiler merge none
     bool keeps_widths_everywhere = true;
 
     [[nodiscard]] std::int64_t total() const;
@@ -36,7 +37,7 @@ struct CureSearch {
 
 /// The search of tiles, over every access to the array. With `may_split`, its wide loads and stores
 /// are the compiler's work, and a layout need not keep them.
-CureSearch search_cures(const SharedArray& array, const ArrayShape& shape,
-                        std::int64_t most_extra_bytes, bool may_split);
+CureSearch search_cures(const SharedArray& array, const ArrayShape& shape, Bounds bounds,
+                        bool may_split);
 
 }  // namespace gpuprobe

@@ -25,6 +25,7 @@ Json cure_json(const Cure& cure) {
                          {"cute", cure.layout.cute},
                          {"extra_bytes", cure.extra_bytes},
                          {"wavefronts", cure.total()},
+                         {"operations", cure.layout.operations},
                          {"exact", cure.is_exact},
                          {"reaches_bound", cure.reaches_bound},
                          {"splits_accesses", cure.splits_accesses}});

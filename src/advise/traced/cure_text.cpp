@@ -46,7 +46,7 @@ std::string gain_text(const ArrayAdvice& advice, const Cure& cure) {
             ? "No bank conflict is left."
             : "That is still " +
                   excess_text(static_cast<double>(cure.total()), static_cast<double>(cost.ideal)) +
-                  ", and no layout that is searched does better.");
+                  ", and no layout that is searched and allowed does better.");
 }
 
 std::string lines_text(const std::vector<std::size_t>& lines, const KernelSource& source) {
@@ -56,6 +56,28 @@ std::string lines_text(const std::vector<std::size_t>& lines, const KernelSource
                          return std::to_string(source.lines[line].place.line);
                      }),
                 ", ");
+}
+
+/// An SM does an integer operation for two warps in the cycle that a wavefront takes. Empty, unless
+/// a much simpler cure gives up fewer cycles than its arithmetic saves.
+std::string simpler_cure_text(const ArrayAdvice& advice, const Cure& cure) {
+    constexpr int few_operations = 6;
+    std::int64_t executions = 0;
+    for (const TracedInstruction* one : advice.array.instructions) {
+        executions += one->executions;
+    }
+    const auto cycles = [&](const Cure& one) {
+        return one.total() + one.layout.operations * executions / 2;
+    };
+    const Cure& simpler = *std::ranges::min_element(advice.search.cures, {}, cycles);
+    if (cure.layout.operations - simpler.layout.operations < few_operations) {
+        return "";
+    }
+    return fmt::format(
+        "Its index takes {} operations, which may cost more time than it saves. Time it against "
+        "--max-operations {}, which gives {} with {}.",
+        cure.layout.operations, std::max(simpler.layout.operations, 2), simpler.layout.name,
+        counted(simpler.total(), "wavefront"));
 }
 
 void add_cautions(const ArrayAdvice& advice, const ArrayShape& shape, const Cure& cure,
@@ -73,6 +95,16 @@ void add_cautions(const ArrayAdvice& advice, const ArrayShape& shape, const Cure
         texts.push_back("With --max-extra-bytes 0 you get " + lean->layout.name +
                         ", which saves as many.");
     }
+    const std::string simpler = simpler_cure_text(advice, cure);
+    say_if(!simpler.empty(), simpler);
+    say_if(cure.unmerged_wavefronts > cure.total() && !cure.is_padding(),
+           fmt::format("It needs the compiler to go on merging neighbouring accesses; without that "
+                       "it takes {}.",
+                       counted(cure.unmerged_wavefronts, "wavefront")));
+    say_if(!rewrite.with_reuse.empty(),
+           "On " + lines_text(rewrite.with_reuse, source) +
+               " the compiler reuses an element that it has loaded, and may now load it again; "
+               "read it into a variable first.");
     say_if(cure.splits_accesses,
            "The compiler merged neighbouring accesses into wide ones, and this takes some of them "
            "apart.");

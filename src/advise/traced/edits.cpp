@@ -59,15 +59,18 @@ std::string lambda_text(const std::string& name, std::size_t rank, const ArraySh
                         const Cure& cure) {
     const std::string last = rank > 1 ? "col" : "i";
     Strings statements;
-    std::string index = cure.layout.index;
-    // The compiler merges neighbouring accesses only if it sees that they stay neighbours.
+    const bool stays_flat =
+        rank == 1 && shape.pitch == shape.tile.cols && !cure.layout.flat_index.empty();
+    std::string index = stays_flat ? cure.layout.flat_index : cure.layout.index;
+    // The compiler merges neighbouring accesses only if it sees that they stay neighbours. nvcc
+    // sees it after a subtraction, and not after a mask.
     if (cure.merged_elements > 1 && cure.keeps_widths_everywhere && !cure.splits_accesses &&
         shape.pitch % cure.merged_elements == 0) {
-        statements.push_back(fmt::format("const unsigned within = {0} & {1}; {0} &= ~{1}u;", last,
+        statements.push_back(fmt::format("const unsigned within = {0} & {1}; {0} -= within;", last,
                                          cure.merged_elements - 1));
         index = "(" + index + ") + within";
     }
-    if (rank == 1 && !shape.tile.is_flat) {
+    if (rank == 1 && !stays_flat && !shape.tile.is_flat) {
         statements.push_back(
             fmt::format("const unsigned row = i / {0}, col = i % {0};", shape.pitch));
     }
@@ -131,6 +134,19 @@ void add_flat_declaration(const Declaration& declaration, const Strings& sizes,
                         join(each(sizes, as_operand), " * "), elements, rows,
                         declaration.declarator.name));
     }
+}
+
+/// Whether it stores with += or its kin, and the compiler had the old value already.
+bool reuses_element(const SharedArray& array, const CodeLine& line) {
+    const auto has = [&](TracedOp op) {
+        return std::ranges::any_of(array.instructions, [&](const TracedInstruction* one) {
+            return one->place == line.place && one->access.op == op;
+        });
+    };
+    const std::size_t equals = assignment_in(line.code);
+    return equals != std::string::npos &&
+           std::string_view("+-*/%&|^").find(line.code[equals - 1]) != std::string_view::npos &&
+           has(TracedOp::store) && !has(TracedOp::load);
 }
 
 bool bears_out(const Declaration& declaration, const ArrayShape& shape) {
@@ -212,6 +228,11 @@ Rewrite rewrite_for(const SharedArray& array, const ArrayShape& shape, const Cur
         if (place > declaration.line && place < declaration.end_line && !named.contains(place) &&
             with_addresses.empty()) {
             by_hand.insert(place);
+        }
+    }
+    for (const std::size_t line : only_pads ? std::set<std::size_t>{} : named) {
+        if (reuses_element(array, source.lines[line])) {
+            rewrite.with_reuse.push_back(line);
         }
     }
     rewrite.by_hand.assign(by_hand.begin(), by_hand.end());

@@ -28,6 +28,9 @@ struct Rewrite {
     std::vector<std::size_t> by_hand{};
     /// Lines that take an element's address.
     std::vector<std::size_t> with_addresses{};
+    /// Lines whose load the compiler saved, since it saw that two subscripts differ. An index hides
+    /// that.
+    std::vector<std::size_t> with_reuse{};
 };
 
 Rewrite rewrite_for(const SharedArray& array, const ArrayShape& shape, const Cure& cure,

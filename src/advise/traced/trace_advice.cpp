@@ -65,7 +65,7 @@ std::string why_no_gain(const ArrayAdvice& advice, bool is_bounded) {
 }
 
 /// `spare_bytes` is what static arrays may still grow by.
-void find_cure(ArrayAdvice& advice, const KernelAdvice& owner, std::int64_t most_extra_bytes,
+void find_cure(ArrayAdvice& advice, const KernelAdvice& owner, Bounds most,
                std::int64_t& spare_bytes) {
     const SharedArray& array = advice.array;
     advice.status = ArrayStatus::unknown;
@@ -74,15 +74,17 @@ void find_cure(ArrayAdvice& advice, const KernelAdvice& owner, std::int64_t most
         return;
     }
     const bool is_static = advice.is_static();
-    const std::int64_t bound =
-        std::min(most_extra_bytes, is_static ? std::max<std::int64_t>(spare_bytes, 0) : INT64_MAX);
+    const bool is_bounded =
+        !bounds_text(most).empty() || (is_static && spare_bytes < advice.shape->bytes);
+    most.extra_bytes =
+        std::min(most.extra_bytes, is_static ? std::max<std::int64_t>(spare_bytes, 0) : INT64_MAX);
     const bool is_scattered = follows_data(array);
     const bool is_large = std::ranges::any_of(array.instructions, [](const TracedInstruction* one) {
         return one->patterns.size() >= few_instruction_patterns;
     });
     if (!is_scattered || !is_large) {
         advice.search =
-            search_cures(array, *advice.shape, bound, has_plain_uses(array, owner.source));
+            search_cures(array, *advice.shape, most, has_plain_uses(array, owner.source));
     }
     std::vector<Cure>& cures = advice.search.cures;
     if (is_scattered && (cures.empty() || !cures.front().reaches_bound)) {
@@ -94,7 +96,7 @@ void find_cure(ArrayAdvice& advice, const KernelAdvice& owner, std::int64_t most
     }
     if (cures.empty()) {
         advice.status = ArrayStatus::no_gain;
-        advice.reason = why_no_gain(advice, bound < advice.shape->bytes);
+        advice.reason = why_no_gain(advice, is_bounded);
         return;
     }
     // A longer row changes one line, and costs no arithmetic.
@@ -143,7 +145,7 @@ void add_arrays(KernelAdvice& advice, const Trace& trace, const TraceRequest& re
     }
     for (ArrayAdvice& one : advice.arrays) {
         if (one.array.cost().excess() > 0) {
-            find_cure(one, advice, most_extra_bytes_of(request.given), spare_bytes);
+            find_cure(one, advice, bounds_of(request.given), spare_bytes);
         }
     }
 }

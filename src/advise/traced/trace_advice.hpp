@@ -52,7 +52,7 @@ struct TraceRequest {
     Strings kernels;     ///< globs
     std::string array;   ///< a name or a number
     std::string source;  ///< a file or a folder
-    TileFields given;    ///< what the flags say of the array, and max_extra_bytes
+    TileFields given;    ///< what the flags say of the array, and the bounds
 };
 
 /// For the kernels that use shared memory, the most wasteful first. They point into the trace, and

@@ -163,6 +163,21 @@ __global__ void histogram(const float* in, float* out) {
     out[threadIdx.x] = bins[threadIdx.x % 4];
 }
 
+/// The compiler loads each pair once only while it sees that the two differ.
+__global__ void reused(const float* in, float* out) {
+    __shared__ float sums[1024];
+    const int t = threadIdx.x;
+    for (int i = 0; i < 1024; i += 256) {
+        sums[i + t] = in[i + t];
+    }
+    __syncthreads();
+    const float left = sums[4 * t + 1];
+    sums[4 * t + 1] = sums[4 * t + 3];
+    sums[4 * t + 3] += left;
+    __syncthreads();
+    out[t] = sums[t] + sums[t + 512];
+}
+
 /// Its addresses follow the data, and differ in each execution.
 __global__ void lookup(const float* in, float* out) {
     __shared__ float table[1024];
@@ -208,6 +223,7 @@ int main() {
     run("halo", halo, {16, 16});
     run("staged", staged, 256);
     run("histogram", histogram, 256);
+    run("reused", reused, 256);
     run("lookup", lookup, 256);
     return cudaGetLastError() == cudaSuccess ? 0 : 1;
 }
