@@ -49,11 +49,12 @@ seconds=${1:-}
 mkdir -p "$work/seeds"
 printf '%s\n' '1,2,8..32:8' '1KiB..1GiB:x2' '0..124:4; 0*32; 0..60:4,null*16' \
     'independent_alu*3+idle' 'gpu[01-04,7],login' | split -l 1 - "$work/seeds/"
-printf '%s\n' 'lane * 33 + i' '(lane >> 3 ^ ~i) % 0x10 << 2' 'i && 9 / i > 1 || !lane ? -1 : 010' |
+printf '%s\n' 'lane * 33 + i' '(lane >> 3 ^ ~i) % 0x10 << 2' 'i && 9 / i > 1 || !lane ? -1 : 010' \
+    'min((int)lane, 47u) * static_cast<size_t>(i) /* x */;' |
     split -l 1 - "$work/seeds/e"
 build/gpuprobe check --json tests/data/21fc933/others/tlb.json | sed s/tlb_reach/elsewhere/ >"$work/seeds/unknown.json"
 fuzz values 20000 "$work"/seeds/a*
 fuzz expressions 50000 "$work"/seeds/e*
-fuzz tiles 5000 configs/tiles/float*.json tests/data/v1/tile.json
+fuzz tiles 5000 configs/tiles/float*.json tests/data/tiles/{scan,transpose}.json tests/data/v1/tile.json
 fuzz specs 20000 configs/{examples,suites}/*.json tests/data/v1/{spec,suite}.json
 fuzz results 5000 tests/data/v1/{result*,baseline}.json results/traces/conflicts.json "$work/seeds/unknown.json"

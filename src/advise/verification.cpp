@@ -104,8 +104,8 @@ void read_timings(const Result& result, Timings& timings, Verification& verifica
     }
     if (table.texts("op")[0] == name_of(Op::cp_async)) {
         remark(verification,
-               "cp.async was timed as .ca from contiguous bytes in L1, where even one wavefront "
-               "takes over two cycles.");
+               "cp.async was timed as .ca from contiguous bytes in L1, where one or two wavefronts "
+               "take a cycle more.");
     }
     verification.code = worse(verification.code, exit_code_of(result.calibration, false));
     for (const Check& check : result.calibration.checks) {

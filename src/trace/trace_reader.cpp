@@ -96,6 +96,9 @@ TracedInstruction instruction_in(Row row) {
                         counted(counts.size(), "count"));
     }
     for (std::size_t i = 0; i < counts.size(); ++i) {
+        if (counts[i] == 0) {
+            throw bad_input("pattern_counts has a 0, and a pattern is kept only if it ran");
+        }
         one.patterns.emplace_back(patterns[i], whole_count(counts[i], "pattern_counts"));
     }
     return one;

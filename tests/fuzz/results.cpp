@@ -1,3 +1,4 @@
+#include "advise/traced/trace_advice.hpp"
 #include "formats/baseline_file.hpp"
 #include "formats/result_reader.hpp"
 #include "formats/result_writer.hpp"
@@ -20,6 +21,11 @@ void gpuprobe::fuzz::take(const std::string& input) {
             require(!trace_lines(trace, {}, Fitting::whole).empty() &&
                         kernel_summary(trace).table.rows() == trace.kernels.size(),
                     "a trace is shown");
+            for (const KernelAdvice& kernel : advise_on(trace, {})) {
+                for (const ArrayAdvice& one : kernel.arrays) {
+                    require(one.predicted_wavefronts() <= one.array.cost().actual, "no cure harms");
+                }
+            }
         });
     }
 }

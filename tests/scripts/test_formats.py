@@ -59,6 +59,12 @@ class Schemas(InFolder):
                         seen.add(format_of(document))
         self.assertEqual(seen, {"spec", "suite", "result", "baseline", "tile"})
 
+    def test_tiles_as_typed_are_valid(self) -> None:
+        for path in (ROOT / "tests/data/tiles").glob("*.json"):
+            document: Any = load(path)
+            for tile in [one["file"] for one in document] if path.stem == "as_typed" else [document]:
+                validator("tile").validate(tile)
+
     def test_what_this_build_writes_is_valid(self) -> None:
         self.call("run", "host", "--out", "host.json")
         self.call("predict", "calibration", "--out", ".")
@@ -83,7 +89,7 @@ class Schemas(InFolder):
             ("baseline", ["baselines", 0, "match"], {}),
             ("baseline", ["baselines", 0, "figures", 0, "tolerance"], -1),
             ("baseline", ["baselines", 0, "figures", 0, "range"], {"groups": [1]}),
-            ("tile", ["tile", "element_bytes"], 3),
+            ("tile", ["tile", "element_bytes"], 129),
             ("tile", ["accesses"], []),
             ("tile", ["accesses", 0, "row"], True),
             ("tile", ["accesses", 1, "wieght"], 1),

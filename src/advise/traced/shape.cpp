@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+
 #include "advise/advice_output.hpp"
 #include "advise/current_layout.hpp"
 #include "advise/scoring.hpp"
@@ -27,8 +29,11 @@ bool holds_accesses(const ArrayShape& shape, const SharedArray& array, bool may_
         const int width = one->access.width_bytes;
         const int piece = may_split ? std::min(width, shape.tile.unit_bytes()) : width;
         return std::ranges::all_of(one->patterns, [&](const auto& pattern) {
-            return shape.step_of(pattern.first, 0, piece) &&
-                   shape.step_of(pattern.first, width - piece, piece);
+            int delta = 0;
+            while (delta < width && shape.step_of(pattern.first, delta, piece)) {
+                delta += piece;
+            }
+            return delta >= width;
         });
     });
 }
@@ -90,7 +95,8 @@ ArrayShape inferred(const SharedArray& array, Room room, int element_bytes, Orig
     set_rows(shape, elements, pitch, pitch > 0 ? addresses.used_columns(pitch) : 0);
     shape.bytes = bytes > 0 ? bytes : std::min(shape.bytes, room.end_byte - shape.base);
     shape.rows_origin = bytes > 0 && pitch == 0 ? Origin::source : shape.rows_origin;
-    shape.looks_swizzled = addresses.looks_swizzled();
+    // Rows of 33 words can pass for a swizzle.
+    shape.looks_swizzled = (pitch == 0 || std::has_single_bit(static_cast<unsigned>(pitch))) && addresses.looks_swizzled();
     return shape;
 }
 
