@@ -72,7 +72,11 @@ def cures(bench: Bench) -> None:
             advice = json.loads(printed([*command, "--json"], source.parent))
             printed(["patch", "-p0"], source.parent, printed([*command, "--patch"], source.parent))
             cured = build_and_trace(bench, source)
-            changed = [one for one in advice["kernels"] if one["edits"]]
+            changed = [
+                one
+                for one in advice["kernels"]
+                if any(array["in_patch"] for array in one["arrays"])
+            ]
             figure(f"{source.name}, {stage}", f"{len(changed)} kernels")
             for kernel in changed:
                 show_cure(kernel, plain, cured)

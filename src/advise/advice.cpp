@@ -199,7 +199,10 @@ Advice advise(LayoutTask task) {
     advice.exhaustive = advice.exhaustive || advice.best().reaches_bound();
     // The user's text may be another spelling of a layout that is known by name.
     const auto identify = [&](const Candidate& known) {
-        if (advice.current && advice.current->indices == known.indices) {
+        // With stages, the size is also their stride, which was scored.
+        if (advice.current && advice.current->indices == known.indices &&
+            (advice.task.tile.stages == 1 ||
+             advice.current->layout.extra_bytes == known.layout.extra_bytes)) {
             advice.current->layout.cute = known.layout.cute;
             advice.current->layout.tma = known.layout.tma;
             advice.current->layout.extra_bytes = known.layout.extra_bytes;

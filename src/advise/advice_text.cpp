@@ -130,7 +130,12 @@ Strings verdict_texts(const Advice& advice) {
     if (const auto& mode = choice.layout.tma; mode && advice.task.tma_only) {
         texts.push_back(mode_text(advice, *mode));
     }
-    if (advice.current && !advice.current_is_best() && !advice.task.accesses.empty()) {
+    if (advice.current && !advice.current_is_best() && advice.task.accesses.empty()) {
+        const auto& mode = advice.current->layout.tma;
+        texts.push_back(mode && mode->suits_wgmma
+                            ? "Your current layout works too, as " + mode->name() + "."
+                            : "Your current layout is none that TMA writes and wgmma reads.");
+    } else if (advice.current && !advice.current_is_best()) {
         texts.push_back(fmt::format("Your current layout takes {}{}.", cost_text(*advice.current),
                                     advice.task.tma_only && !advice.current->layout.tma
                                         ? ", and is none of these TMA modes"
@@ -160,7 +165,8 @@ bool was_measured(const Advice& advice) {
 std::string shape_text(const Tile& tile) {
     return (tile.stages > 1 ? counted(tile.stages, "stage") + " of " : "") +
            (tile.is_flat ? "" : fmt::format("{} x ", tile.rows)) +
-           fmt::format("{} elements of {} B", tile.cols, tile.element_bytes);
+           fmt::format("{} {} of {} B", tile.cols, tile.elements() == 1 ? "element" : "elements",
+                       tile.element_bytes);
 }
 
 std::string excess_text(double wavefronts, double ideal) {

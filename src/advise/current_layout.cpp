@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "advise/layouts.hpp"
 #include "advise/tile_fields.hpp"
 #include "gpuprobe/rows.hpp"
 #include "gpuprobe/text.hpp"
@@ -14,8 +15,10 @@ namespace {
 
 /// An expression has a colon only after a question mark.
 bool is_cute(const std::string& text) {
-    return text.find(':') != std::string::npos && text.find('?') == std::string::npos &&
-           text.find("::") == std::string::npos && text.find('/') == std::string::npos;
+    const bool has_colon = text.find(':') != std::string::npos &&
+                           text.find_first_of("?/") == std::string::npos &&
+                           text.find("::") == std::string::npos;
+    return has_colon || trim(text).starts_with("Sw<") || trim(text).starts_with("Swizzle<");
 }
 
 /// `32`, or `_32` if it is known when compiling.
@@ -74,8 +77,8 @@ void add_terms(const std::string& coordinate, const Integers& sizes, const Integ
     }
 }
 
-/// Of `SHAPE:STRIDE`. A mode for the stages, which all have the same layout, is only checked.
-std::string strided_text(std::string_view text, const Tile& tile) {
+/// Of `SHAPE:STRIDE`. A plain array's index runs through all the modes.
+CurrentLayout strided_layout(std::string_view text, const Tile& tile) {
     const std::vector<std::string_view> halves = split(text, ':');
     if (halves.size() != 2 || nesting_of(halves[0]) != nesting_of(halves[1]) ||
         std::ranges::count(text, '(') != std::ranges::count(text, ')')) {
@@ -83,8 +86,14 @@ std::string strided_text(std::string_view text, const Tile& tile) {
             in_quotes(text) +
             " is not a shape and a stride that are nested alike, such as (32,32):(33,1)");
     }
-    const std::vector<Integers> shape = modes_of(trim(halves[0]));
-    const std::vector<Integers> stride = modes_of(trim(halves[1]));
+    std::vector<Integers> shape = modes_of(trim(halves[0]));
+    std::vector<Integers> stride = modes_of(trim(halves[1]));
+    while (tile.is_flat && shape.size() > 1 && size_of(shape[0]) < tile.cols) {
+        for (std::vector<Integers>* modes : {&shape, &stride}) {
+            modes->front().insert(modes->front().end(), modes->at(1).begin(), modes->at(1).end());
+            modes->erase(modes->begin() + 1);
+        }
+    }
     const Integers sizes = each(shape, size_of);
     Integers wanted = tile.is_flat ? Integers{tile.cols} : Integers{tile.rows, tile.cols};
     const std::size_t rank = wanted.size();
@@ -102,12 +111,22 @@ std::string strided_text(std::string_view text, const Tile& tile) {
     for (std::size_t mode = 0; mode < rank; ++mode) {
         add_terms(std::string(variables_of(tile).at(mode)), shape[mode], stride[mode], terms);
     }
-    return terms.empty() ? "0" : join(terms, " + ");
+    CurrentLayout layout{{terms.empty() ? "0" : join(terms, " + "), ""}};
+    if (sizes.size() > rank && tile.stages > 1) {
+        const auto whole = std::ranges::find(shape.back(), tile.stages);
+        if (whole == shape.back().end()) {
+            throw bad_input("its stages must lie at one stride");
+        }
+        layout.stage_elements = stride.back()[whole - shape.back().begin()];
+    }
+    return layout;
 }
 
-/// `Sw<B,M,S>` of an index. With `in_bytes` it is meant for addresses.
-std::string swizzled_text(std::string_view swizzle, const std::string& index, const Tile& tile,
-                          bool in_bytes) {
+/// `Sw<B,M,S>` of an index, and the elements after which it repeats. With `in_bytes` it is meant
+/// for addresses.
+std::pair<std::string, std::int64_t> swizzled_text(std::string_view swizzle,
+                                                   const std::string& index, const Tile& tile,
+                                                   bool in_bytes) {
     const std::size_t opening = swizzle.find('<');
     const std::string name(swizzle.substr(0, opening));
     const Integers numbers =
@@ -128,22 +147,29 @@ std::string swizzled_text(std::string_view swizzle, const std::string& index, co
             " is no swizzle of whole elements: it needs 0 <= B <= |S|, and at most 30 bits in all");
     }
     const std::int64_t mask = ((std::int64_t{1} << bits) - 1) << base;
-    return bits == 0 ? index
-                     : fmt::format(fmt::runtime(shift > 0 ? "({0}) ^ ((({0}) >> {1}) & {2})"
-                                                          : "({0}) ^ ((({0}) & {2}) << {1})"),
-                                   index, std::abs(shift), mask);
+    if (bits == 0) {
+        return {index, 1};
+    }
+    return {fmt::format(fmt::runtime(shift > 0 ? "({0}) ^ ((({0}) >> {1}) & {2})"
+                                               : "({0}) ^ ((({0}) & {2}) << {1})"),
+                        index, std::abs(shift), mask),
+            std::int64_t{1} << (bits + base + std::abs(shift))};
 }
 
 /// `LAYOUT`, `SWIZZLE o LAYOUT`, or `SWIZZLE o OFFSET o LAYOUT`, where the offset may be
-/// `smem_ptr[16b](unset)`.
-std::string cute_text(const std::string& text, const Tile& tile) {
+/// `smem_ptr[16b](unset)`. A swizzle alone is of the plain layout.
+CurrentLayout cute_layout(const std::string& text, const Tile& tile) {
+    if (text.find(':') == std::string::npos) {
+        return {{swizzled_text(trim(text), plain_layout(tile).index, tile, false).first, ""}};
+    }
     const std::vector<std::string_view> parts = each(split(text, 'o'), trim);
     if (parts.size() > 3) {
         throw bad_input(
             in_quotes(text) +
             " is not a layout as CuTe prints it, such as Sw<3,2,3> o _0 o (_32,_32):(_32,_1)");
     }
-    std::string index = strided_text(parts.back(), tile);
+    CurrentLayout layout = strided_layout(parts.back(), tile);
+    std::string& index = layout.index.text;
     const bool in_bytes = parts.size() == 3 && parts[1].starts_with("smem_ptr");
     if (in_bytes && !parts[1].starts_with(fmt::format("smem_ptr[{}b]", 8 * tile.element_bytes))) {
         throw bad_input(in_quotes(parts[1]) + " does not point to the tile's elements of " +
@@ -152,24 +178,33 @@ std::string cute_text(const std::string& text, const Tile& tile) {
     if (const std::int64_t offset = parts.size() == 3 && !in_bytes ? cute_integer(parts[1]) : 0) {
         index += fmt::format(" + {}", offset);
     }
-    return parts.size() > 1 ? swizzled_text(parts[0], index, tile, in_bytes) : index;
+    std::int64_t period = 1;
+    if (parts.size() > 1) {
+        std::tie(index, period) = swizzled_text(parts[0], index, tile, in_bytes);
+    }
+    if (layout.stage_elements.value_or(0) % period != 0) {
+        throw bad_input(
+            fmt::format("its swizzle repeats after {} elements and its stages lie {} apart, so "
+                        "they do not all have one layout",
+                        period, layout.stage_elements.value_or(0)));
+    }
+    return layout;
 }
 
 }  // namespace
 
-TileField current_expression(const TileField& given, const Tile& tile,
+CurrentLayout current_layout(const TileField& given, const Tile& tile,
                              const Definitions& definitions) {
-    return {read_field(given,
-                       [&](const std::string& text) {
-                           Definitions known = definitions;
-                           if (tile.is_flat) {
-                               known.emplace("index", "i");
-                           }
-                           return Expression(is_cute(text) ? cute_text(text, tile) : text,
-                                             variables_of(tile), known)
-                               .plain_text();
-                       }),
-            given.place};
+    return read_field(given, [&](const std::string& text) {
+        CurrentLayout layout = is_cute(text) ? cute_layout(text, tile) : CurrentLayout{given};
+        Definitions known = definitions;
+        if (tile.is_flat) {
+            known.emplace("index", "i");
+        }
+        layout.index = {Expression(layout.index.text, variables_of(tile), known).plain_text(),
+                        given.place};
+        return layout;
+    });
 }
 
 }  // namespace gpuprobe

@@ -6,7 +6,7 @@ namespace gpuprobe {
 
 /// The user's layout, which is a C expression or what CuTe prints, as an expression in
 /// `variables_of` the tile and nothing else. Throws `bad_input`.
-TileField current_expression(const TileField& given, const Tile& tile,
+CurrentLayout current_layout(const TileField& given, const Tile& tile,
                              const Definitions& definitions);
 
 }  // namespace gpuprobe

@@ -79,6 +79,11 @@ std::string term_text(const Tile& tile, const Swizzled& swizzle, Swizzled::Term 
     return term_text(offset_operand(tile), tile.elements(), term);
 }
 
+/// So that no mask is left out of an index, which then holds for any length.
+Tile longest_array(const Tile& tile) {
+    return {1, most_tile_elements, tile.element_bytes, 1, true};
+}
+
 std::string cute_number(std::int64_t value) {
     return "Int<" + to_string(value) + ">";
 }
@@ -261,11 +266,11 @@ Layout Swizzled::layout(const Tile& tile) const {
 }
 
 std::string Padded::flat_index(const Tile& tile) const {
-    return layout(tile.flattened()).index;
+    return layout(longest_array(tile)).index;
 }
 
 std::string Swizzled::flat_index(const Tile& tile) const {
-    return divisor == 1 ? layout(tile.flattened()).index : "";
+    return divisor == 1 ? layout(longest_array(tile)).index : "";
 }
 
 Layout ColumnMajor::layout(const Tile& tile) const {
@@ -310,7 +315,8 @@ std::vector<Layout> tma_layouts(const Tile& tile) {
         }
     }
     // Boxes of 16 bytes make TMA's smallest requests, so they are a last resort.
-    if (layouts.empty() && tile.row_bytes() > chunk_bytes) {
+    if (layouts.empty() &&
+        (tile.row_bytes() > chunk_bytes || (tile.stages > 1 && tile.rows % 8 != 0))) {
         layouts.push_back(tma_layout(tile, chunk_bytes));
     }
     return layouts;

@@ -52,7 +52,8 @@ struct Layout {
     std::int64_t extra_bytes = 0;  ///< of all stages
     int operations = 0;            ///< that `index` takes
     std::optional<TmaMode> tma{};
-    std::string flat_index{};  ///< the same in the offset `i`, if it needs no rows
+    std::string
+        flat_index{};  ///< the same in the offset `i`, and for any length, if it needs no rows
 };
 
 /// Divides by a multiplication, which is exact below 2^21 and several times as fast.

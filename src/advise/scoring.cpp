@@ -119,17 +119,24 @@ Candidate score(const LayoutTask& task, Layout layout) {
     return scored(task, unscored(task.tile, std::move(layout)));
 }
 
-Candidate score_current(const LayoutTask& task, const TileField& current) {
-    return read_field(current, [&](const std::string& index) {
+Candidate score_current(const LayoutTask& task, const CurrentLayout& current) {
+    return read_field(current.index, [&](const std::string& index) {
         const Tile& tile = task.tile;
         Candidate candidate =
             unscored(tile, {.family = Family::current,
                             .name = "current",
                             .index = index,
                             .operations = Expression(index, variables_of(tile)).operations()});
+        const std::int64_t stride =
+            current.stage_elements.value_or(allocated_elements(tile, candidate.indices));
+        if (stride <= std::ranges::max(candidate.indices) ||
+            stride * tile.stages >= largest_offset / tile.element_bytes) {
+            throw bad_input("its stages lie " + std::to_string(stride) + " apart, and each spans " +
+                            counted(std::ranges::max(candidate.indices) + 1, "element") +
+                            "; they must follow one another within shared memory");
+        }
         candidate.layout.extra_bytes =
-            (allocated_elements(tile, candidate.indices) - tile.elements()) * tile.element_bytes *
-            tile.stages;
+            (stride - tile.elements()) * tile.element_bytes * tile.stages;
         return scored(task, std::move(candidate));
     });
 }

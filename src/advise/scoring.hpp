@@ -9,6 +9,6 @@ namespace gpuprobe {
 Candidate score(const LayoutTask& task, Layout layout);
 
 /// The same for the user's expression, whose extra bytes it works out.
-Candidate score_current(const LayoutTask& task, const TileField& current);
+Candidate score_current(const LayoutTask& task, const CurrentLayout& current);
 
 }  // namespace gpuprobe

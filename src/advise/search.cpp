@@ -229,6 +229,10 @@ Leaders search_layouts(const LayoutTask& task) {
         return {};
     }
     Leaders padded;
+    if (task.only_row_padding) {
+        Contest(against_plain).hold(paddings(tile, {tile.cols}, 1), padded);
+        return tile.is_flat ? Leaders{} : padded;
+    }
     Leaders swizzled;
     Contest swizzles = against_plain;
     const std::vector<XorKind> kinds = xor_kinds(tile);

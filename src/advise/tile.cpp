@@ -10,10 +10,17 @@ namespace {
 
 Block block_from(const TileField& field, const Definitions& definitions) {
     constexpr int most_threads = 1024;
-    const bool is_product = field.text.find_first_not_of("0123456789xX ") == std::string::npos;
-    const std::string text = is_product ? canonical(field.text) : field.text;
-    const std::vector<std::string_view> sides =
-        is_product ? split(text, 'x') : split_arguments(text);
+    // As in a launch, or as a product: dim3(16, 16), 16x16.
+    std::string text(trim(field.text));
+    text.erase(0, text.starts_with("dim3") ? 4 : 0);
+    if (text.starts_with('(') && text.ends_with(')') && split_arguments(text).size() == 1 &&
+        text.find(',') != std::string::npos) {
+        text = text.substr(1, text.size() - 2);
+    }
+    if (text.find_first_not_of("0123456789xX ") == std::string::npos) {
+        std::ranges::replace_if(text, [](char c) { return c == 'x' || c == 'X'; }, ',');
+    }
+    const std::vector<std::string_view> sides = split_arguments(text);
     Block block;
     if (sides.size() > block.sides.size() || trim(text).empty()) {
         throw bad_input("give the threads along x, y and z, or along the first one or two")
@@ -75,7 +82,7 @@ LayoutTask task_from(const TileText& text) {
         task.block = block_from(given.at("block"), definitions);
     }
     if (given.contains("current")) {
-        task.current = current_expression(given.at("current"), task.tile, definitions);
+        task.current = current_layout(given.at("current"), task.tile, definitions);
     }
     task.most = bounds_of(text.tile);
     const TileField constraint = field_of(text.tile, "constraint", "none");

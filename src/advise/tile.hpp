@@ -22,7 +22,6 @@ struct Tile {
     /// Of a stage.
     [[nodiscard]] std::int32_t elements() const { return rows * cols; }
     [[nodiscard]] std::int32_t row_bytes() const { return cols * element_bytes; }
-    [[nodiscard]] Tile flattened() const { return {1, elements(), element_bytes, stages, true}; }
     /// The power of two in an element's size. An odd factor only renames the banks.
     [[nodiscard]] std::int32_t unit_bytes() const { return element_bytes & -element_bytes; }
     /// The elements after which the banks repeat.
@@ -51,6 +50,11 @@ struct TileAccess {
     std::vector<TileStep> steps{};
 };
 
+struct CurrentLayout {
+    TileField index;                               ///< an expression in `variables_of` the tile
+    std::optional<std::int64_t> stage_elements{};  ///< from one stage to the next, if it says
+};
+
 /// The most that a layout may take.
 struct Bounds {
     std::int64_t extra_bytes = INT64_MAX;
@@ -61,10 +65,11 @@ struct Bounds {
 struct LayoutTask {
     Tile tile;
     std::vector<TileAccess> accesses{};
-    std::optional<TileField> current{};  ///< an expression in `variables_of` the tile
+    std::optional<CurrentLayout> current{};
     Bounds most{};
     bool tma_only = false;
     bool needs_wgmma = false;
+    bool only_row_padding = false;
     std::optional<Block> block{};
     /// A timing pays for an idle group of lanes, and a trace does not count it.
     bool counts_idle_groups = true;

@@ -30,6 +30,12 @@ std::string short_op_name(const std::string& text) {
     const Strings idle{"sync",   "aligned", "m8n8", "shared", "shared::cta",
                        "global", "b16",     "ca",   "cg"};
     const std::string lower = canonical(text);
+    if (lower.starts_with("cp.async.bulk") || lower.starts_with("wgmma.")) {
+        return lower.starts_with("cp") ? "tma" : "wgmma";
+    }
+    if (!lower.starts_with("cp.async") && lower.find("matrix") == std::string::npos) {
+        return text;
+    }
     Strings parts;
     for (const std::string_view part : split(lower, '.')) {
         if (!contains(idle, part)) {
@@ -38,7 +44,7 @@ std::string short_op_name(const std::string& text) {
     }
     if (parts.size() > 1 && parts[1] == "trans") {
         parts.erase(parts.begin() + 1);
-        parts.resize(2, "x4");
+        parts.resize(std::max<std::size_t>(parts.size(), 2), "x4");
         parts.emplace_back("trans");
     }
     return parts.empty() ? text : join(parts, ".");
@@ -195,7 +201,7 @@ void add_access(LayoutTask& task, const TileFields& fields, const Definitions& d
     const std::string name = word_of({spelt, op_field.place}, ops);
     const std::optional<Op> op = from_name<Op>(name);
     if (!op) {
-        refuse_keys(fields, {"row", "col", "index", "active", "width"},
+        refuse_keys(fields, {"row", "col", "index", "stage", "steps", "active", "width"},
                     name + " has no lanes, so leave this out");
         task.tma_only = true;
         task.needs_wgmma = task.needs_wgmma || name == "wgmma";
@@ -206,8 +212,8 @@ void add_access(LayoutTask& task, const TileFields& fields, const Definitions& d
                     tile.is_flat ? "a plain array has no rows and columns; give index"
                                  : "give index, or row and col, but not both");
     }
-    const bool moves_16 =
-        moves_matrices(*op) || canonical(op_field.text).find(".cg") != std::string::npos;
+    const bool bypasses_l1 = canonical(op_field.text).find(".cg") != std::string::npos;
+    const bool moves_16 = moves_matrices(*op) || bypasses_l1;
     const TileField width_field =
         field_of(fields, "width", std::to_string(moves_16 ? widest_access : tile.element_bytes));
     // An element that no instruction moves at once takes several.
@@ -217,7 +223,13 @@ void add_access(LayoutTask& task, const TileFields& fields, const Definitions& d
         definitions);
     const Access access{
         *op, is_compound ? std::gcd(width, std::min(tile.unit_bytes(), widest_access)) : width};
-    read_field(width_field, [&](const std::string&) { require_instruction(access); });
+    read_field(width_field, [&](const std::string&) {
+        require_instruction(access);
+        if (bypasses_l1 && access.width_bytes != widest_access) {
+            throw bad_input("cp.async.cg's width must be 16 bytes, not " +
+                            std::to_string(access.width_bytes));
+        }
+    });
 
     const int pieces = width / access.width_bytes;
     const std::int64_t steps =

@@ -15,7 +15,9 @@ void require_free_name(const std::string& name, const Variables& variables) {
     if (!is_c_name(name)) {
         throw bad_input(in_quotes(name) + " is not a name as C writes them");
     }
-    if (contains(variables, name) || integer_type_at(name)) {
+    // Kernels define these themselves, and then that is what they mean.
+    const bool is_usual = name == "tid" || name == "lane" || name == "warp";
+    if ((contains(variables, name) && !is_usual) || integer_type_at(name)) {
         throw bad_input(in_quotes(name) + " has a meaning already; call it something else");
     }
 }

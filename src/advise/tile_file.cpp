@@ -71,6 +71,11 @@ TileFields parse_access(std::string_view text, const std::string& place) {
         if (trim(item).empty()) {
             continue;
         }
+        if (const std::size_t comment = item.find("//");
+            comment != std::string_view::npos &&
+            item.find('=', item.find(',', comment)) != std::string_view::npos) {
+            throw bad_input("a // comment would hide the keys after it; write /* */").within(place);
+        }
         const std::size_t equals = item.find('=');
         const bool bare = equals == std::string_view::npos;
         if (bare && !fields.by_name.empty()) {

@@ -3,8 +3,10 @@
 #include <charconv>
 #include <cmath>
 
+#include "gpuprobe/rows.hpp"
 #include "gpuprobe/text.hpp"
 #include "gpuprobe/values.hpp"
+#include "model/c_words.hpp"
 #include "trace/collect/kernel_names.hpp"
 
 namespace gpuprobe {
@@ -114,9 +116,13 @@ void add_definitions(const std::string& text, Options& options) {
 }
 
 void read_tile_shape(const std::string& text, Options& options) {
-    const std::string shape = canonical(text);
-    const std::vector<std::string_view> sides = split(shape, 'x');
-    if (sides.size() != 2 || !parse_count(trim(sides[0])) || !parse_count(trim(sides[1]))) {
+    // A side may be a name in capitals, from --define.
+    const std::string shape = text.find('x') == std::string::npos ? canonical(text) : text;
+    const std::vector<std::string_view> sides = each(split(shape, 'x'), trim);
+    const auto is_side = [](std::string_view side) {
+        return parse_count(side) || (is_c_name(side) && side != canonical(side));
+    };
+    if (sides.size() != 2 || !is_side(sides[0]) || !is_side(sides[1])) {
         throw bad_input(in_quotes(text) + " is not ROWSxCOLS, such as 32x32");
     }
     options.tile_fields["rows"] = {std::string(sides[0]), "--tile: rows"};

@@ -83,6 +83,8 @@ std::vector<std::string_view> split_arguments(std::string_view text) {
     for (std::size_t at = 0; at < text.size(); ++at) {
         if (text.substr(at).starts_with("/*")) {
             at = std::min(text.find("*/", at + 2), text.size() - 1) + 1;
+        } else if (text.substr(at).starts_with("//")) {
+            at = std::min(text.find('\n', at), text.size());
         } else if (text[at] == ',' && depth <= 0) {
             parts.push_back(text.substr(start, at - start));
             start = at + 1;

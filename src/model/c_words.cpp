@@ -18,8 +18,17 @@ bool is_name_character(char c) {
     return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+std::size_t namespace_length(std::string_view text) {
+    for (const std::string_view space : {"cuda::std::", "std::", "::"}) {
+        if (text.starts_with(space)) {
+            return space.size();
+        }
+    }
+    return 0;
+}
+
 std::string_view word_at(std::string_view text) {
-    const std::size_t start = text.starts_with("std::") ? 5 : 0;
+    const std::size_t start = namespace_length(text);
     const std::string_view rest = text.substr(start);
     return {text.begin(),
             std::ranges::find_if(rest, [](char c) { return !is_name_character(c) && c != '.'; })};
@@ -123,7 +132,7 @@ std::optional<IntegerType> integer_type_at(std::string_view text) {
     bool is_unsigned = false;
     for (;;) {
         const std::string_view word = word_at(text.substr(type.length));
-        const auto size = sizes.find(word.substr(word.starts_with("std::") ? 5 : 0));
+        const auto size = sizes.find(word.substr(namespace_length(word)));
         if (size == sizes.end()) {
             break;
         }
@@ -134,6 +143,29 @@ std::optional<IntegerType> integer_type_at(std::string_view text) {
     }
     type.bits = is_unsigned ? std::abs(type.bits) : type.bits;
     return type.length > 0 ? std::optional(type) : std::nullopt;
+}
+
+int size_of_type(std::string_view type) {
+    static const std::map<std::string_view, int> scalars{
+        {"float", 4},     {"double", 8},         {"half", 2},
+        {"half_t", 2},    {"bfloat16", 2},       {"bfloat16_t", 2},
+        {"uchar", 1},     {"ulong", 8},          {"longlong", 8},
+        {"ulonglong", 8}, {"fp8_e4m3", 1},       {"fp8_e5m2", 1},
+        {"cuComplex", 8}, {"cuFloatComplex", 8}, {"cuDoubleComplex", 16}};
+    for (const std::string_view prefix : {"cutlass::", "__", "nv_"}) {
+        type.remove_prefix(type.starts_with(prefix) ? prefix.size() : 0);
+    }
+    const auto scalar = [](std::string_view name) {
+        const std::optional<IntegerType> integer = integer_type_at(name);
+        if (integer && integer->length == name.size()) {
+            return (std::abs(integer->bits) + 7) / 8;
+        }
+        return scalars.contains(name) ? scalars.at(name) : 0;
+    };
+    const int count = type.empty() ? 0 : type.back() - '0';
+    return scalar(type) == 0 && count >= 1 && count <= 4
+               ? count * scalar(type.substr(0, type.size() - 1))
+               : scalar(type);
 }
 
 }  // namespace gpuprobe

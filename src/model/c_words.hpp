@@ -13,6 +13,9 @@ namespace gpuprobe {
 bool is_digit(char c);
 bool is_name_character(char c);
 
+/// Of `std::` or its kin.
+std::size_t namespace_length(std::string_view text);
+
 /// With dots and ::, so that threadIdx.x, std::min and 1.5 are each one word. It may be empty.
 std::string_view word_at(std::string_view text);
 
@@ -48,5 +51,8 @@ struct IntegerType {
 
 /// Such as `unsigned int`, `size_t` or `std::uint32_t`.
 std::optional<IntegerType> integer_type_at(std::string_view text);
+
+/// Of the built-in types and CUDA's vectors of them; else 0.
+int size_of_type(std::string_view type);
 
 }  // namespace gpuprobe

@@ -1,6 +1,7 @@
 #include "gpuprobe/model/expression.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "gpuprobe/error.hpp"
@@ -126,6 +127,14 @@ std::int64_t combined_in(Type type, Code code, std::int64_t a, std::int64_t b) {
     return in_type(combined(code, in_type(a, type), shifts ? b : in_type(b, type)), type);
 }
 
+std::int64_t reversed_bits(std::int64_t value) {
+    std::int64_t reversed = 0;
+    for (int bit = 0; bit < 32; ++bit) {
+        reversed |= (value >> bit & 1) << (31 - bit);
+    }
+    return reversed;
+}
+
 /// Runs the program from `next`, which afterwards is one past the instruction that threw.
 std::int64_t run(const std::vector<Expression::Instruction>& program, const Arguments& arguments,
                  std::size_t& next) {
@@ -146,6 +155,15 @@ std::int64_t run(const std::vector<Expression::Instruction>& program, const Argu
                 break;
             case Code::cast:
                 top = narrowed(top, value);
+                break;
+            case Code::absolute:
+                top = top < 0 ? combined(Code::minus, 0, top) : top;
+                break;
+            case Code::reverse_bits:
+                top = reversed_bits(top);
+                break;
+            case Code::count_bits:
+                top = std::popcount(static_cast<std::uint32_t>(top));
                 break;
             case Code::negate:
                 top = combined_in(type, Code::minus, 0, top);

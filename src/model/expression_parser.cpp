@@ -29,6 +29,12 @@ constexpr std::array<Operator, 4> unary_operators{{{"-", Code::negate, unary},
                                                    {"~", Code::complement, unary},
                                                    {"!", Code::logical_not, unary}}};
 
+constexpr std::array<Operator, 5> functions{{{"min", Code::least, awaits_partner},
+                                             {"max", Code::greatest, awaits_partner},
+                                             {"abs", Code::absolute, unary},
+                                             {"__brev", Code::reverse_bits, unary},
+                                             {"__popc", Code::count_bits, unary}}};
+
 /// Longer symbols first.
 constexpr std::array<Operator, 18> binary_operators{{
     {"<<", Code::shift_left, 9},
@@ -188,10 +194,12 @@ class Expression::Parser {
                 code == Code::shift_left || code == Code::shift_right ? left : std::max(left, type);
         }
         program().push_back({code, held.type.bits, held.offset, type});
-        const bool is_truth =
-            code == Code::logical_not || (code >= Code::less && code <= Code::unequal);
-        types_.push_back(is_truth ? Type::plain_int : type);
-        if (code == Code::cast) {
+        const bool gives_int = code == Code::logical_not || code == Code::count_bits ||
+                               (code >= Code::less && code <= Code::unequal);
+        types_.push_back(gives_int ? Type::plain_int : type);
+        if (code == Code::reverse_bits) {
+            types_.back() = Type::unsigned_int;
+        } else if (code == Code::cast) {
             program().back().code = held.type.bits == 1 ? Code::to_truth : code;
             types_.back() = held.type.promoted();
         }
@@ -281,13 +289,41 @@ class Expression::Parser {
     }
 
     bool take_call(std::string_view word) {
-        const std::string_view name = word.substr(word.starts_with("std::") ? 5 : 0);
+        const std::string_view name = word.substr(namespace_length(word));
         const std::size_t opening = word.size() + blank_length(rest().substr(word.size()));
-        if ((name != "min" && name != "max") || !rest().substr(opening).starts_with('(')) {
+        const auto* const function = std::ranges::find(functions, name, &Operator::symbol);
+        if (function == functions.end() || !rest().substr(opening).starts_with('(')) {
             return false;
         }
+        if (function->precedence == unary) {
+            hold_unwritten(*function);
+        }
         pass(opening, name);
-        hold({"(", name == "min" ? Code::least : Code::greatest, awaits_partner});
+        hold(
+            {"(", function->precedence == unary ? Code::identity : function->code, awaits_partner});
+        return true;
+    }
+
+    /// Of `sizeof(float)`, `warpSize` or a number.
+    bool take_constant(std::string_view word) {
+        std::string number(word == "warpSize" ? "32" : word);
+        std::size_t length = word.size();
+        if (const std::size_t closing = rest().find(')');
+            word == "sizeof" && closing != std::string_view::npos) {
+            const std::string_view inside = trim(rest().substr(length, closing - length));
+            const int bytes = inside.starts_with('(') ? size_of_type(trim(inside.substr(1))) : 0;
+            if (bytes == 0) {
+                throw expected("sizeof of a built-in type");
+            }
+            number = std::to_string(bytes) + "ul";
+            length = closing + 1;
+        }
+        if (!is_digit(number.front())) {
+            return false;
+        }
+        const Literal literal = literal_of(number);
+        push(Code::constant, literal.value, literal.type);
+        pass(length, literal.text);
         return true;
     }
 
@@ -308,22 +344,18 @@ class Expression::Parser {
         if (word.empty()) {
             throw expected("a number, a name or '('");
         }
+        if (const auto known = definitions_->find(word); known != definitions_->end() && !name_) {
+            name_ = {offset_, offset_ + word.size()};
+            text_ = known->second;
+            offset_ = 0;
+            return false;
+        }
         if (const auto* variable = std::ranges::find(*variables_, word);
             variable != variables_->end()) {
             push(Code::variable, variable - variables_->begin(),
                  word.find('.') == std::string_view::npos ? Type::plain_int : Type::unsigned_int);
             pass(word.size(), word);
-        } else if (const auto known = definitions_->find(word);
-                   known != definitions_->end() && !name_) {
-            name_ = {offset_, offset_ + word.size()};
-            text_ = known->second;
-            offset_ = 0;
-            return false;
-        } else if (is_digit(word.front()) || word == "warpSize") {
-            const Literal literal = literal_of(word == "warpSize" ? "32" : word);
-            push(Code::constant, literal.value, literal.type);
-            pass(word.size(), literal.text);
-        } else {
+        } else if (!take_constant(word)) {
             throw unknown_variable(word, *variables_);
         }
         return true;

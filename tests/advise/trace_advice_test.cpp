@@ -78,7 +78,7 @@ TEST_F(TraceAdvice, TheSecondTraceOfEachPlainKernelIsAsPredicted) {
         std::int64_t predicted = 0;
         for (const ArrayAdvice& one : advice.arrays) {
             predicted += one.predicted_wavefronts();
-            EXPECT_TRUE(one.cure() == nullptr || one.is_rewritten_whole()) << name;
+            EXPECT_TRUE(one.cure() == nullptr || one.is_in_patch()) << name;
         }
         EXPECT_EQ(cost_in(second, Space::shared), (Cost{predicted, predicted})) << name;
         // The hand-written tile is one block's work on the kernel's last array.
@@ -101,8 +101,9 @@ TEST_F(TraceAdvice, SoIsThatOfEveryOtherWayToKeepAnArrayUnlessItWarns) {
             may_reload = may_reload || !one.rewrite.with_reuse.empty();
         }
         EXPECT_EQ(may_reload, name == "reused");
-        // It has one more load in each of 8 warps; and the cure of one instance changed another.
-        if (name != "swizzled<31>") {
+        // That is one more load in each of 8 warps. The patch leaves out one instance of a
+        // template.
+        if (name != "swizzled<3>") {
             EXPECT_EQ(cost_in(second, Space::shared).actual, predicted + (may_reload ? 8 : 0))
                 << name;
         }
@@ -188,6 +189,25 @@ TEST_F(TraceAdvice, ItSaysWhenNothingCanBeGainedOrItCannotTell) {
         one.patterns.clear();
     }
     EXPECT_THAT(texts("badly_padded"), HasSubstr("no room for its addresses"));
+}
+
+TEST_F(TraceAdvice, ColumnsThatOnlySomeBlocksLeftUntouchedAreKept) {
+    drop_lines();
+    EXPECT_THAT(texts("badly_padded"), HasSubstr("256 bytes less"));
+    kernel_named("badly_padded").counts.blocks = 100;
+    EXPECT_THAT(texts("badly_padded"),
+                AllOf(HasSubstr("The last 2 elements of each row stayed untouched"),
+                      HasSubstr("--tile 32x32")));
+    EXPECT_THAT(shapes("badly_padded"), ElementsAre("array 1 32x34/34 4B"));
+}
+
+TEST_F(TraceAdvice, ArraysThatNoLineNamesFollowTheOrderOfTheirDeclarations) {
+    // As if a helper made all the accesses to shared memory.
+    for (TracedInstruction& one : kernel_named("twins").instructions) {
+        one.place = one.access.space == Space::shared ? SourceLine{} : one.place;
+    }
+    EXPECT_THAT(shapes("twins"), ElementsAre("re 1x512/512 4B", "im 1x512/512 4B"));
+    EXPECT_THAT(texts("twins"), HasSubstr("order of the declarations"));
 }
 
 TEST_F(TraceAdvice, SomeOfThePatternsGiveAnEstimate) {

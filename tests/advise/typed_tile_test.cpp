@@ -128,7 +128,8 @@ TEST(TypedTiles, TheCurrentLayoutMayBeAsCutePrintsIt) {
     for (const auto& [cute, expression] : cases) {
         EXPECT_EQ(indices(cute), indices(expression)) << cute;
     }
-    for (const std::string current : {"i + i / 32", "index + index / 32", "((32,2)):((1,33))"}) {
+    for (const std::string current :
+         {"i + i / 32", "index + index / 32", "((32,2)):((1,33))", "(32,2):(1,33)"}) {
         EXPECT_EQ(
             advice_for(
                 R"("tile": {"elements": 64, "element_bytes": 4}, "accesses": [{"op": "load", "index": "2 * lane"}], "current": ")" +
@@ -152,6 +153,45 @@ TEST(TypedTiles, ColumnsFirstOrRotatedRowsWinWhereASideIsNoPowerOfTwo) {
         verdict_texts(rotated),
         Contains(
             "The plain layout takes 768 wavefronts more than the ideal of 128 (7 times as many)."));
+}
+
+TEST(TypedTiles, ACuteLayoutsStagesLieWhereItSays) {
+    const auto current = [](Tile tile, const Strings& accesses, const std::string& text) {
+        return advise(tile_task(tile, accesses, {{"current", text}}));
+    };
+    const Strings across{"load,stage=lane/8,row=lane%8,col=0"};
+    EXPECT_EQ(current({8, 8, 4, 4}, across, "(8,8,4):(8,1,65)")
+                  .current.value_or(Candidate{})
+                  .wavefronts(),
+              2);
+    for (const char* text : {"(8,8,4):(8,1,0)", "(8,8,4):(32,4,1)"}) {
+        EXPECT_THAT(refusal([&] { current({8, 8, 4, 4}, across, text); }),
+                    HasSubstr("must follow one another"));
+    }
+    // Twelve rows leave the next stage off the swizzle's alignment.
+    EXPECT_FALSE(current({12, 64, 2, 3}, {"tma"}, "Swizzle<3,3,3>").current_is_best());
+    EXPECT_TRUE(current({12, 64, 2, 3}, {"tma"}, "Sw<3,3,3> o _0 o (12,64,3):(64,1,1024)")
+                    .current_is_best());
+    EXPECT_THAT(
+        refusal([&] { current({12, 64, 2, 3}, {"tma"}, "Sw<3,3,3> o _0 o (12,64,3):(64,1,768)"); }),
+        HasSubstr("do not all have one layout"));
+    EXPECT_THAT(verdict_texts(current({64, 64, 2}, {"tma"}, "row * 72 + col")),
+                Contains(HasSubstr("none that TMA writes")));
+    EXPECT_EQ(advise(tile_task({20, 8, 2, 2}, {"tma"})).best().layout.extra_bytes, 2 * 4 * 16);
+}
+
+TEST(TypedTiles, AKernelsOwnNamesAndLaunchAreTakenAsTheyAre) {
+    const Advice advice = advice_for(
+        R"x("tile": {"elements": 4096, "element_bytes": 4}, "block": "dim3(16, 4)", "define": {"tid": "threadIdx.x"}, "accesses": [{"op": "load", "index": "tid * 32"}])x");
+    EXPECT_EQ(advice.plain.wavefronts(), 2 * 16);
+    EXPECT_EQ(tile_task({32, 32, 4}, {"load,row=lane,col=0; // x, y"}).accesses.size(), 1);
+    for (const auto& [access, message] :
+         {std::pair("load,row=lane,col=i // (k,steps=32", "would hide the keys"),
+          {"cp.async.cg,width=4,row=0,col=0", "must be 16"},
+          {"load.global,row=0,col=0", "unknown value"}}) {
+        EXPECT_THAT(refusal([text = access] { tile_task({32, 32, 4}, {text}); }),
+                    HasSubstr(message));
+    }
 }
 
 TEST(TypedTiles, TheArithmeticOfAnIndexCanBeBounded) {
@@ -189,7 +229,7 @@ TEST(TypedTiles, BadInputNamesItsCause) {
         {square + R"("block": [1, 1, 1, 1])", "along x, y and z"},
         {square + R"("block": [0])", "t: block: 0 is not allowed"},
         {square + R"("define": {"a": "b", "b": "a"})", "defined by itself"},
-        {square + R"("define": {"lane": 1})", "has a meaning already"},
+        {square + R"("define": {"i": 1})", "has a meaning already"},
         {square + R"("define": {"a": "2 *"})", "t: define.a: '2 *'"},
         {square + R"x("current": "(8,64):(64,1)")x",
          "its shape is 8 x 64, and the tile's is 32 x 32"},

@@ -56,6 +56,9 @@ class Expression {
         logical_not,
         identity,
         cast,  ///< to `value` bits, which are signed if that is negative
+        absolute,
+        reverse_bits,
+        count_bits,
         times,
         divide,
         remainder,

@@ -78,6 +78,33 @@ void give_name(SharedArray& array, const KernelSource& source) {
     }
 }
 
+/// The compiler lays static arrays out in the order of their declarations. It stops at the first
+/// whose size the addresses do not bear out.
+void give_names_by_order(std::vector<SharedArray>& parts, const KernelSource& source) {
+    auto part = parts.begin();
+    for (const Declaration& one : source.declarations) {
+        if (one.kind != Declaration::Kind::array || one.is_outer ||
+            std::ranges::count(parts, &one, &SharedArray::declaration) > 0) {
+            continue;
+        }
+        part = std::find_if(part, parts.end(),
+                            [](const SharedArray& other) { return other.name.empty(); });
+        const std::int64_t end =
+            part == parts.end() ? 0 : part->first_byte + one.elements() * one.element_bytes;
+        const auto after = std::find_if(part, parts.end(), [&](const SharedArray& other) {
+            return !other.name.empty() || other.end_byte > end;
+        });
+        if (after == part || after[-1].end_byte <= end - bank_count * word_bytes) {
+            return;
+        }
+        for (; part != after; ++part) {
+            part->name = one.declarator.name;
+            part->declaration = &one;
+            part->is_named_by_order = true;
+        }
+    }
+}
+
 /// What its instructions are, and where in the source.
 auto kinds_of(const SharedArray& part) {
     std::multiset<std::tuple<SourceLine, TracedOp, int, std::int64_t>> kinds;
@@ -125,9 +152,11 @@ std::vector<SharedArray> arrays_of(const TracedKernel& kernel, const KernelSourc
     for (SharedArray& part : parts) {
         give_name(part, source);
     }
+    give_names_by_order(parts, source);
     std::vector<SharedArray> arrays = joined(parts, is_next_band);
     for (SharedArray& array : arrays) {
         std::ranges::sort(array.instructions);  // as the kernel has them
+        array.has_name_alone = std::ranges::count(arrays, array.name, &SharedArray::name) == 1;
     }
     return arrays;
 }

@@ -13,6 +13,8 @@ struct SharedArray {
     std::vector<const TracedInstruction*> instructions{};
     std::string name{};  ///< empty if the source does not tell
     const Declaration* declaration = nullptr;
+    bool has_name_alone = true;
+    bool is_named_by_order = false;  ///< of the declarations, since no traced line tells
 
     [[nodiscard]] Cost cost() const;
 };

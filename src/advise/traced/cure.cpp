@@ -9,9 +9,23 @@
 namespace gpuprobe {
 namespace {
 
-bool is_merged(const TracedInstruction& one, const Tile& tile) {
-    return (one.access.op == TracedOp::load || one.access.op == TracedOp::store) &&
-           one.access.width_bytes > tile.unit_bytes();
+bool is_merged(const TracedInstruction& one, const Tile& tile, const ArrayUses& uses) {
+    return uses.merged.contains(&one) && one.access.width_bytes > tile.unit_bytes();
+}
+
+/// One of that width at every place in the tile, which costs nothing and must stay possible. None
+/// if the rows as they are do not allow that.
+std::optional<TileAccess> access_everywhere(const Tile& tile, int width_bytes) {
+    const std::int32_t length = width_bytes / tile.element_bytes;
+    if (length < 2 || width_bytes % tile.element_bytes != 0 || tile.cols % length != 0) {
+        return std::nullopt;
+    }
+    TileAccess access{"", {Op::store, width_bytes}, 0};
+    for (std::int32_t run = 0; run * length < tile.elements(); ++run) {
+        access.steps.resize(run / warp_lanes + 1, {0, all_idle()});
+        access.steps.back().offsets[run % warp_lanes] = run * length;
+    }
+    return access;
 }
 
 /// Lanes that copy to one address are rare, so a copy is searched as the store that it mostly is.
@@ -21,12 +35,13 @@ Access searched_access(const TracedInstruction& one, int width_bytes) {
 
 /// With `splits`, the compiler's wide accesses are taken an element at a time. None if some access
 /// does not fit the tile otherwise.
-std::optional<LayoutTask> task_for(const SharedArray& array, const ArrayShape& shape, bool splits) {
+std::optional<LayoutTask> task_for(const SharedArray& array, const ArrayShape& shape,
+                                   const ArrayUses& uses, bool splits) {
     std::map<std::tuple<Op, int, std::int64_t>, std::vector<TileStep>> steps;
     for (const TracedInstruction* one : array.instructions) {
-        const Access access =
-            searched_access(*one, splits && is_merged(*one, shape.tile) ? shape.tile.unit_bytes()
-                                                                        : one->access.width_bytes);
+        const Access access = searched_access(*one, splits && is_merged(*one, shape.tile, uses)
+                                                        ? shape.tile.unit_bytes()
+                                                        : one->access.width_bytes);
         const std::int64_t operands = one->access.modifier == Modifier::compare_and_swap ? 2 : 1;
         for (const auto& [lanes, count] : one->patterns) {
             for (int delta = 0; delta < one->access.width_bytes; delta += access.width_bytes) {
@@ -44,6 +59,9 @@ std::optional<LayoutTask> task_for(const SharedArray& array, const ArrayShape& s
         const auto [op, width_bytes, count] = key;
         task.accesses.push_back(
             {"", {op, width_bytes}, static_cast<double>(count), std::move(own)});
+    }
+    if (std::optional<TileAccess> kept = access_everywhere(shape.tile, uses.kept_bytes)) {
+        task.accesses.push_back(std::move(*kept));
     }
     return task;
 }
@@ -94,7 +112,7 @@ std::optional<std::int64_t> wavefronts_of_part(const TracedInstruction& one,
 /// An access that the layout tears falls into the widest parts that it keeps, as the compiler makes
 /// them.
 void add_prediction(const TracedInstruction& one, const ArrayShape& shape,
-                    const Candidate& candidate, bool may_split, Cure& cure) {
+                    const Candidate& candidate, const ArrayUses& uses, Cure& cure) {
     std::int64_t after = 0;
     for (int delta = 0, width = one.access.width_bytes; delta < one.access.width_bytes;) {
         const std::optional<std::int64_t> part =
@@ -105,7 +123,7 @@ void add_prediction(const TracedInstruction& one, const ArrayShape& shape,
             continue;
         }
         after += *part;
-        if (may_split && is_merged(one, shape.tile)) {
+        if (is_merged(one, shape.tile, uses)) {
             cure.merged_elements = std::max(cure.merged_elements, width / shape.tile.element_bytes);
         }
         delta += width;
@@ -113,7 +131,7 @@ void add_prediction(const TracedInstruction& one, const ArrayShape& shape,
     }
     std::int64_t unmerged = 0;
     const int unit =
-        may_split && is_merged(one, shape.tile) ? shape.tile.unit_bytes() : one.access.width_bytes;
+        is_merged(one, shape.tile, uses) ? shape.tile.unit_bytes() : one.access.width_bytes;
     for (int delta = 0; delta < one.access.width_bytes && unit < one.access.width_bytes;
          delta += unit) {
         unmerged += wavefronts_of_part(one, shape, candidate, delta, unit).value_or(0);
@@ -136,22 +154,23 @@ void add_prediction(const TracedInstruction& one, const ArrayShape& shape,
         std::max(cure.wavefronts.back() + unmerged - after, cure.wavefronts.back());
 }
 
-void add_cures(const SharedArray& array, const ArrayShape& shape, LayoutTask task, bool may_split,
-               CureSearch& search) {
+void add_cures(const SharedArray& array, const ArrayShape& shape, LayoutTask task,
+               const ArrayUses& uses, CureSearch& search) {
     const std::int64_t padding_bytes =
         shape.bytes - std::int64_t{shape.tile.rows} * shape.tile.row_bytes();
     task.most.extra_bytes =
         std::max<std::int64_t>(std::min(task.most.extra_bytes, largest_offset) + padding_bytes, 0);
+    task.only_row_padding = uses.has_wmma;
     const Advice advice = advise(std::move(task));
     search.exhaustive = search.exhaustive && advice.exhaustive;
     for (const Candidate& candidate : advice.candidates) {
         Cure cure{.layout = candidate.layout,
                   .extra_bytes = candidate.layout.extra_bytes - padding_bytes,
                   .reaches_bound = candidate.reaches_bound(),
-                  .alignment_bytes = advice.alignment_bytes(candidate),
+                  .alignment_bytes = uses.has_wmma ? 32 : advice.alignment_bytes(candidate),
                   .keeps_widths_everywhere = advice.width_kept_only_as_described(candidate) == 0};
         for (const TracedInstruction* one : array.instructions) {
-            add_prediction(*one, shape, candidate, may_split, cure);
+            add_prediction(*one, shape, candidate, uses, cure);
         }
         const bool is_new = std::ranges::none_of(search.cures, [&](const Cure& other) {
             return other.layout.index == cure.layout.index;
@@ -169,19 +188,18 @@ std::int64_t Cure::total() const {
 }
 
 CureSearch search_cures(const SharedArray& array, const ArrayShape& shape, Bounds bounds,
-                        bool may_split) {
-    const bool has_merged =
-        may_split && std::ranges::any_of(array.instructions, [&](const TracedInstruction* one) {
-            return is_merged(*one, shape.tile);
-        });
+                        const ArrayUses& uses) {
+    const bool has_merged = std::ranges::any_of(
+        array.instructions,
+        [&](const TracedInstruction* one) { return is_merged(*one, shape.tile, uses); });
     CureSearch search;
     for (const bool splits : {false, true}) {
         const bool is_needed =
             !splits || (has_merged && std::ranges::none_of(search.cures, &Cure::reaches_bound));
         if (std::optional<LayoutTask> task =
-                is_needed ? task_for(array, shape, splits) : std::nullopt) {
+                is_needed ? task_for(array, shape, uses, splits) : std::nullopt) {
             task->most = bounds;
-            add_cures(array, shape, std::move(*task), may_split, search);
+            add_cures(array, shape, std::move(*task), uses, search);
         }
     }
     std::ranges::stable_sort(search.cures, {}, &Cure::total);

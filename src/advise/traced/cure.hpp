@@ -35,9 +35,8 @@ struct CureSearch {
     bool exhaustive = true;
 };
 
-/// The search of tiles, over every access to the array. With `may_split`, its wide loads and stores
-/// are the compiler's work, and a layout need not keep them.
+/// The search of tiles, over every access to the array.
 CureSearch search_cures(const SharedArray& array, const ArrayShape& shape, Bounds bounds,
-                        bool may_split);
+                        const ArrayUses& uses);
 
 }  // namespace gpuprobe

@@ -60,6 +60,7 @@ Json array_json(const ArrayAdvice& advice, const KernelAdvice& owner) {
          {"candidates", Json::array_of(advice.search.cures, cure_json, line_each)},
          {"exhaustive", advice.search.exhaustive},
          {"code", text_of(cure_code(advice))},
+         {"in_patch", advice.is_in_patch()},
          {"lines_by_hand", Json::array_of(advice.rewrite.by_hand, line_number)}},
         line_each);
 }

@@ -10,6 +10,9 @@ std::string array_title(const ArrayAdvice& advice);
 /// What was inferred, what to do, and what to mind: a sentence each.
 Strings array_texts(const ArrayAdvice& advice, const KernelAdvice& owner);
 
+/// The caution for `drops_unsure_columns`.
+std::string dropped_columns_text(const ArrayShape& shape);
+
 /// The declaration and the index of its cure, in the rows and columns that were inferred.
 Lines cure_code(const ArrayAdvice& advice, const std::string& name = "");
 

@@ -80,14 +80,19 @@ std::string simpler_cure_text(const ArrayAdvice& advice, const Cure& cure) {
         counted(simpler.total(), "wavefront"));
 }
 
-void add_cautions(const ArrayAdvice& advice, const ArrayShape& shape, const Cure& cure,
-                  const KernelSource& source, Strings& texts) {
-    const Rewrite& rewrite = advice.rewrite;
-    const auto say_if = [&](bool holds, const std::string& text) {
+auto sayer(Strings& texts) {
+    return [&texts](bool holds, const std::string& text) {
         if (holds) {
             texts.push_back(text);
         }
     };
+}
+
+/// What may make the cure less good than it looks.
+void add_cautions(const ArrayAdvice& advice, const ArrayShape& shape, const Cure& cure,
+                  const KernelSource& source, Strings& texts) {
+    const Rewrite& rewrite = advice.rewrite;
+    const auto say_if = sayer(texts);
     const auto lean = std::ranges::find_if(advice.search.cures, [&](const Cure& other) {
         return other.total() == cure.total() && other.extra_bytes <= 0;
     });
@@ -110,15 +115,6 @@ void add_cautions(const ArrayAdvice& advice, const ArrayShape& shape, const Cure
            "apart.");
     say_if(!cure.keeps_widths_everywhere && !cure.splits_accesses,
            "Wide accesses stay whole and aligned only where they were traced.");
-    say_if(cure.extra_bytes > 0 && !advice.is_static(),
-           "In a dynamic buffer, move what follows it and raise the launch's size by those bytes.");
-    say_if(!rewrite.by_hand.empty(),
-           "Change " + lines_text(rewrite.by_hand, source) +
-               " by hand, where it is reached in another way than by its subscripts.");
-    say_if(!rewrite.with_addresses.empty(),
-           "An element's address is taken on " + lines_text(rewrite.with_addresses, source) +
-               (cure.is_padding() ? "; a row length that goes with it must change too."
-                                  : "; it holds for that one access only."));
     const auto& all = advice.array.instructions;
     const bool is_wide = std::ranges::any_of(all, [&](const TracedInstruction* one) {
         return one->access.width_bytes > shape.tile.element_bytes;
@@ -126,22 +122,57 @@ void add_cautions(const ArrayAdvice& advice, const ArrayShape& shape, const Cure
     say_if(is_wide && !cure.reaches_bound && advice.array.declaration == nullptr,
            "Its wide accesses are kept whole, since without the source they cannot be told from "
            "ones that the compiler merged.");
-    say_if(all.front()->place.file.empty(),
+}
+
+/// What the user must do or know beyond the edits.
+void add_directions(const ArrayAdvice& advice, const ArrayShape& shape, const Cure& cure,
+                    const KernelSource& source, Strings& texts) {
+    const Declaration* declared = advice.array.declaration;
+    const Rewrite& rewrite = advice.rewrite;
+    const auto say_if = sayer(texts);
+    say_if(advice.spared_columns > 0,
+           fmt::format("The last {} of each row stayed untouched, and are kept; if they are "
+                       "padding, say so with --tile {}x{}.",
+                       counted(advice.spared_columns, "element"), shape.tile.rows,
+                       shape.pitch - advice.spared_columns));
+    say_if(advice.drops_unsure_columns, dropped_columns_text(shape));
+    say_if(advice.array.is_named_by_order, "Its name follows from the order of the declarations.");
+    say_if(
+        declared != nullptr && !advice.is_static(),
+        fmt::format(
+            "It must have {}{}.", length_text(shape, cure),
+            cure.extra_bytes > 0 ? ", so move what follows it and raise the launch's size" : ""));
+    say_if(declared != nullptr && declared->is_outer,
+           "It is declared outside the kernel, so mind the other kernels that use it.");
+    say_if(advice.uses.has_wmma,
+           fmt::format("WMMA allows only a longer row: pass {} as the leading dimension.",
+                       shape.tile.stage_elements(cure.layout.extra_bytes) / shape.tile.rows));
+    say_if(!rewrite.by_hand.empty(),
+           "Change " + lines_text(rewrite.by_hand, source) +
+               " by hand: a pointer, a macro or a broken line hides which element is meant.");
+    say_if(!rewrite.replacements.empty() && rewrite.by_hand.empty() && !advice.left_out.empty(),
+           "--patch leaves it out, since " + advice.left_out + ".");
+    say_if(advice.array.instructions.front()->place.file.empty(),
            "For your own lines in place of offsets, compile with -lineinfo.");
-    if (rewrite.replacements.empty()) {
-        say_if(shape.offsets.empty() && !shape.tile.is_flat,
-               fmt::format("The element that is now at row * {} + col goes to the index below, in "
-                           "every access.",
-                           shape.pitch));
-        say_if(!shape.offsets.empty() || shape.tile.is_flat,
-               "Pass every access through the index below.");
-        say_if(shape.rows_origin == Origin::addresses,
-               "If the array is larger than what was touched, or has other rows, give --tile or "
-               "--elements.");
-        say_if(!source.gaps.empty(), "Your own lines are not rewritten, since " +
-                                         join(source.gaps, " and ") +
-                                         "; --source says where the traced files are.");
+    if (!rewrite.replacements.empty()) {
+        return;
     }
+    say_if(
+        shape.offsets.empty() && !shape.tile.is_flat,
+        fmt::format(
+            "The element that is now at row * {} + col goes to the index below, in every access.",
+            shape.pitch));
+    say_if(!shape.offsets.empty() || shape.tile.is_flat,
+           "Pass every access through the index below.");
+    say_if(advice.is_static() && !declared->is_outer && shape.offsets.empty() &&
+               !is_rewritable(advice.array, shape),
+           "Its declaration does not match that shape; has it changed since the trace?");
+    say_if(shape.rows_origin == Origin::addresses,
+           "If the array is larger than what was touched, or has other rows, give --tile or "
+           "--elements.");
+    say_if(!source.gaps.empty(), "Your own lines are not rewritten, since " +
+                                     join(source.gaps, " and ") +
+                                     "; --source says where the traced files are.");
 }
 
 /// One that is as wide, where the source does not say.
@@ -157,6 +188,13 @@ std::string type_text(const ArrayAdvice& advice, int element_bytes) {
 
 }  // namespace
 
+std::string dropped_columns_text(const ArrayShape& shape) {
+    return fmt::format(
+        "The last {} of each row are taken for padding, since the sampled blocks left them "
+        "untouched; no other block may use them.",
+        counted(shape.pitch - shape.tile.cols, "element"));
+}
+
 std::string array_title(const ArrayAdvice& advice) {
     return advice.array.name.empty() ? fmt::format("array {}", advice.number) : advice.array.name;
 }
@@ -169,11 +207,12 @@ Strings array_texts(const ArrayAdvice& advice, const KernelAdvice& owner) {
     if (const Cure* cure = advice.cure(); cure != nullptr && advice.shape) {
         texts.push_back(gain_text(advice, *cure));
         add_cautions(advice, *advice.shape, *cure, owner.source, texts);
+        add_directions(advice, *advice.shape, *cure, owner.source, texts);
     } else if (advice.status == ArrayStatus::clean) {
         texts.emplace_back("It has no bank conflicts, so nothing can be gained.");
     } else {
         texts.push_back((advice.status == ArrayStatus::no_gain
-                             ? "Nothing can be gained: "
+                             ? "Nothing can be gained by a layout: "
                              : "gpuprobe cannot tell what would help: ") +
                         advice.reason + ".");
     }
@@ -190,11 +229,13 @@ Lines cure_code(const ArrayAdvice& advice, const std::string& name) {
         advice.array.name.empty() ? fmt::format("array{}", advice.number) : advice.array.name;
     Lines lines = function_lines(tile, cure->layout, name.empty() ? own : name);
     const std::int32_t elements = tile.stage_elements(cure->layout.extra_bytes);
+    // A dynamic array keeps its declaration.
+    const bool is_dynamic = advice.array.declaration != nullptr && !advice.is_static();
     lines.insert(lines.begin(),
-                 name.empty()
-                     ? fmt::format("__shared__ __align__({}) {} {}[{}];", cure->alignment_bytes,
-                                   type_text(advice, tile.element_bytes), own, elements)
-                     : sizes_line(name, elements, cure->alignment_bytes));
+                 !name.empty() || is_dynamic
+                     ? sizes_line(name.empty() ? own : name, elements, cure->alignment_bytes)
+                     : fmt::format("__shared__ __align__({}) {} {}[{}];", cure->alignment_bytes,
+                                   type_text(advice, tile.element_bytes), own, elements));
     return lines;
 }
 

@@ -69,6 +69,22 @@ Lines edit_lines(const KernelAdvice& advice, const Screen& screen) {
     return lines;
 }
 
+/// Whoever applies a patch may not have read the advice.
+void warn_of_patch(const ArrayAdvice& advice, const TracedKernel& kernel) {
+    const Cure* cure = advice.cure();
+    if (cure == nullptr || !advice.shape) {
+        return;
+    }
+    const std::string title = array_title(advice) + " of " + clipped(kernel_title(kernel), 80);
+    if (!advice.is_in_patch()) {
+        warn("the patch leaves out " + title + ", since " + advice.left_out);
+    } else if (advice.drops_unsure_columns) {
+        warn(title + ": " + dropped_columns_text(*advice.shape));
+    } else if (!advice.is_static()) {
+        warn(title + " must now have " + length_text(*advice.shape, *cure) + ", in every launch");
+    }
+}
+
 }  // namespace
 
 Lines trace_advice_lines(const Trace& trace, const std::list<KernelAdvice>& kernels,
@@ -92,7 +108,7 @@ Lines trace_advice_lines(const Trace& trace, const std::list<KernelAdvice>& kern
         for (const ArrayAdvice& array : one.arrays) {
             append(lines, array_lines(array, one, screen));
             has_cure = has_cure || array.cure() != nullptr;
-            has_patch = has_patch || array.is_rewritten_whole();
+            has_patch = has_patch || array.is_in_patch();
         }
         append(lines, edit_lines(one, screen));
     }
@@ -121,27 +137,20 @@ Lines trace_advice_lines(const Trace& trace, const std::list<KernelAdvice>& kern
 std::string patch_text(const std::list<KernelAdvice>& kernels) {
     std::map<std::string, std::map<std::int64_t, Edit>> files;
     for (const KernelAdvice& one : kernels) {
-        const std::vector<Edit> edits = one.edits(true);
-        const bool is_taken = std::ranges::any_of(edits, [&](const Edit& edit) {
-            return files[edit.line->path].contains(edit.line->place.line);
-        });
         for (const ArrayAdvice& array : one.arrays) {
-            if (array.cure() != nullptr && (is_taken || !array.is_rewritten_whole())) {
-                warn(fmt::format("the patch leaves out {} of {}, since {}", array_title(array),
-                                 clipped(kernel_title(*one.kernel), 80),
-                                 is_taken ? "it changes those lines for another kernel"
-                                          : "that needs changes by hand"));
-            }
+            warn_of_patch(array, *one.kernel);
         }
-        for (const Edit& edit : is_taken ? std::vector<Edit>{} : edits) {
+        for (const Edit& edit : one.edits(true)) {
             files[edit.line->path][edit.line->place.line] = edit;
         }
+    }
+    if (files.empty()) {
+        warn("the patch is empty");
     }
     std::string text;
     for (const auto& [path, edits] : files) {
         // patch refuses a path that is absolute, and takes one with spaces only before a tab.
-        text += edits.empty() ? ""
-                              : fmt::format("--- {0}\t\n+++ {0}\t\n", fs::proximate(path).string());
+        text += fmt::format("--- {0}\t\n+++ {0}\t\n", fs::proximate(path).string());
         std::int64_t added = 0;
         for (const auto& [number, edit] : edits) {
             text += fmt::format("@@ -{} +{},{} @@\n-{}\n+{}\n", number, number + added,

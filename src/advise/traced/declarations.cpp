@@ -6,30 +6,6 @@
 namespace gpuprobe {
 namespace {
 
-/// Of the built-in types and CUDA's vectors of them; else 0.
-int size_of_type(std::string_view type) {
-    static const std::map<std::string_view, int> scalars{
-        {"float", 4},     {"double", 8},         {"half", 2},
-        {"half_t", 2},    {"bfloat16", 2},       {"bfloat16_t", 2},
-        {"uchar", 1},     {"ulong", 8},          {"longlong", 8},
-        {"ulonglong", 8}, {"fp8_e4m3", 1},       {"fp8_e5m2", 1},
-        {"cuComplex", 8}, {"cuFloatComplex", 8}, {"cuDoubleComplex", 16}};
-    for (const std::string_view prefix : {"cutlass::", "__", "nv_"}) {
-        type.remove_prefix(type.starts_with(prefix) ? prefix.size() : 0);
-    }
-    const auto scalar = [](std::string_view name) {
-        const std::optional<IntegerType> integer = integer_type_at(name);
-        if (integer && integer->length == name.size()) {
-            return (std::abs(integer->bits) + 7) / 8;
-        }
-        return scalars.contains(name) ? scalars.at(name) : 0;
-    };
-    const int count = type.empty() ? 0 : type.back() - '0';
-    return scalar(type) == 0 && count >= 1 && count <= 4
-               ? count * scalar(type.substr(0, type.size() - 1))
-               : scalar(type);
-}
-
 /// From what stands before a declarator, or in a cast.
 void set_type(Declaration& declaration, std::string_view code, const Constants& constants) {
     const Strings qualifiers{"__shared__", "__device__", "extern",      "static",
@@ -85,7 +61,7 @@ std::vector<Declaration> shared_declarations(const CodeLine& line, const Constan
 FunctionReader::FunctionReader(std::vector<Declaration> outer, KernelSource& source)
     : source_(&source), own_(std::move(outer)) {
     for (Declaration& one : own_) {
-        one.kind = Declaration::Kind::buffer;
+        one.is_outer = true;
         one.line = source.lines.size();
     }
 }

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "gpuprobe/parameters.hpp"
 #include "gpuprobe/rows.hpp"
 #include "gpuprobe/text.hpp"
 #include "gpuprobe/values.hpp"
@@ -11,41 +12,6 @@
 
 namespace gpuprobe {
 namespace {
-
-using Use = std::pair<std::size_t, const Mention*>;  // on that line
-
-std::vector<Use> uses_of(const Declaration& declaration, const KernelSource& source) {
-    std::vector<Use> uses;
-    for (std::size_t line = declaration.line; line < declaration.end_line; ++line) {
-        for (const Mention& mention : source.lines[line].mentions) {
-            if (mention.name == declaration.declarator.name &&
-                (line != declaration.line || mention.start > declaration.declarator.start)) {
-                uses.emplace_back(line, &mention);
-            }
-        }
-    }
-    return uses;
-}
-
-std::size_t rank_of(const Declaration& declaration) {
-    return std::max<std::size_t>(declaration.declarator.brackets.size(), 1);
-}
-
-/// After an &, or alone in a cast or a macro such as FLOAT4(...), it may stand for more than
-/// itself.
-bool may_be_address(const CodeLine& line, const Mention& use) {
-    const std::string_view before = trim(std::string_view(line.code).substr(0, use.start));
-    if (!before.ends_with('(')) {
-        return (before.ends_with('&') && !before.ends_with("&&")) || before.ends_with("&)");
-    }
-    const std::vector<Mention> earlier = mentions_in(before);
-    const char caller = character_before(before, before.size() - 1);
-    const bool casts =
-        (caller == '>' || caller == ')') && character_before(before, before.rfind(caller)) == '&';
-    return caller == '&' || casts ||
-           (is_name_character(caller) && !earlier.empty() &&
-            earlier.back().name != canonical(earlier.back().name));
-}
 
 Strings sizes_of(const Declaration& declaration, const KernelSource& source) {
     return each(declaration.declarator.brackets, [&](const auto& pair) {
@@ -75,19 +41,19 @@ std::string lambda_text(const std::string& name, std::size_t rank, const ArraySh
             fmt::format("const unsigned row = i / {0}, col = i % {0};", shape.pitch));
     }
     statements.push_back("return " + index + ";");
-    return fmt::format("const auto {}_index = []({}) {{ {} }};", name,
+    return fmt::format("const auto {} = []({}) {{ {} }};", name,
                        rank > 1 ? "unsigned row, unsigned col" : "unsigned i",
                        join(statements, " "));
 }
 
 /// `a[s][r][c]` becomes `a[a_index((s) * ROWS + (r), c)]`.
-void add_call(const Use& use, const Strings& sizes, Rewrite& rewrite) {
-    const auto& [line, mention] = use;
-    const auto& brackets = mention->brackets;
+void add_call(const Use& use, const std::string& function, const Strings& sizes, Rewrite& rewrite) {
+    const std::size_t line = use.line;
+    const auto& brackets = use.mention->brackets;
     const std::size_t rank = std::max<std::size_t>(sizes.size(), 1);
     rewrite.replacements.push_back(
         {line, brackets[0].first + 1, 0,
-         mention->name + "_index(" + std::string(std::max<std::size_t>(rank, 2) - 2, '(')});
+         function + "(" + std::string(std::max<std::size_t>(rank, 2) - 2, '(')});
     for (std::size_t next = 1; next < rank; ++next) {
         const std::size_t start = brackets[next - 1].second;
         const std::string closing(
@@ -130,7 +96,7 @@ void add_flat_declaration(const Declaration& declaration, const Strings& sizes,
                              : "";
         rewrite.additions.emplace_back(
             declaration.line,
-            fmt::format("static_assert({} == {}{}, \"{}_index is for this shape\");",
+            fmt::format("static_assert({} == {}{}, \"the index of {} is for this shape\");",
                         join(each(sizes, as_operand), " * "), elements, rows,
                         declaration.declarator.name));
     }
@@ -149,95 +115,124 @@ bool reuses_element(const SharedArray& array, const CodeLine& line) {
            has(TracedOp::store) && !has(TracedOp::load);
 }
 
-bool bears_out(const Declaration& declaration, const ArrayShape& shape) {
-    const Tile& tile = shape.tile;
-    const bool has_size =
-        declaration.sizes.empty() || declaration.elements() * tile.element_bytes == shape.bytes;
-    const bool has_rows =
-        rank_of(declaration) == 1 ||
-        (!tile.is_flat && (declaration.sizes.empty() || declaration.sizes.back() == shape.pitch));
-    // The size of a type that is not known is only as sure as the array's whole size.
-    const bool has_element =
-        declaration.element_bytes == tile.element_bytes ||
-        (declaration.element_bytes == 0 &&
-         (!declaration.sizes.empty() || shape.element_origin == Origin::flags));
-    return (declaration.kind == Declaration::Kind::array ||
-            declaration.kind == Declaration::Kind::fixed_pointer) &&
-           has_element && has_size && has_rows && shape.offsets.empty();
+/// One that the function does not have yet.
+std::string index_name(const Declaration& declaration, const KernelSource& source) {
+    const auto is_taken = [&](const std::string& name) {
+        return std::ranges::any_of(source.lines, [&](const CodeLine& line) {
+            return std::ranges::count(line.mentions, name, &Mention::name) > 0;
+        });
+    };
+    std::string name = declaration.declarator.name + "_index";
+    for (int number = 2; is_taken(name); ++number) {
+        name = fmt::format("{}_index{}", declaration.declarator.name, number);
+    }
+    return name;
+}
+
+/// Those that no edit can follow, and traced ones that do not name the array.
+std::vector<std::size_t> lines_by_hand(const SharedArray& array, const ArrayUses& uses,
+                                       bool only_pads, const KernelSource& source) {
+    std::set<std::size_t> lines;
+    for (const Use& use : uses.all) {
+        const bool passes_pitch =
+            source.lines[use.line].code.find("_matrix_sync") != std::string::npos;
+        if (use.reach > (only_pads ? Reach::row : Reach::one_access) || passes_pitch) {
+            lines.insert(use.line);
+        }
+    }
+    const bool has_only_elements =
+        std::ranges::all_of(uses.all, [](const Use& use) { return use.reach == Reach::element; });
+    for (const TracedInstruction* one :
+         has_only_elements ? array.instructions : std::vector<const TracedInstruction*>{}) {
+        const CodeLine* line = source.line_at(one->place);
+        const auto place =
+            static_cast<std::size_t>(line != nullptr ? line - source.lines.data() : -1);
+        // A statement's instructions may be put down to its next line.
+        const auto is_near = [&](const Use& use) {
+            return use.line == place ||
+                   (use.line + 1 == place && !trim(source.lines[use.line].code).ends_with(';'));
+        };
+        if (place > array.declaration->line && place < array.declaration->end_line &&
+            std::ranges::none_of(uses.all, is_near)) {
+            lines.insert(place);
+        }
+    }
+    return {lines.begin(), lines.end()};
 }
 
 }  // namespace
 
-bool has_plain_uses(const SharedArray& array, const KernelSource& source) {
-    const Declaration* declaration = array.declaration;
-    return declaration != nullptr &&
-           std::ranges::all_of(uses_of(*declaration, source), [&](const Use& use) {
-               return use.second->brackets.size() >= rank_of(*declaration) &&
-                      !may_be_address(source.lines[use.first], *use.second);
-           });
+bool is_rewritable(const SharedArray& array, const ArrayShape& shape) {
+    if (array.declaration == nullptr) {
+        return false;
+    }
+    const Declaration& declared = *array.declaration;
+    const Tile& tile = shape.tile;
+    const bool has_size =
+        declared.sizes.empty() || declared.elements() * tile.element_bytes == shape.bytes;
+    const bool has_rows =
+        declared.rank() == 1 ||
+        (!tile.is_flat && (declared.sizes.empty() || declared.sizes.back() == shape.pitch));
+    // The size of a type that is not known is only as sure as the array's whole size.
+    const bool has_element = declared.element_bytes == tile.element_bytes ||
+                             (declared.element_bytes == 0 &&
+                              (!declared.sizes.empty() || shape.element_origin == Origin::flags));
+    const bool starts_there = declared.kind == Declaration::Kind::buffer
+                                  ? shape.starts_its_room && declared.rank() == 1
+                                  : declared.kind != Declaration::Kind::other_pointer;
+    return !declared.is_outer && array.has_name_alone && starts_there && has_element && has_size &&
+           has_rows && shape.offsets.empty();
 }
 
 bool is_declared_in_rows(const SharedArray& array, const ArrayShape& shape) {
-    return array.declaration != nullptr && rank_of(*array.declaration) > 1 &&
-           bears_out(*array.declaration, shape);
+    return is_rewritable(array, shape) && array.declaration->rank() > 1;
 }
 
 Rewrite rewrite_for(const SharedArray& array, const ArrayShape& shape, const Cure& cure,
-                    const KernelSource& source) {
+                    const ArrayUses& uses, const KernelSource& source) {
     Rewrite rewrite;
-    if (array.declaration == nullptr || !bears_out(*array.declaration, shape)) {
+    const bool only_pads = cure.is_padding() && is_declared_in_rows(array, shape);
+    if (!is_rewritable(array, shape) || (uses.has_wmma && !only_pads)) {
         return rewrite;
     }
     const Declaration& declaration = *array.declaration;
     const Strings sizes = sizes_of(declaration, source);
-    const bool only_pads = cure.is_padding() && sizes.size() > 1;
+    rewrite.by_hand = lines_by_hand(array, uses, only_pads, source);
     if (only_pads) {
         add_padding(declaration, sizes.back(),
                     cure.extra_bytes / shape.tile.rows / shape.tile.element_bytes, rewrite);
+        return rewrite;
+    }
+    const std::string function = index_name(declaration, source);
+    if (declaration.kind == Declaration::Kind::array) {
+        add_flat_declaration(declaration, sizes, shape, cure, rewrite);
     } else {
-        if (declaration.kind == Declaration::Kind::array) {
-            add_flat_declaration(declaration, sizes, shape, cure, rewrite);
-        }
-        rewrite.additions.emplace_back(declaration.line,
-                                       lambda_text(array.name, rank_of(declaration), shape, cure));
+        rewrite.additions.emplace_back(
+            declaration.line,
+            fmt::format("// {} must have {}.", array.name, length_text(shape, cure)));
     }
-    std::set<std::size_t> named;
-    std::set<std::size_t> by_hand;
-    std::set<std::size_t> with_addresses;
-    for (const Use& use : uses_of(declaration, source)) {
-        const CodeLine& line = source.lines[use.first];
-        named.insert(use.first);
-        // WMMA takes the length of a row beside the address.
-        if (use.second->brackets.size() < rank_of(declaration) ||
-            line.code.find("_matrix_sync") != std::string::npos) {
-            by_hand.insert(use.first);
-            continue;
+    rewrite.additions.emplace_back(declaration.line,
+                                   lambda_text(function, declaration.rank(), shape, cure));
+    for (const Use& use : uses.all) {
+        if (use.has_subscripts && use.reach != Reach::anywhere) {
+            add_call(use, function, sizes, rewrite);
         }
-        if (may_be_address(line, *use.second)) {
-            with_addresses.insert(use.first);
-        }
-        if (!only_pads) {
-            add_call(use, sizes, rewrite);
+        if (reuses_element(array, source.lines[use.line]) &&
+            !contains(rewrite.with_reuse, use.line)) {
+            rewrite.with_reuse.push_back(use.line);
         }
     }
-    // Through a macro or a pointer.
-    for (const TracedInstruction* one : array.instructions) {
-        const CodeLine* line = source.line_at(one->place);
-        const auto place =
-            static_cast<std::size_t>(line != nullptr ? line - source.lines.data() : -1);
-        if (place > declaration.line && place < declaration.end_line && !named.contains(place) &&
-            with_addresses.empty()) {
-            by_hand.insert(place);
-        }
-    }
-    for (const std::size_t line : only_pads ? std::set<std::size_t>{} : named) {
-        if (reuses_element(array, source.lines[line])) {
-            rewrite.with_reuse.push_back(line);
-        }
-    }
-    rewrite.by_hand.assign(by_hand.begin(), by_hand.end());
-    rewrite.with_addresses.assign(with_addresses.begin(), with_addresses.end());
     return rewrite;
+}
+
+std::string length_text(const ArrayShape& shape, const Cure& cure) {
+    if (cure.extra_bytes == 0 && !cure.layout.flat_index.empty() &&
+        shape.pitch == shape.tile.cols && shape.tile.elements() % shape.tile.bank_period() == 0) {
+        return fmt::format("a multiple of {} elements", shape.tile.bank_period());
+    }
+    return fmt::format(
+        "room for {} elements, of which it uses at most the first {} as it is indexed now",
+        shape.tile.stage_elements(cure.layout.extra_bytes), shape.bytes / shape.tile.element_bytes);
 }
 
 std::vector<Edit> edits_of(const std::vector<const Rewrite*>& rewrites,

@@ -6,12 +6,11 @@
 /// A cure as changes to the user's own lines.
 namespace gpuprobe {
 
-/// Whether its function only reads and writes its elements, so that any wider access is the
-/// compiler's.
-bool has_plain_uses(const SharedArray& array, const KernelSource& source);
-
 /// Whether it is declared with rows, whose length is all that padding changes.
 bool is_declared_in_rows(const SharedArray& array, const ArrayShape& shape);
+
+/// Whether its declaration in its function is the array of that shape.
+bool is_rewritable(const SharedArray& array, const ArrayShape& shape);
 
 struct Replacement {
     std::size_t line = 0;  ///< among the source's
@@ -24,17 +23,18 @@ struct Rewrite {
     /// None, if the source was not read or does not bear the shape out.
     std::vector<Replacement> replacements{};
     std::vector<std::pair<std::size_t, std::string>> additions{};  ///< each after that line
-    /// Lines that reach the array in another way than by its subscripts.
+    /// Lines that reach more of the array than an edit can follow.
     std::vector<std::size_t> by_hand{};
-    /// Lines that take an element's address.
-    std::vector<std::size_t> with_addresses{};
     /// Lines whose load the compiler saved, since it saw that two subscripts differ. An index hides
     /// that.
     std::vector<std::size_t> with_reuse{};
 };
 
 Rewrite rewrite_for(const SharedArray& array, const ArrayShape& shape, const Cure& cure,
-                    const KernelSource& source);
+                    const ArrayUses& uses, const KernelSource& source);
+
+/// What a dynamic array needs for that cure: "a multiple of 32 elements".
+std::string length_text(const ArrayShape& shape, const Cure& cure);
 
 struct Edit {
     const CodeLine* line = nullptr;

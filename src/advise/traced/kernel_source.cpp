@@ -74,6 +74,23 @@ CodeLine code_line(const SourceFile& file, std::int64_t number, std::string_view
     return line;
 }
 
+void add_macros(const std::vector<std::string_view>& codes, KernelSource& source) {
+    std::set<std::string>* names = nullptr;
+    for (const std::string_view code : codes) {
+        if (names == nullptr && !trim(code).starts_with('#')) {
+            continue;
+        }
+        const std::vector<Mention> words = mentions_in(code);
+        if (names == nullptr && words.size() > 1 && words[0].name == "define") {
+            names = &source.macros[words[1].name];
+        }
+        if (names != nullptr) {
+            std::ranges::transform(words, std::inserter(*names, names->end()), &Mention::name);
+        }
+        names = trim(code).ends_with('\\') ? names : nullptr;
+    }
+}
+
 void add_file(const TracedKernel& kernel, const SourceFile& file,
               const std::set<std::int64_t>& traced, KernelSource& source) {
     const std::vector<std::string_view> texts = split(file.text, '\n');
@@ -83,6 +100,7 @@ void add_file(const TracedKernel& kernel, const SourceFile& file,
     const auto line_at = [&](std::int64_t number) {
         return code_line(file, number, texts[number - 1], codes[number - 1]);
     };
+    add_macros(codes, source);
     Constants constants;
     std::int64_t next = 1;
     std::int64_t depth = 0;  // of other functions, but not of namespaces

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,7 @@ struct CodeLine {
 struct Declaration {
     enum class Kind : std::uint8_t {
         array,          ///< `__shared__ float tile[32][32]`
-        buffer,         ///< `extern __shared__`, or one outside the function
+        buffer,         ///< `extern __shared__`
         fixed_pointer,  ///< into one of those, and the same in every thread
         other_pointer,
     };
@@ -35,7 +36,12 @@ struct Declaration {
     std::size_t line = 0;
     std::size_t end_line = 0;
 
+    bool is_outer = false;  ///< it stands outside any function, and `line` is its function's first
+
     [[nodiscard]] std::int64_t elements() const;
+    [[nodiscard]] std::size_t rank() const {
+        return std::max<std::size_t>(declarator.brackets.size(), 1);
+    }
     [[nodiscard]] bool may_have(int bytes) const {
         return element_bytes == 0 || element_bytes == bytes;
     }
@@ -45,6 +51,8 @@ struct KernelSource {
     /// Of the functions that traced lines lie in, and then any other traced lines.
     std::vector<CodeLine> lines;
     std::vector<Declaration> declarations;
+    /// The names in each macro of those files.
+    std::map<std::string, std::set<std::string>> macros;
     /// Why a file was not read, in words.
     Strings gaps;
 

@@ -24,10 +24,11 @@ int narrowest_bytes(const SharedArray& array) {
     return bytes;
 }
 
-bool holds_accesses(const ArrayShape& shape, const SharedArray& array, bool may_split) {
+bool holds_accesses(const ArrayShape& shape, const SharedArray& array, const ArrayUses& uses) {
     return std::ranges::all_of(array.instructions, [&](const TracedInstruction* one) {
         const int width = one->access.width_bytes;
-        const int piece = may_split ? std::min(width, shape.tile.unit_bytes()) : width;
+        const int piece =
+            uses.merged.contains(one) ? std::min(width, shape.tile.unit_bytes()) : width;
         return std::ranges::all_of(one->patterns, [&](const auto& pattern) {
             int delta = 0;
             while (delta < width && shape.step_of(pattern.first, delta, piece)) {
@@ -70,9 +71,33 @@ void set_rows(ArrayShape& shape, std::int32_t elements, std::int32_t pitch, std:
     shape.bytes = tile.rows * shape.pitch * tile.element_bytes;
 }
 
+/// As when padding was added to the source after the trace: the array ends early, and its warps
+/// stride by other rows.
+bool contradicts_rows(const SharedArray& array, int element_bytes) {
+    const Declaration& declared = *array.declaration;
+    if (declared.sizes.size() < 2) {
+        return false;
+    }
+    const ArrayAddresses addresses(array, array.first_byte, element_bytes);
+    const std::int64_t pitch =
+        addresses.pitch_by_gaps() > 0 ? addresses.pitch_by_gaps() : addresses.pitch_by_strides();
+    return pitch > 0 && pitch % declared.sizes.back() != 0 && declared.sizes.back() % pitch != 0 &&
+           addresses.elements() < declared.elements();
+}
+
+/// Of a type that is not known, if the declared elements fill what was touched; else 0.
+int element_by_count(const SharedArray& array, int narrowest) {
+    const std::int64_t count = array.declaration != nullptr ? array.declaration->elements() : 0;
+    const std::int64_t bytes = array.end_byte - array.first_byte;
+    const std::int64_t each =
+        count > 0 ? (bytes + count * narrowest - 1) / (count * narrowest) * narrowest : 0;
+    return each <= most_element_bytes && bytes > (count - 1) * each ? static_cast<int>(each) : 0;
+}
+
 ArrayShape inferred(const SharedArray& array, Room room, int element_bytes, Origin origin) {
-    const bool is_declared_size =
-        array.declaration != nullptr && array.declaration->may_have(element_bytes);
+    const bool is_declared_size = array.declaration != nullptr &&
+                                  array.declaration->may_have(element_bytes) &&
+                                  !contradicts_rows(array, element_bytes);
     const std::int32_t bytes = is_declared_size ? declared_bytes(array, room, element_bytes) : 0;
     ArrayShape shape{.base = base_of(array, room, bytes),
                      .tile = {.element_bytes = element_bytes},
@@ -95,8 +120,10 @@ ArrayShape inferred(const SharedArray& array, Room room, int element_bytes, Orig
     set_rows(shape, elements, pitch, pitch > 0 ? addresses.used_columns(pitch) : 0);
     shape.bytes = bytes > 0 ? bytes : std::min(shape.bytes, room.end_byte - shape.base);
     shape.rows_origin = bytes > 0 && pitch == 0 ? Origin::source : shape.rows_origin;
+    shape.starts_its_room = shape.base == room.first_byte;
     // Rows of 33 words can pass for a swizzle.
-    shape.looks_swizzled = (pitch == 0 || std::has_single_bit(static_cast<unsigned>(pitch))) && addresses.looks_swizzled();
+    shape.looks_swizzled = (pitch == 0 || std::has_single_bit(static_cast<unsigned>(pitch))) &&
+                           addresses.looks_swizzled();
     return shape;
 }
 
@@ -118,8 +145,7 @@ void take_rows(ArrayShape& shape, const TileFields& given) {
 }
 
 void take_current(ArrayShape& shape, const TileField& given) {
-    const Candidate current =
-        score_current({shape.tile}, current_expression(given, shape.tile, {}));
+    const Candidate current = score_current({shape.tile}, current_layout(given, shape.tile, {}));
     shape.offsets.assign(std::ranges::max(current.indices) + 1, idle_lane);
     for (std::int32_t offset = 0; offset < shape.tile.elements(); ++offset) {
         shape.offsets[current.indices[offset]] = offset;
@@ -163,7 +189,7 @@ std::optional<TileStep> ArrayShape::step_of(const Lanes& lanes, int delta, int w
 }
 
 std::optional<ArrayShape> shape_of(const SharedArray& array, Room room, const TileFields& given,
-                                   bool may_split) {
+                                   const ArrayUses& uses) {
     const auto has = [&](const char* name) { return given.by_name.contains(name); };
     const int declared = array.declaration != nullptr ? array.declaration->element_bytes : 0;
     ArrayShape shape;
@@ -176,9 +202,11 @@ std::optional<ArrayShape> shape_of(const SharedArray& array, Room room, const Ti
         // A buffer of bytes says nothing of what is kept in it.
         const bool is_telling =
             declared > 0 && (declared > 1 || array.declaration->kind != Declaration::Kind::buffer);
-        shape = inferred(array, room, is_telling ? declared : narrowest,
-                         is_telling ? Origin::source : Origin::addresses);
-        if (is_telling && !holds_accesses(shape, array, may_split)) {
+        const int likely = is_telling ? declared : element_by_count(array, narrowest);
+        if (likely > 0) {
+            shape = inferred(array, room, likely, is_telling ? Origin::source : Origin::addresses);
+        }
+        if (likely == 0 || !holds_accesses(shape, array, uses)) {
             shape = inferred(array, room, narrowest, Origin::addresses);
         }
     }
@@ -189,7 +217,7 @@ std::optional<ArrayShape> shape_of(const SharedArray& array, Room room, const Ti
     if (has("current")) {
         take_current(shape, field_of(given, "current"));
     }
-    if (holds_accesses(shape, array, may_split)) {
+    if (holds_accesses(shape, array, uses)) {
         return shape;
     }
     if (has_rows || has("current") || has("element_bytes")) {

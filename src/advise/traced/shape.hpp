@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "advise/tile.hpp"
-#include "advise/traced/arrays.hpp"
+#include "advise/traced/uses.hpp"
 #include "gpuprobe/names.hpp"
 
 namespace gpuprobe {
@@ -24,6 +24,14 @@ struct ArrayShape {
     /// With the user's `current`: the offset at each index, or `idle_lane`.
     std::vector<std::int32_t> offsets{};
     bool looks_swizzled = false;
+    bool starts_its_room = false;  ///< nothing untouched lies before it
+
+    /// With the untouched end of each row as columns like the others.
+    [[nodiscard]] ArrayShape with_whole_rows() const {
+        ArrayShape whole = *this;
+        whole.tile.cols = pitch;
+        return whole;
+    }
 
     /// The access of `width_bytes` that begins `delta` bytes after each lane's address. None, if it
     /// does not lie alike in each lane's elements.
@@ -38,9 +46,9 @@ struct Room {
 };
 
 /// `given` may have rows and cols or elements, element_bytes and current, and throws `bad_input` if
-/// the addresses contradict those. `may_split` allows accesses that are wider than an element's
-/// parts. There is none if no elements hold the accesses whole and aligned.
+/// the addresses contradict those. There is none if no elements hold the accesses whole and
+/// aligned.
 std::optional<ArrayShape> shape_of(const SharedArray& array, Room room, const TileFields& given,
-                                   bool may_split);
+                                   const ArrayUses& uses);
 
 }  // namespace gpuprobe

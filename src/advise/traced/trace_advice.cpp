@@ -59,9 +59,55 @@ std::string why_no_gain(const ArrayAdvice& advice, bool is_bounded) {
         return "the cause of its excess is not the layout, but " +
                std::string(worst.access.takes_turns() ? "that " : "") + cause_of(worst);
     }
-    return std::string("no layout that is searched") + (is_bounded ? " and fits" : "") +
+    if (const int element = advice.shape ? advice.shape->tile.unit_bytes() : 0;
+        element > std::max(worst.access.width_bytes, word_bytes)) {
+        return "its elements of " + counted(element, "byte") +
+               " are accessed in parts, which collide in any order of whole elements. Give each "
+               "field an array of its own, or add a field of " +
+               counted(worst.access.width_bytes, "byte") + " to the element";
+    }
+    return std::string("no layout that is searched") + (is_bounded ? " and allowed" : "") +
            " has fewer wavefronts over all its accesses" +
            (advice.search.exhaustive ? "" : ", though the search reached its limit of work");
+}
+
+/// Whether the untouched end of its rows is padding, and no halo that only other blocks use.
+bool has_sure_padding(const ArrayAdvice& advice, const ArrayShape& shape,
+                      const KernelAdvice& owner) {
+    const Declaration* declared = advice.array.declaration;
+    const std::string text = declared != nullptr && !declared->is_outer
+                                 ? canonical(owner.source.lines[declared->line].code)
+                                 : "";
+    return !is_sampled(*owner.kernel) || shape.rows_origin == Origin::flags ||
+           !shape.offsets.empty() || text.find("pad") != std::string::npos ||
+           text.find("skew") != std::string::npos;
+}
+
+/// Columns that may be in use are given up only where that saves wavefronts.
+void search_for(ArrayAdvice& advice, ArrayShape& shape, const KernelAdvice& owner, Bounds most) {
+    advice.search = search_cures(advice.array, shape, most, advice.uses);
+    if (shape.pitch == shape.tile.cols || advice.cure() == nullptr ||
+        has_sure_padding(advice, shape, owner)) {
+        return;
+    }
+    const ArrayShape whole = shape.with_whole_rows();
+    CureSearch safer = search_cures(advice.array, whole, most, advice.uses);
+    advice.drops_unsure_columns =
+        safer.cures.empty() || safer.cures.front().total() > advice.predicted_wavefronts();
+    if (!advice.drops_unsure_columns) {
+        advice.spared_columns = shape.pitch - shape.tile.cols;
+        advice.search = std::move(safer);
+        shape = whole;
+    }
+}
+
+std::string why_left_out(const ArrayAdvice& advice) {
+    if (advice.rewrite.replacements.empty() || !advice.rewrite.by_hand.empty()) {
+        return "it needs changes by hand";
+    }
+    return advice.is_static() || advice.cure()->extra_bytes <= 0
+               ? ""
+               : "it outgrows its place in the dynamic buffer";
 }
 
 /// `spare_bytes` is what static arrays may still grow by.
@@ -73,21 +119,20 @@ void find_cure(ArrayAdvice& advice, const KernelAdvice& owner, Bounds most,
     if (!advice.reason.empty() || !advice.shape) {
         return;
     }
-    const bool is_static = advice.is_static();
-    const bool is_bounded =
-        !bounds_text(most).empty() || (is_static && spare_bytes < advice.shape->bytes);
-    most.extra_bytes =
-        std::min(most.extra_bytes, is_static ? std::max<std::int64_t>(spare_bytes, 0) : INT64_MAX);
-    const bool is_scattered = follows_data(array);
+    ArrayShape& shape = *advice.shape;
+    const std::int64_t room_bytes =
+        advice.is_static() ? std::max<std::int64_t>(spare_bytes, 0) : INT64_MAX;
+    const bool is_bounded = !bounds_text(most).empty() || room_bytes < shape.bytes;
+    most.extra_bytes = std::min(most.extra_bytes, room_bytes);
+    const bool scatters = follows_data(array);
     const bool is_large = std::ranges::any_of(array.instructions, [](const TracedInstruction* one) {
         return one->patterns.size() >= few_instruction_patterns;
     });
-    if (!is_scattered || !is_large) {
-        advice.search =
-            search_cures(array, *advice.shape, most, has_plain_uses(array, owner.source));
+    if (!scatters || !is_large) {
+        search_for(advice, shape, owner, most);
     }
     std::vector<Cure>& cures = advice.search.cures;
-    if (is_scattered && (cures.empty() || !cures.front().reaches_bound)) {
+    if (scatters && (cures.empty() || !cures.front().reaches_bound)) {
         cures.clear();
         advice.reason =
             "its addresses are scattered as if they followed the data, so a layout that suits this "
@@ -96,18 +141,51 @@ void find_cure(ArrayAdvice& advice, const KernelAdvice& owner, Bounds most,
     }
     if (cures.empty()) {
         advice.status = ArrayStatus::no_gain;
-        advice.reason = why_no_gain(advice, is_bounded);
+        advice.reason = why_no_gain(advice, is_bounded || advice.uses.has_wmma);
         return;
     }
-    // A longer row changes one line, and costs no arithmetic.
-    const auto padding = std::ranges::find_if(cures, &Cure::is_padding);
-    if (padding != cures.end() && padding->total() == cures.front().total() &&
-        is_declared_in_rows(array, *advice.shape)) {
-        std::rotate(cures.begin(), padding, padding + 1);
+    // A longer row changes one line and costs no arithmetic, and a dynamic array may have another
+    // length next time.
+    const bool has_rows = is_declared_in_rows(array, shape);
+    const auto handiest = std::ranges::find_if(cures, [&](const Cure& one) {
+        return has_rows ? one.is_padding()
+                        : array.declaration != nullptr && !advice.is_static() &&
+                              one.extra_bytes == 0 && !one.layout.flat_index.empty();
+    });
+    if (handiest != cures.end() && handiest->total() == cures.front().total()) {
+        std::rotate(cures.begin(), handiest, handiest + 1);
     }
     advice.status = cures.front().reaches_bound ? ArrayStatus::cured : ArrayStatus::improved;
-    advice.rewrite = rewrite_for(array, *advice.shape, cures.front(), owner.source);
-    spare_bytes -= is_static ? cures.front().extra_bytes : 0;
+    advice.rewrite = rewrite_for(array, shape, cures.front(), advice.uses, owner.source);
+    advice.left_out = why_left_out(advice);
+    spare_bytes -= advice.is_static() ? cures.front().extra_bytes : 0;
+}
+
+/// The instances of a template, and kernels that call one function, have its lines in common.
+void leave_out_clashes(std::list<KernelAdvice>& kernels) {
+    std::map<std::pair<SourceLine, std::string>,
+             std::pair<std::set<Lines>, std::vector<ArrayAdvice*>>>
+        declared;
+    for (KernelAdvice& kernel : kernels) {
+        for (ArrayAdvice& one : kernel.arrays) {
+            if (const Declaration* declaration = one.array.declaration;
+                declaration != nullptr && !declaration->is_outer) {
+                auto& [changes, arrays] =
+                    declared[{kernel.source.lines[declaration->line].place, one.array.name}];
+                changes.insert(each(edits_of({&one.rewrite}, kernel.source),
+                                    [](const Edit& edit) { return text_of(edit.after); }));
+                arrays.push_back(&one);
+            }
+        }
+    }
+    for (const auto& [place, same] : declared) {
+        for (ArrayAdvice* one : same.second) {
+            if (same.first.size() > 1 && one->is_in_patch()) {
+                one->left_out =
+                    "another traced kernel has these lines too, and needs other changes or none";
+            }
+        }
+    }
 }
 
 void add_arrays(KernelAdvice& advice, const Trace& trace, const TraceRequest& request) {
@@ -125,15 +203,14 @@ void add_arrays(KernelAdvice& advice, const Trace& trace, const TraceRequest& re
     Room room{has_reserve ? 1024 : 0};
     std::int64_t spare_bytes = most_static_bytes + room.first_byte;
     for (std::size_t i = 0; i < arrays.size(); ++i) {
-        ArrayAdvice one{arrays[i], i + 1};
+        ArrayAdvice one{arrays[i], i + 1, uses_of(arrays[i], arrays, advice.source)};
         const SharedArray& array = one.array;
         const bool is_chosen = request.array.empty() || request.array == array.name ||
                                request.array == std::to_string(one.number);
         const bool is_described =
             is_chosen && (!request.array.empty() || array.cost().excess() > 0);
         room.end_byte = i + 1 < arrays.size() ? arrays[i + 1].first_byte : most_shared_bytes;
-        one.shape = shape_of(array, room, is_described ? request.given : TileFields{},
-                             has_plain_uses(array, advice.source));
+        one.shape = shape_of(array, room, is_described ? request.given : TileFields{}, one.uses);
         room.first_byte = std::clamp(one.shape ? one.shape->base + one.shape->bytes : 0,
                                      array.end_byte, room.end_byte);
         if (one.is_static()) {
@@ -155,7 +232,7 @@ void add_arrays(KernelAdvice& advice, const Trace& trace, const TraceRequest& re
 std::vector<Edit> KernelAdvice::edits(bool only_whole) const {
     std::vector<const Rewrite*> rewrites;
     for (const ArrayAdvice& one : arrays) {
-        if (!only_whole || one.is_rewritten_whole()) {
+        if (!only_whole || one.is_in_patch()) {
             rewrites.push_back(&one.rewrite);
         }
     }
@@ -180,6 +257,7 @@ std::list<KernelAdvice> advise_on(const Trace& trace, const TraceRequest& reques
                         "; the trace has " +
                         clipped(join(each(trace.kernels, kernel_title), ", "), 400));
     }
+    leave_out_clashes(all);
     all.remove_if([](const KernelAdvice& one) { return one.arrays.empty(); });
     if (all.empty() && !request.array.empty()) {
         throw bad_input("--array: no array has the name or number " + in_quotes(request.array) +

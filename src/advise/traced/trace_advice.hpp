@@ -16,12 +16,18 @@ inline constexpr std::array names_of<ArrayStatus>{"cured", "improved", "no_gain"
 struct ArrayAdvice {
     SharedArray array;
     std::size_t number = 0;  ///< from 1, by rising address
+    ArrayUses uses{};
     std::optional<ArrayShape> shape{};
     ArrayStatus status = ArrayStatus::clean;
     std::string reason{};  ///< why nothing can be gained, or why that cannot be told
     /// The one to use comes first.
     CureSearch search{};
     Rewrite rewrite{};
+    std::string left_out{};  ///< why its edits are not all that the cure needs
+    /// Of each row, at its end: those that were never touched, and stay in case other blocks use
+    /// them.
+    std::int32_t spared_columns = 0;
+    bool drops_unsure_columns = false;
 
     [[nodiscard]] const Cure* cure() const {
         return search.cures.empty() ? nullptr : &search.cures.front();
@@ -29,11 +35,7 @@ struct ArrayAdvice {
     [[nodiscard]] bool is_static() const {
         return array.declaration != nullptr && array.declaration->kind == Declaration::Kind::array;
     }
-    /// Whether its edits are all that the cure needs.
-    [[nodiscard]] bool is_rewritten_whole() const {
-        return !rewrite.replacements.empty() && rewrite.by_hand.empty() &&
-               (is_static() || cure()->extra_bytes <= 0);
-    }
+    [[nodiscard]] bool is_in_patch() const { return cure() != nullptr && left_out.empty(); }
     [[nodiscard]] std::int64_t predicted_wavefronts() const {
         return cure() != nullptr ? cure()->total() : array.cost().actual;
     }
