@@ -106,6 +106,19 @@ __device__ __forceinline__ std::uint32_t read_back(std::uint32_t address, std::u
     }
 }
 
+template <Instruction Op, int Width>
+__device__ __forceinline__ void write(std::uint32_t address, uint4 value, const void* source) {
+    if constexpr (stores_matrices<Op>) {
+        store_matrices<Width, transposes<Op>>(address, value);
+    } else if constexpr (Op == Instruction::atomic) {
+        exchange<Width>(address, value);
+    } else if constexpr (Op == Instruction::copy) {
+        copy_async<Width>(address, source);
+    } else {
+        store<Width>(address, value);
+    }
+}
+
 /// `rounds` x `accesses_per_round` accesses with many in flight. Stores write address ^ tag, which a copy's `source` must hold.
 /// Returns the address once all are done; for loads it has passed through every one of them.
 template <Instruction Op, int Width>
@@ -118,15 +131,7 @@ __device__ __forceinline__ std::uint32_t burst(std::uint32_t address, int rounds
         for (int round = 0; round < rounds; ++round) {
 #pragma unroll
             for (int i = 0; i < accesses_per_round; ++i) {
-                if constexpr (stores_matrices<Op>) {
-                    store_matrices<Width, transposes<Op>>(address, value);
-                } else if constexpr (Op == Instruction::atomic) {
-                    exchange<Width>(address, value);
-                } else if constexpr (Op == Instruction::copy) {
-                    copy_async<Width>(address, source);
-                } else {
-                    store<Width>(address, value);
-                }
+                write<Op, Width>(address, value, source);
             }
         }
         if constexpr (Op == Instruction::copy) {

@@ -19,7 +19,7 @@ __global__ void __launch_bounds__(32 * saturating_warps, 1)
         const bool active = takes_part<Op>(offset);
         const std::uint32_t tag = ~static_cast<std::uint32_t>(pattern);
         std::uint32_t address = base + max(offset, 0);
-        char* const source = launch.sources + blockIdx.x * source_bytes + lane * Width;
+        char* const source = &launch.sources[blockIdx.x * source_bytes + lane * Width];
         if constexpr (Op == Instruction::copy) {
             const uint4 value = counting_from<Op>(address ^ tag);
             memcpy(source, &value, Width);

@@ -7,6 +7,12 @@ import sys
 from bench.harness import DIVERGENCE, GEMM, PATTERN, POLICY, STRIDE, SWEEP, Bench, exit_code
 
 EVERY_STRIDED = ("mode=fixed,wrapped,bounded", "width=4,8,16", "offset=3")
+MATRIX_FORMS = [
+    f"{op}.x{count}{trans}"
+    for op in ("ldmatrix", "stmatrix")
+    for count in (1, 2, 4)
+    for trans in ("", ".trans")
+]
 
 
 def memcheck(bench: Bench) -> None:
@@ -15,7 +21,9 @@ def memcheck(bench: Bench) -> None:
         bench.command(STRIDE, "stride=0,1,32"),
         bench.command("shared_pad_effect", "stride=1,31,32"),
         bench.command(PATTERN, "op=load,store", "width=1,2,4,8,16"),
-        bench.command(PATTERN, "op=ldmatrix,stmatrix"),
+        bench.command(PATTERN, "op=" + ",".join(MATRIX_FORMS)),
+        bench.command(PATTERN, "op=atomic,cp.async", "width=4,8"),
+        bench.command(PATTERN, "op=cp.async", "width=16"),
         bench.command(SWEEP, "period=31..33", "stride=0,31,32,1800,4096"),
         bench.command(SWEEP, "period=32", "stride=1,31", "timer=event", "warps=2", "span=100"),
         bench.command(POLICY, "mode=4", "warps=5,32", "repeats=3"),

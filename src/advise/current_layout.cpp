@@ -55,7 +55,8 @@ std::string nesting_of(std::string_view text) {
 std::int64_t size_of(const Integers& sizes) {
     std::int64_t product = 1;
     for (const std::int64_t size : sizes) {
-        if (size < 1 || (product *= size) > most_tile_elements) {
+        product *= size;
+        if (size < 1 || product > most_tile_elements) {
             throw bad_input("a mode of its shape must have from 1 to " +
                             counted(most_tile_elements, "element"));
         }

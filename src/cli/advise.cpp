@@ -167,10 +167,7 @@ std::optional<Trace> trace_in(const std::string& text) {
     return result ? std::optional(trace_from(*result)) : std::nullopt;
 }
 
-}  // namespace
-
-Exit advise_command(const Options& given) {
-    const Options options = with_header_name(given);
+Exit advise_on_input(const Options& options) {
     if (options.header && options.json) {
         throw bad_input("--header and --json both ask for all of standard output; give one");
     }
@@ -194,6 +191,12 @@ Exit advise_command(const Options& given) {
     }
     return trace ? advise_on_trace(*trace, options)
                  : advise_on_tile(parse_tile(std::move(text), name), options);
+}
+
+}  // namespace
+
+Exit advise_command(const Options& options) {
+    return advise_on_input(with_header_name(options));
 }
 
 }  // namespace gpuprobe

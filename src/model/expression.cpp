@@ -122,7 +122,8 @@ std::int64_t combined_in(Type type, Code code, std::int64_t a, std::int64_t b) {
              code == Code::shift_left ? "<<" : ">>", b);
     }
     if (type == Type::unsigned_int && code == Code::times) {
-        return std::int64_t{static_cast<std::uint32_t>(a) * static_cast<std::uint32_t>(b)};
+        return static_cast<std::uint32_t>(static_cast<std::uint64_t>(a) *
+                                          static_cast<std::uint64_t>(b));
     }
     return in_type(combined(code, in_type(a, type), shifts ? b : in_type(b, type)), type);
 }

@@ -8,6 +8,8 @@
 namespace gpuprobe {
 namespace {
 
+constexpr std::int32_t widest_padding = bank_count * word_bytes;
+
 SharedArray span_of(const TracedInstruction& instruction) {
     SharedArray span{INT32_MAX, 0, {&instruction}};
     Patterns patterns = each(instruction.patterns, [](const auto& pair) { return pair.first; });
@@ -59,8 +61,11 @@ void give_name(SharedArray& array, const KernelSource& source) {
         votes;
     for (const TracedInstruction* one : array.instructions) {
         const CodeLine* line = source.line_at(one->place);
+        if (line == nullptr) {
+            continue;
+        }
         const bool writes = is_store(one->access.in_banks().op);
-        for (const Mention& mention : line != nullptr ? line->mentions : std::vector<Mention>{}) {
+        for (const Mention& mention : line->mentions) {
             const std::size_t equals = assignment_in(line->code);
             const bool is_either =
                 equals == std::string::npos || one->access.op == TracedOp::atomic;
@@ -94,7 +99,7 @@ void give_names_by_order(std::vector<SharedArray>& parts, const KernelSource& so
         const auto after = std::find_if(part, parts.end(), [&](const SharedArray& other) {
             return !other.name.empty() || other.end_byte > end;
         });
-        if (after == part || after[-1].end_byte <= end - bank_count * word_bytes) {
+        if (after == part || after[-1].end_byte <= end - widest_padding) {
             return;
         }
         for (; part != after; ++part) {
@@ -119,7 +124,7 @@ bool is_next_band(const SharedArray& /*whole*/, const SharedArray& band, const S
     if (band.declaration != nullptr && band.declaration->kind != Declaration::Kind::buffer) {
         return band.declaration == next.declaration;
     }
-    constexpr std::int32_t widest_padding = bank_count * word_bytes;
+
     return band.name == next.name && next.first_byte - band.end_byte < widest_padding &&
            band.end_byte - band.first_byte == next.end_byte - next.first_byte &&
            kinds_of(band) == kinds_of(next);

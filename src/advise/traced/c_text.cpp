@@ -1,6 +1,7 @@
 #include "advise/traced/c_text.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "model/c_words.hpp"
 

@@ -164,8 +164,8 @@ void add_directions(const ArrayAdvice& advice, const ArrayShape& shape, const Cu
             shape.pitch));
     say_if(!shape.offsets.empty() || shape.tile.is_flat,
            "Pass every access through the index below.");
-    say_if(advice.is_static() && !declared->is_outer && shape.offsets.empty() &&
-               !is_rewritable(advice.array, shape),
+    say_if(declared != nullptr && advice.is_static() && !declared->is_outer &&
+               shape.offsets.empty() && !is_rewritable(advice.array, shape),
            "Its declaration does not match that shape; has it changed since the trace?");
     say_if(shape.rows_origin == Origin::addresses,
            "If the array is larger than what was touched, or has other rows, give --tile or "

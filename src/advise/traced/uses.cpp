@@ -1,5 +1,7 @@
 #include "advise/traced/uses.hpp"
 
+#include <ranges>
+
 #include "gpuprobe/parameters.hpp"
 #include "model/c_words.hpp"
 
@@ -33,7 +35,7 @@ struct Surroundings {
 
     std::string strip_name() {
         const auto start =
-            std::find_if_not(before.rbegin(), before.rend(), is_name_character).base();
+            std::ranges::find_if_not(std::views::reverse(before), is_name_character).base();
         std::string name(start, before.end());
         before.erase(start, before.end());
         return name;
@@ -102,50 +104,57 @@ class UseReader {
     /// Its reach, and the bytes that it may access at once.
     [[nodiscard]] std::pair<Reach, int> read(std::size_t place, const Mention& use) const {
         const CodeLine& line = source_->lines[place];
-        const std::size_t rank = declaration_->rank();
-        Surroundings around(line, use);
-        const bool is_first_row =
-            rank > 1 && use.brackets.size() + 1 >= rank && subscript(line, use, rank - 2) == "0";
-        const Reach wider = rank > 1 && use.brackets.size() + 1 >= rank && !is_first_row
-                                ? Reach::row
-                                : Reach::anywhere;
-        if (use.brackets.size() < rank || has_word(line.code, {"_matrix_sync"})) {
-            return {wider, std::max(cast_bytes(around),
-                                    has_word(line.code, {"*)", "*>", "* )", "* >", "_matrix_sync"})
-                                        ? widest_bytes
-                                        : 1)};
+        const Reach wider = has_row(use) && !is_first_row(line, use) ? Reach::row : Reach::anywhere;
+        if (use.brackets.size() < declaration_->rank() || has_word(line.code, {"_matrix_sync"})) {
+            return {wider, has_word(line.code, {"*)", "*>", "* )", "* >", "_matrix_sync"})
+                               ? widest_bytes
+                               : 1};
         }
+        Surroundings around(line, use);
         const bool is_address = !around.before.ends_with("&&") && around.strip("&");
         if (const int bytes = cast_bytes(around); bytes > 0) {
             return {Reach::one_access, bytes};
         }
         const bool is_argument = (around.before.ends_with(',') || around.strip("(")) &&
                                  (around.after.starts_with(')') || around.after.starts_with(','));
-        const bool is_cast =
-            has_word(around.before.substr(around.before.size() -
-                                          std::min<std::size_t>(around.before.size(), 2)),
-                     {"&>", "&)"});
-        const std::string caller = around.strip_name();
-        if (!is_address && !is_cast) {
-            if (is_argument && caller != canonical(caller) &&
-                (source_->macros.contains(caller) ||
-                 caller.find_first_of("248") != std::string::npos)) {
-                return {Reach::one_access, widest_bytes};  // such as FLOAT4(...)
-            }
-            return {is_first_row && leaves_first_row(line) ? Reach::anywhere : Reach::element, 1};
+        const bool is_reference = around.before.ends_with("&>") || around.before.ends_with("&)");
+        const std::string caller = is_argument ? around.strip_name() : "";
+        if (!is_address && !is_reference) {
+            return read_value(line, use, caller);
         }
-        if (is_argument && caller.starts_with("atomic")) {
+        if (caller.starts_with("atomic")) {
             return {Reach::one_access, 1};
         }
-        const bool is_single =
-            is_argument && has_single_accesses_ &&
-            around.after.find_first_of("+-") != around.after.find_first_not_of(')') &&
-            is_only_passed_on(place, declaration_->end_line, *source_);
-        return {is_single ? Reach::one_access : wider,
-                is_single || is_cast || has_word(around.before, {"*)", "*>"}) ? widest_bytes : 1};
+        const bool is_moved =
+            around.after.find_first_of("+-") == around.after.find_first_not_of(')');
+        if (is_argument && has_single_accesses_ && !is_moved &&
+            is_only_passed_on(place, declaration_->end_line, *source_)) {
+            return {Reach::one_access, widest_bytes};
+        }
+        return {wider, is_reference || has_word(around.before, {"*)", "*>"}) ? widest_bytes : 1};
     }
 
   private:
+    /// Of an element with no & before it, which may be an argument of `caller`.
+    [[nodiscard]] std::pair<Reach, int> read_value(const CodeLine& line, const Mention& use,
+                                                   const std::string& caller) const {
+        if (caller != canonical(caller) && (source_->macros.contains(caller) ||
+                                            caller.find_first_of("248") != std::string::npos)) {
+            return {Reach::one_access, widest_bytes};  // such as FLOAT4(...)
+        }
+        return {
+            is_first_row(line, use) && leaves_first_row(line) ? Reach::anywhere : Reach::element,
+            1};
+    }
+
+    [[nodiscard]] bool has_row(const Mention& use) const {
+        return declaration_->rank() > 1 && use.brackets.size() + 1 >= declaration_->rank();
+    }
+
+    [[nodiscard]] bool is_first_row(const CodeLine& line, const Mention& use) const {
+        return has_row(use) && subscript(line, use, declaration_->rank() - 2) == "0";
+    }
+
     static std::string_view subscript(const CodeLine& line, const Mention& use,
                                       std::size_t dimension) {
         const auto [opening, closing] = use.brackets.at(dimension);
