@@ -80,6 +80,19 @@ TEST_F(Rewriting, ADeclarationThatChangedSinceTheTraceIsNotEdited) {
                 AllOf(HasSubstr("does not match"), HasSubstr(R"("edits": [])")));
 }
 
+TEST_F(Rewriting, ABufferThatIsDividedAtRunTimeOrAClosedLambdaIsLeftToTheUser) {
+    EXPECT_FALSE(with_statement("small_block", "auto get = [](int i) { return tile[i][1]; };")
+                     .at("in_patch")
+                     .flag());
+    EXPECT_TRUE(with_statement("small_block", "auto get = [&](int i) { return tile[i][1]; };")
+                    .at("in_patch")
+                    .flag());
+    change("void dynamic", "buffer + 2304", "buffer + length");
+    const Ran ran = advise("--kernel dynamic --patch");
+    EXPECT_EQ(ran.out, "");
+    EXPECT_THAT(ran.err, HasSubstr("divided at run time"));
+}
+
 TEST_F(Rewriting, ASecondIndexGetsAnotherName) {
     change("void small_block", "__syncthreads();", "const int tile_index = 0;");
     EXPECT_THAT(advise("--kernel small_block --patch").out,

@@ -109,6 +109,12 @@ void FunctionReader::add_assignment(const CodeLine& line, std::size_t equals,
                                                                  : Declaration::Kind::fixed_pointer,
                                                      .declarator = target,
                                                      .line = source_->lines.size()});
+    one.has_run_time_offset = std::any_of(right, line.mentions.end(), [&](const Mention& word) {
+        const bool is_type =
+            character_before(code, word.start) == '<' || size_of_type(word.name) > 0;
+        return !is_shared(word) && !is_type && !word.name.ends_with("_cast") &&
+               word.name != "sizeof" && !constants.value_of(word.name);
+    });
     set_type(one, code.substr(0, star), constants);
     if (const std::size_t cast = code.find('*', equals);
         one.type == "auto" && cast != std::string_view::npos) {

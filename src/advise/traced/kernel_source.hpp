@@ -36,6 +36,7 @@ struct Declaration {
     std::size_t line = 0;
     std::size_t end_line = 0;
 
+    bool has_run_time_offset = false;  ///< of a pointer
     bool is_outer = false;  ///< it stands outside any function, and `line` is its function's first
 
     [[nodiscard]] std::int64_t elements() const;

@@ -6,6 +6,7 @@
 #include "gpuprobe/model/peaks.hpp"
 #include "gpuprobe/rows.hpp"
 #include "gpuprobe/text.hpp"
+#include "model/c_words.hpp"
 #include "trace/collect/kernel_names.hpp"
 #include "trace/wording.hpp"
 
@@ -101,13 +102,32 @@ void search_for(ArrayAdvice& advice, ArrayShape& shape, const KernelAdvice& owne
     }
 }
 
-std::string why_left_out(const ArrayAdvice& advice) {
+/// Whether one that captures nothing, and is no index itself, follows the declaration.
+bool has_closed_lambda(const Declaration& declaration, const KernelSource& source) {
+    const auto later =
+        std::span(source.lines).subspan(declaration.line, declaration.end_line - declaration.line);
+    return std::ranges::any_of(later, [](const CodeLine& line) {
+        const std::size_t at = line.code.find("[]");
+        return at != std::string::npos && !is_name_character(character_before(line.code, at)) &&
+               line.code.find("_index") > at;
+    });
+}
+
+std::string why_left_out(const ArrayAdvice& advice, const KernelSource& source) {
     if (advice.rewrite.replacements.empty() || !advice.rewrite.by_hand.empty()) {
         return "it needs changes by hand";
     }
-    return advice.is_static() || advice.cure()->extra_bytes <= 0
-               ? ""
-               : "it outgrows its place in the dynamic buffer";
+    if (!advice.rewrite.additions.empty() && has_closed_lambda(*advice.array.declaration, source)) {
+        return "a lambda of yours may have to capture the index";
+    }
+    if (advice.is_static()) {
+        return "";
+    }
+    if (std::ranges::any_of(source.declarations, &Declaration::has_run_time_offset)) {
+        return "the dynamic buffer is divided at run time, so another launch may give it another "
+               "length";
+    }
+    return advice.cure()->extra_bytes <= 0 ? "" : "it outgrows its place in the dynamic buffer";
 }
 
 /// `spare_bytes` is what static arrays may still grow by.
@@ -157,7 +177,7 @@ void find_cure(ArrayAdvice& advice, const KernelAdvice& owner, Bounds most,
     }
     advice.status = cures.front().reaches_bound ? ArrayStatus::cured : ArrayStatus::improved;
     advice.rewrite = rewrite_for(array, shape, cures.front(), advice.uses, owner.source);
-    advice.left_out = why_left_out(advice);
+    advice.left_out = why_left_out(advice, owner.source);
     spare_bytes -= advice.is_static() ? cures.front().extra_bytes : 0;
 }
 
