@@ -154,14 +154,11 @@ std::vector<Conflict> Advice::conflicts_of(const Candidate& candidate) const {
     for (std::size_t place = 0; place < task.accesses.size(); ++place) {
         if (loss(place) > 0) {
             const TileAccess& one = task.accesses[place];
-            const Patterns& patterns = candidate.accesses[place].patterns;
-            const auto worst = std::ranges::max_element(patterns, {}, [&](const Lanes& lanes) {
-                const StepCost cost = step_cost(task, one.access, lanes);
-                return cost.wavefronts - cost.ideal;
-            });
-            const TileStep& step = one.steps[worst - patterns.begin()];
+            const AccessCost& cost = candidate.accesses[place];
+            const TileStep& step = one.steps[cost.worst_step];
+            const Lanes& lanes = cost.patterns[cost.worst_step];
             conflicts.push_back(
-                {place, step.step, step.warp, *worst, worst_collision(one.access, *worst)});
+                {place, step.step, step.warp, lanes, worst_collision(one.access, lanes)});
         }
     }
     std::ranges::stable_sort(conflicts, std::greater{},

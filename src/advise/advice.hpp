@@ -16,6 +16,7 @@ struct AccessCost {
     double wavefronts = 0;
     double ideal_wavefronts = 0;
     double measured_cycles = missing;
+    std::size_t worst_step = 0;  ///< the first that is furthest above its ideal
 };
 
 /// A layout, scored from the very text that the user gets.

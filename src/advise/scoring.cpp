@@ -4,6 +4,7 @@
 #include "advise/workload.hpp"
 #include "gpuprobe/lanes.hpp"
 #include "gpuprobe/model/steps.hpp"
+#include "gpuprobe/parallel.hpp"
 #include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
@@ -57,8 +58,7 @@ AccessCost cost_of(const LayoutTask& task, std::size_t place, const Candidate& c
     const std::int32_t length = run_length(task.tile, one.access);
     const auto in_stage = [&](std::int32_t offset) { return candidate.indices[offset]; };
     const Staged index_of(in_stage, task.tile, candidate.layout.extra_bytes);
-    AccessCost cost;
-    cost.patterns.reserve(one.steps.size());
+
     for (const TileStep& step : one.steps) {
         for (int lane = 0; lane < warp_lanes && length > 1; ++lane) {
             const std::int32_t offset = step.offsets[lane];
@@ -69,11 +69,20 @@ AccessCost cost_of(const LayoutTask& task, std::size_t place, const Candidate& c
                     (index_of(offset) % length == 0 ? " are not contiguous" : " are misaligned"));
             }
         }
-        const auto [wavefronts, ideal] = step_cost(
-            task, one.access, cost.patterns.emplace_back(bytes_of(step, task.tile, index_of)));
+    }
+    AccessCost cost{Patterns(one.steps.size())};
+    std::vector<StepCost> costs(one.steps.size());
+    parallel_for(costs.size(), 4096, [&](std::size_t step) {
+        cost.patterns[step] = bytes_of(one.steps[step], task.tile, index_of);
+        costs[step] = step_cost(task, one.access, cost.patterns[step]);
+    });
+    for (const auto [wavefronts, ideal] : costs) {
         cost.wavefronts += wavefronts;
         cost.ideal_wavefronts += ideal;
     }
+    cost.worst_step = std::ranges::max_element(
+                          costs, {}, [](StepCost own) { return own.wavefronts - own.ideal; }) -
+                      costs.begin();
     cost.wavefronts *= one.weight;
     cost.ideal_wavefronts *= one.weight;
     return cost;

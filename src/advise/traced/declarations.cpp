@@ -100,7 +100,7 @@ void FunctionReader::add_assignment(const CodeLine& line, std::size_t equals,
     }
     const std::size_t star = code.substr(0, target.start).find('*');
     if (star == std::string_view::npos || line.mentions.front().start > star ||
-        !target.brackets.empty() || std::none_of(right, line.mentions.end(), is_shared)) {
+        code.find('[') < equals || std::none_of(right, line.mentions.end(), is_shared)) {
         return;
     }
     const bool is_whole = split(code, ';').size() == 2 && split_arguments(code).size() == 1;
