@@ -45,7 +45,8 @@ __device__ __forceinline__ uint4 counting_from(std::uint32_t first) {
         // Register m of lane l is word l % 4 of row l / 4 of matrix m.
         const auto lane = static_cast<int>(threadIdx.x % 32);
         const auto word = [&](int matrix) {
-            return transposed_if<transposes<Op>>(__shfl_sync(all_lanes, first, 8 * matrix + lane / 4) + lane % 4);
+            return transposed_if<transposes<Op>>(
+                __shfl_sync(all_lanes, first, 8 * matrix + lane / 4) + lane % 4);
         };
         return {word(0), word(1), word(2), word(3)};
     } else {
@@ -119,8 +120,9 @@ __device__ __forceinline__ void write(std::uint32_t address, uint4 value, const 
     }
 }
 
-/// `rounds` x `accesses_per_round` accesses with many in flight. Stores write address ^ tag, which a copy's `source` must hold.
-/// Returns the address once all are done; for loads it has passed through every one of them.
+/// `rounds` x `accesses_per_round` accesses with many in flight. Stores write address ^ tag, which
+/// a copy's `source` must hold. Returns the address once all are done; for loads it has passed
+/// through every one of them.
 template <Instruction Op, int Width>
 __device__ __forceinline__ std::uint32_t burst(std::uint32_t address, int rounds, std::uint32_t tag,
                                                std::uint32_t zero, const void* source = nullptr) {
@@ -176,7 +178,8 @@ template <class Use>
 cudaError_t with_instruction(const PatternLaunch& launch, Use use) {
     const auto among = [&]<Instruction Op, int... Widths>() {
         cudaError_t status = cudaErrorInvalidValue;
-        ((status = launch.width_bytes == Widths ? use.template operator()<Op, Widths>() : status), ...);
+        ((status = launch.width_bytes == Widths ? use.template operator()<Op, Widths>() : status),
+         ...);
         return status;
     };
     switch (launch.instruction) {

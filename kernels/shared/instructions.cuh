@@ -58,14 +58,18 @@ __device__ __forceinline__ void exchange(std::uint32_t address, uint4 v) {
     if constexpr (Width == 4) {
         asm volatile("atom.shared.exch.b32 _, [%0], %1;" ::"r"(address), "r"(v.x) : "memory");
     } else {
-        asm volatile("atom.shared.exch.b64 _, [%0], %1;" ::"r"(address), "l"(std::uint64_t{v.y} << 32 | v.x) : "memory");
+        asm volatile("atom.shared.exch.b64 _, [%0], %1;" ::"r"(address),
+                     "l"(std::uint64_t{v.y} << 32 | v.x)
+                     : "memory");
     }
 }
 
 template <int Width>
-__device__ __forceinline__ void copy_async([[maybe_unused]] std::uint32_t address, [[maybe_unused]] const void* source) {
+__device__ __forceinline__ void copy_async([[maybe_unused]] std::uint32_t address,
+                                           [[maybe_unused]] const void* source) {
 #if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(source), "n"(Width) : "memory");
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(source), "n"(Width)
+                 : "memory");
 #else
     __trap();
 #endif
@@ -78,10 +82,10 @@ __device__ __forceinline__ void await_copies() {
 }
 
 // The text of an asm must be a literal, so a macro gives each form its .trans.
-#define GPUPROBE_MATRIX_ASM(head, ...)                          \
-    if constexpr (Transposes) {                                 \
+#define GPUPROBE_MATRIX_ASM(head, ...)                                  \
+    if constexpr (Transposes) {                                         \
         asm volatile(head ".trans.shared.b16 " __VA_ARGS__ : "memory"); \
-    } else {                                                    \
+    } else {                                                            \
         asm volatile(head ".shared.b16 " __VA_ARGS__ : "memory");       \
     }
 
@@ -89,11 +93,14 @@ template <int Width, bool Transposes>
 __device__ __forceinline__ uint4 load_matrices(std::uint32_t address) {
     uint4 v{};
     if constexpr (Width == 4) {
-        GPUPROBE_MATRIX_ASM("ldmatrix.sync.aligned.m8n8.x1", "{%0}, [%1];" : "=r"(v.x) : "r"(address))
+        GPUPROBE_MATRIX_ASM("ldmatrix.sync.aligned.m8n8.x1",
+                            "{%0}, [%1];" : "=r"(v.x) : "r"(address))
     } else if constexpr (Width == 8) {
-        GPUPROBE_MATRIX_ASM("ldmatrix.sync.aligned.m8n8.x2", "{%0, %1}, [%2];" : "=r"(v.x), "=r"(v.y) : "r"(address))
+        GPUPROBE_MATRIX_ASM("ldmatrix.sync.aligned.m8n8.x2", "{%0, %1}, [%2];" : "=r"(v.x),
+                            "=r"(v.y) : "r"(address))
     } else {
-        GPUPROBE_MATRIX_ASM("ldmatrix.sync.aligned.m8n8.x4", "{%0, %1, %2, %3}, [%4];" : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w) : "r"(address))
+        GPUPROBE_MATRIX_ASM("ldmatrix.sync.aligned.m8n8.x4", "{%0, %1, %2, %3}, [%4];" : "=r"(v.x),
+                            "=r"(v.y), "=r"(v.z), "=r"(v.w) : "r"(address))
     }
     return v;
 }
@@ -105,9 +112,12 @@ __device__ __forceinline__ void store_matrices([[maybe_unused]] std::uint32_t ad
     if constexpr (Width == 4) {
         GPUPROBE_MATRIX_ASM("stmatrix.sync.aligned.m8n8.x1", "[%0], {%1};" ::"r"(address), "r"(v.x))
     } else if constexpr (Width == 8) {
-        GPUPROBE_MATRIX_ASM("stmatrix.sync.aligned.m8n8.x2", "[%0], {%1, %2};" ::"r"(address), "r"(v.x), "r"(v.y))
+        GPUPROBE_MATRIX_ASM("stmatrix.sync.aligned.m8n8.x2", "[%0], {%1, %2};" ::"r"(address),
+                            "r"(v.x), "r"(v.y))
     } else {
-        GPUPROBE_MATRIX_ASM("stmatrix.sync.aligned.m8n8.x4", "[%0], {%1, %2, %3, %4};" ::"r"(address), "r"(v.x), "r"(v.y), "r"(v.z), "r"(v.w))
+        GPUPROBE_MATRIX_ASM("stmatrix.sync.aligned.m8n8.x4",
+                            "[%0], {%1, %2, %3, %4};" ::"r"(address), "r"(v.x), "r"(v.y), "r"(v.z),
+                            "r"(v.w))
     }
 #else
     __trap();

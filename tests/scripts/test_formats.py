@@ -62,7 +62,9 @@ class Schemas(InFolder):
     def test_tiles_as_typed_are_valid(self) -> None:
         for path in (ROOT / "tests/data/tiles").glob("*.json"):
             document: Any = load(path)
-            for tile in [one["file"] for one in document] if path.stem == "as_typed" else [document]:
+            for tile in (
+                [one["file"] for one in document] if path.stem == "as_typed" else [document]
+            ):
                 validator("tile").validate(tile)
 
     def test_what_this_build_writes_is_valid(self) -> None:
