@@ -2,8 +2,8 @@
 """Measures gpuprobe itself on a GPU: the figures of docs/performance.md.
 
 Exits 1 if a target is missed. `scale`, `search` and `report` need no GPU. `busy` and `advice` need
-the tests' build, and `trace_accuracy` and `trace_speed` need that and PyTorch. `cures` needs nvcc and
-patch, `memcheck` compute-sanitizer, and `counters` and `trace_accuracy` need ncu.
+the tests' build, and `trace_accuracy` and `trace_speed` need that and PyTorch. `cures` needs nvcc
+and patch, `memcheck` compute-sanitizer, and `counters` and `trace_accuracy` need ncu.
 """
 
 import argparse
