@@ -1,5 +1,11 @@
 include(GoogleTest)
 
+# In a build for many GPUs, the driver compiles the tests' own kernels for most of them.
+list(LENGTH CMAKE_CUDA_ARCHITECTURES count)
+if(count GREATER 3)
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-virtual 90-real)
+endif()
+
 # One more probe, which measures on the host: it lets the runner be tested without a GPU.
 add_library(gpuprobe_host_probe OBJECT support/host_probe.cpp)
 target_link_libraries(gpuprobe_host_probe PUBLIC gpuprobe_checks gpuprobe_measure)

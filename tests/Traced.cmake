@@ -8,17 +8,9 @@ add_custom_command(
   DEPENDS trace/sample.cu VERBATIM)
 add_custom_target(gpuprobe_traced DEPENDS "${traced_folder}/sample.cubin")
 
-# Nothing in them is timed, so in a build for many GPUs the driver compiles them for most.
-set(traced_architectures ${CMAKE_CUDA_ARCHITECTURES})
-list(LENGTH traced_architectures count)
-if(count GREATER 3)
-  set(traced_architectures 75-real 80-virtual 90-real)
-endif()
-
 function(gpuprobe_traced_program name source)
   add_executable(gpuprobe_${name} ${source})
-  set_target_properties(gpuprobe_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${traced_folder}"
-                                                    CUDA_ARCHITECTURES "${traced_architectures}")
+  set_target_properties(gpuprobe_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${traced_folder}")
   target_link_libraries(gpuprobe_${name} PRIVATE gpuprobe_options)
   target_compile_options(gpuprobe_${name} PRIVATE ${ARGN})
   add_dependencies(gpuprobe_traced gpuprobe_${name})
