@@ -3,7 +3,7 @@ include(GoogleTest)
 # In a build for many GPUs, the driver compiles the tests' own kernels for most of them.
 list(LENGTH CMAKE_CUDA_ARCHITECTURES count)
 if(count GREATER 3)
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-virtual 90-real)
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-virtual 90a-real)
 endif()
 
 # One more probe, which measures on the host: it lets the runner be tested without a GPU.
