@@ -53,6 +53,8 @@ enum class Topic : std::uint8_t {
     hiding,
     tensor,
     ridge,
+    sync,
+    launch,
     rules
 };
 

@@ -57,6 +57,13 @@ struct Param : Parameter {
           Part of = Part::experiment)
         : Parameter(make_parameter(std::move(called), Arity::one, std::move(meaning),
                                    std::move(allowed), std::move(usual), of)) {}
+
+    /// See `Parameter::formerly`.
+    [[nodiscard]] Param formerly_at(const char* value) const {
+        Param other = *this;
+        other.formerly = value;
+        return other;
+    }
 };
 
 template <class T>

@@ -115,6 +115,8 @@ struct Parameter {
     /// If it gives no text, the run has no such setting.
     std::function<std::string(const Params&)> default_from{};
     Part part = Part::experiment;
+    /// If it is newer than its probe: the value of a stored result that lacks it.
+    std::string formerly{};
 };
 
 }  // namespace gpuprobe

@@ -36,6 +36,7 @@ using SpanTimer = Timer<std::function<Sample()>>;
 
 /// Gives cycles. Sampling goes on while their spread is over `steady_share` of them.
 SpanTimer span_timer(Bench& bench, double steady_share, Statistic statistic = Statistic::least);
+SpanTimer span_timer(Bench& bench, const Sampling& sampling);
 /// Of blocks that each had an SM: the median one's cycles.
 Sample span_sample(std::span<const kernels::Span> spans);
 /// From the first block's start to the last one's end, in the samples that came near the estimate.
@@ -46,13 +47,14 @@ struct LoopKernel {
     using Launch = std::function<cudaError_t(const kernels::TimedLoop&)>;
 
     Launch launch;
-    kernels::BodyShape (*shape)(kernels::Body) = nullptr;
+    std::function<kernels::BodyShape(kernels::Body)> shape;
     /// What the first threads must store after so many iterations. The others repeat these.
     std::function<std::vector<std::uint64_t>(kernels::Body, int iterations)> expected;
     /// How far off a result may be, for an approximate instruction.
     std::uint64_t last_places = 0;
     /// If only a short run on special data has exact results: that launch, to be checked instead.
     Launch exact_launch{};
+    int blocks = 0;  ///< if fewer than one for each SM
 };
 
 bool results_agree(std::span<const std::uint64_t> expected, std::span<const std::uint64_t> threads,
@@ -72,6 +74,8 @@ class LoopTimer {
     void add_throughput(const Rows& rows, const LoopKernel& kernel, int threads,
                         const std::function<void(const Estimate& cycles, double operations)>& store,
                         double heat_ms = 0);
+    /// A loop of the wide body whose output was checked, for another timer to launch.
+    kernels::TimedLoop checked_loop(const LoopKernel& kernel, int threads);
     void each_row(const std::function<void(Row)>& add_row) { timer_.each_row(add_row); }
     void run() { timer_.run(); }
 

@@ -1,6 +1,6 @@
 #include "kernels/common/placement.hpp"
 
-#include "kernels/common/placement.cuh"
+#include "kernels/common/timed_loop.cuh"
 
 namespace gpuprobe::kernels {
 namespace {
@@ -27,9 +27,7 @@ cudaError_t launch_count(std::uint32_t* count) {
 }
 
 cudaError_t launch_placement(int blocks, int cluster_blocks, std::uint32_t* smids) {
-    cudaLaunchAttribute cluster{};
-    cluster.id = cudaLaunchAttributeClusterDimension;
-    cluster.val.clusterDim = {static_cast<unsigned>(cluster_blocks), 1, 1};
+    cudaLaunchAttribute cluster = in_clusters_of(cluster_blocks);
     cudaLaunchConfig_t config{};
     config.gridDim = dim3(blocks);
     config.blockDim = dim3(1024);

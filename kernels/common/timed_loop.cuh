@@ -54,6 +54,28 @@ cudaError_t launch_blocks(void (*kernel)(Arguments...), int blocks, int threads,
     return cudaGetLastError();
 }
 
+inline cudaLaunchAttribute in_clusters_of(int blocks) {
+    cudaLaunchAttribute cluster{};
+    cluster.id = cudaLaunchAttributeClusterDimension;
+    cluster.val.clusterDim = {static_cast<unsigned>(blocks), 1, 1};
+    return cluster;
+}
+
+/// The blocks of `work.loop`, in clusters or as a cooperative grid.
+template <class Work>
+cudaError_t launch_with(cudaLaunchAttribute attribute, void (*kernel)(Work), const Work& work) {
+    const TimedLoop& loop = work.loop;
+    cudaLaunchConfig_t config{};
+    config.gridDim = dim3(loop.blocks);
+    config.blockDim = dim3(loop.threads);
+    config.dynamicSmemBytes = loop.shared_bytes;
+    config.attrs = &attribute;
+    config.numAttrs = 1;
+    const cudaError_t status = cudaFuncSetAttribute(
+        kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, loop.shared_bytes);
+    return status == cudaSuccess ? cudaLaunchKernelEx(&config, kernel, work) : status;
+}
+
 /// Of three kernels, the one for the body that `work.loop` names.
 template <class Work>
 cudaError_t launch_body(const Work& work, void (*shorter)(Work), void (*longer)(Work),

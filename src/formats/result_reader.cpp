@@ -233,7 +233,12 @@ std::pair<std::string, Params> run_from(const JsonNode& node) {
     if (find_probe(name) == nullptr && is_identifier(name)) {
         return {name, undeclared_params(node)};
     }
-    const Spec spec = spec_from(node);
+    Spec spec = spec_from(node);
+    for (const Parameter& parameter : spec.probe->parameters) {
+        if (!parameter.formerly.empty()) {  // of two values, the later counts
+            spec.assignments.insert(spec.assignments.begin(), {parameter.name, parameter.formerly});
+        }
+    }
     return {spec.probe->name, resolve_params(spec.probe->parameters, spec.assignments)};
 }
 

@@ -20,10 +20,14 @@ double operations_of(const LoopKernel& kernel, const TimedLoop& loop) {
 }  // namespace
 
 SpanTimer span_timer(Bench& bench, double steady_share, Statistic statistic) {
+    return span_timer(bench, {.statistic = statistic, .steady = {0, steady_share}});
+}
+
+SpanTimer span_timer(Bench& bench, const Sampling& sampling) {
     const auto take = [](const auto& launches) {
         return each(launches, [](const auto* launch) { return (*launch)(); });
     };
-    return {bench, take, {.statistic = statistic, .steady = {0, steady_share}}};
+    return {bench, take, sampling};
 }
 
 Sample span_sample(std::span<const kernels::Span> spans) {
@@ -84,6 +88,7 @@ TimedLoop LoopTimer::sized(const LoopKernel& kernel, Body body, int threads) {
     TimedLoop loop = plain_;
     loop.body = body;
     loop.threads = threads;
+    loop.blocks = kernel.blocks > 0 ? std::min(kernel.blocks, plain_.blocks) : plain_.blocks;
     loop.count = 4;
     const double cycles =
         std::min(read(kernel.launch, loop).value, read(kernel.launch, loop).value);
@@ -117,6 +122,12 @@ void LoopTimer::add_latency(const Rows& rows, const LoopKernel& kernel, Store st
     timer_.add_slope(rows, verified(kernel, shorter), verified(kernel, longer),
                      operations_of(kernel, longer) - operations_of(kernel, shorter),
                      std::move(store));
+}
+
+TimedLoop LoopTimer::checked_loop(const LoopKernel& kernel, int threads) {
+    const TimedLoop loop = sized(kernel, Body::wide, threads);
+    verified(kernel, loop);
+    return loop;
 }
 
 void LoopTimer::add_throughput(const Rows& rows, const LoopKernel& kernel, int threads,

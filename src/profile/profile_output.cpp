@@ -12,8 +12,9 @@ namespace gpuprobe {
 namespace {
 
 /// In the order of `Topic`.
-constexpr std::array topic_names{"banks",  "schedulers", "instructions", "caches", "bandwidth",
-                                 "hiding", "tensor",     "ridge",        "rules"};
+constexpr std::array topic_names{"banks",     "schedulers", "instructions", "caches",
+                                 "bandwidth", "hiding",     "tensor",       "ridge",
+                                 "sync",      "launch",     "rules"};
 
 Json entry_json(const ProfileEntry& entry) {
     const Fact& fact = entry.fact;

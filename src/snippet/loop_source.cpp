@@ -77,6 +77,12 @@ selp.b32 gp_count, gp_left, gp_count, gp_test;
 selp.b32 gp_partner, gp_partner, -1, gp_test;
 )";
 
+constexpr const char* loop_start = "{}:\n.pragma \"nounroll\";\n";
+constexpr const char* loop_end =
+    "sub.s32 gp_left, gp_left, 1;\nsetp.gt.s32 gp_test, gp_left, 0;\n@gp_test bra.uni {};\n"
+    "bra.uni gp_done;\n";
+constexpr const char* shared_memory = ".extern .shared .align 16 .b8 gp_shared[];\n";
+
 constexpr const char* scratch_registers =
     "{\n.reg .pred %p, %q;\n.reg .b16 %h, %g;\n.reg .b32 %t, %u;\n.reg .b64 %d;\n{\n";
 
@@ -182,11 +188,9 @@ class LoopWriter {
     }
 
     void loop(const std::string& label, const std::function<void()>& write_body) {
-        add("{}:\n.pragma \"nounroll\";\n", label);
+        add(loop_start, label);
         write_body();
-        add("sub.s32 gp_left, gp_left, 1;\nsetp.gt.s32 gp_test, gp_left, 0;\n"
-            "@gp_test bra.uni {};\nbra.uni gp_done;\n",
-            label);
+        add(loop_end, label);
     }
 
     void write_step(int chain) {
@@ -291,11 +295,31 @@ std::vector<std::uint64_t> loop_values(const Step& step) {
 }
 
 std::string loop_module(const Step& step, const std::vector<LoopShape>& shapes) {
-    std::string text = ".extern .shared .align 16 .b8 gp_shared[];\n" + step.module_text;
+    std::string text = shared_memory + step.module_text;
     for (std::size_t place = 0; place < shapes.size(); ++place) {
         LoopWriter(step, shapes[place], text).write(loop_name(place));
     }
     return text;
+}
+
+std::string fma_module(int sums, int length) {
+    std::string text = fmt::format("{}.visible .entry {}{}.reg .f32 r<{}>;\n", shared_memory,
+                                   loop_name(0), opening, sums + 2);
+    for (int i = 0; i < sums + 2; ++i) {
+        text += fmt::format("ld.volatile.global.f32 r{}, [gp_values];\n", i);
+    }
+    text += pass_start + fmt::format(loop_start, "gp_steps");
+    for (int i = 0; i < length; ++i) {
+        text += fmt::format("fma.rn.f32 r{0}, r{1}, r{2}, r{0};\n", i % sums, sums, sums + 1);
+    }
+    text += fmt::format(loop_end, "gp_steps") + pass_end +
+            "mov.u32 gp_word, %ntid.x;\nmul.lo.u32 gp_word, gp_word, gp_block;\n"
+            "mad.wide.u32 gp_results, gp_word, 8, gp_results;\nmov.u32 gp_left, 0;\n";
+    for (int i = 0; i < sums; ++i) {
+        text +=
+            fmt::format("cvt.rni.u32.f32 gp_word, r{};\nadd.u32 gp_left, gp_left, gp_word;\n", i);
+    }
+    return text + "st.global.u32 [gp_results], gp_left;\nret;\n}\n";
 }
 
 std::string loop_name(std::size_t place) {

@@ -51,6 +51,10 @@ std::vector<std::uint64_t> loop_values(const Step& step);
 std::string loop_module(const Step& step, const std::vector<LoopShape>& shapes);
 std::string loop_name(std::size_t place);
 
+/// A module of loop0 alone, of which each of `length` instructions adds 1 x 1 to the next of so
+/// many sums. They start at 1, as all values must. Each thread of each block stores their total.
+std::string fma_module(int sums, int length);
+
 /// The shared loads and stores that the link adds to each step.
 std::pair<int, int> fence_accesses(const Step& step, Link link);
 
