@@ -6,8 +6,8 @@
 namespace gpuprobe::kernels {
 
 /// PTX's cache operators, and its non-coherent load. With .cs, what the caches hold depends on what
-/// ran before, so no warming gives a steady figure.
-enum class CacheOperator : std::uint8_t { ca, cg, cv, nc };
+/// ran before, so no warming gives a steady figure. `texture` is a fetch in place of a load.
+enum class CacheOperator : std::uint8_t { ca, cg, cv, nc, texture };
 
 inline constexpr int loads_per_round = 32;
 
@@ -24,6 +24,8 @@ struct Chase {
     bool primes_l2 = false;
     int lead_rounds = 32;  ///< not timed
     int timed_rounds = 128;
+    /// Of 4-byte words, from the chain's base. Its nodes then hold their indices.
+    cudaTextureObject_t texture = 0;
 };
 
 struct ChaseReport {
@@ -38,7 +40,7 @@ struct ChaseReport {
 };
 
 /// Writes each node, and as one store with it the `words` - 1 after it.
-cudaError_t launch_link(const Chain& chain, unsigned words = 1);
+cudaError_t launch_link(const Chain& chain, unsigned words = 1, bool by_index = false);
 
 /// `report` must be zero.
 cudaError_t launch_chase(const Chase& chase, int sms, ChaseReport* report);

@@ -60,7 +60,7 @@ double Chaser::cycles(const kernels::Chase& chase) {
 }
 
 double Chaser::linked_cycles(const kernels::Chase& chase, unsigned words) {
-    cuda_check(kernels::launch_link(chase.chain, words));
+    cuda_check(kernels::launch_link(chase.chain, words, chase.texture != 0));
     return cycles(chase);
 }
 

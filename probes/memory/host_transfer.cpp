@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "gpuprobe/cuda/stream.hpp"
 #include "gpuprobe/gpuprobe.hpp"
 #include "kernels/common/placement.hpp"
 
@@ -17,18 +18,32 @@ Metric launch_metric(const std::string& stem, const char* help) {
 
 const Axis<std::string> buffer("host_memory", "", "the host's buffer",
                                one_of({"pinned", "pageable"}));
-const Axis<std::string> direction("direction", "", "of the copy", one_of({"to_device", "to_host"}));
+const Axis<std::string> direction("direction", "",
+                                  "of the copy; both is one each way at once, of pinned memory",
+                                  one_of({"to_device", "to_host", "both"}));
 const Axis<std::size_t> bytes("bytes", "bytes", "of one copy", between(1, 4LL << 30),
                               "1KiB..64MiB:x4");
 const Measured time("time_us", "us", "from the call until the copy is done");
-const Metric rate = bandwidth_metric("", "the bytes over that", link_variation);
+const Metric rate =
+    bandwidth_metric("", "the bytes over that; for both, of the two copies", link_variation);
 const Measured limit("limit_gb_per_s", "GB/s", "DRAM's pin rate, which no link can beat");
 const Metric queued = launch_metric("launch", "of each launch in a queue; the same in every row");
 const Metric awaited = launch_metric("launch_and_wait", "of one that is waited for; likewise");
 
-void copy(std::uint32_t* host, std::byte* device, std::size_t size, bool up) {
-    cuda_check(up ? cudaMemcpyAsync(device, host, size, cudaMemcpyHostToDevice)
-                  : cudaMemcpyAsync(host, device, size, cudaMemcpyDeviceToHost),
+const Formula is_duplex = direction == "both";
+const Formula moved_bytes = when(is_duplex, 2 * bytes, bytes);
+
+void choose_rows(Plan& plan) {
+    plan.add_grid(!is_duplex);
+    // The host itself copies pageable memory, one call after the other.
+    refuse_if(plan.add_grid(is_duplex && buffer == "pinned") == 0,
+              "direction=both takes pinned memory");
+}
+
+void copy(std::uint32_t* host, std::byte* device, std::size_t size, bool up,
+          cudaStream_t stream = nullptr) {
+    cuda_check(up ? cudaMemcpyAsync(device, host, size, cudaMemcpyHostToDevice, stream)
+                  : cudaMemcpyAsync(host, device, size, cudaMemcpyDeviceToHost, stream),
                "a copy");
 }
 
@@ -44,8 +59,18 @@ void verify_copies(std::uint32_t* host, std::byte* device, std::size_t size, std
     verify(is_filled(words, salt));
 }
 
+/// The first half of the host's buffer goes up while the second half of the GPU's comes down.
+Action both_ways(std::uint32_t* host, const Workspace& space, std::size_t size) {
+    return [=, &space, half = space.bytes() / 2, up = new_stream(), down = new_stream()] {
+        copy(host, space.data(), size, true, up.get());
+        copy(host + half / 4, space.data() + half, size, false, down.get());
+        cuda_check(cudaStreamSynchronize(up.get()), "a copy");
+        cuda_check(cudaStreamSynchronize(down.get()), "a copy");
+    };
+}
+
 void measure(Bench& bench) {
-    const Workspace space(bench, bench.rows, bytes);
+    const Workspace space(bench, bench.rows, moved_bytes);
     std::vector<std::uint32_t> pageable(bench.rows.find(buffer == "pageable") ? space.bytes() / 4
                                                                               : 0);
     void* pinned = nullptr;
@@ -80,11 +105,13 @@ void measure(Bench& bench) {
                       static_cast<std::uint32_t>(both[0].index() + 1));
     }
     timer.each_row([&](Row row) {
-        const Action timed = std::bind_front(copy, host_of(row), space.data(), row[bytes],
-                                             row[direction] == "to_device");
+        const Action timed = row[is_duplex] > 0
+                                 ? both_ways(host_of(row), space, row[bytes])
+                                 : std::bind_front(copy, host_of(row), space.data(), row[bytes],
+                                                   row[direction] == "to_device", nullptr);
         timer.add(row, timed, [row](const Estimate& ms) {
             row.set(time, 1e3 * ms.value);
-            row.set(rate, row[1e-6 * bytes] / ms);
+            row.set(rate, row[1e-6 * moved_bytes] / ms);
         });
     });
     verify(count.download(1).front() == launched);
@@ -93,7 +120,7 @@ void measure(Bench& bench) {
 void analyse(Analysis& analysis) {
     const Row any = analysis.rows.with({queued, awaited}).first();
     analysis.expect("memory.complete", present({rate, time, queued, awaited}));
-    analysis.expect_agreement(rate, 1e-3 * bytes / time, link_variation);
+    analysis.expect_agreement(rate, 1e-3 * moved_bytes / time, link_variation);
     analysis.expect("memory.host.limit",
                     at_most(rate, analysis.dram_bound(analysis.rows, rate, limit), {0, 0.01}));
     analysis.expect("memory.host.waiting_costs", any, at_least(awaited, queued, {1, 0.1}));
@@ -120,6 +147,19 @@ void analyse(Analysis& analysis) {
                       "{} {}: up to {:.3g} GB/s, half of it from {}; {} takes {:.1f} us.", buffer,
                       direction, peak, size_text(half), size_text(first[bytes]), time);
     }
+    const Row both =
+        analysis.rows.where(is_duplex && bytes >= large_bytes).along(bytes, rate).last();
+    const Rows each_way =
+        analysis.rows.where(!is_duplex && buffer == "pinned" && bytes == both[bytes] && rate > 0);
+    if (each_way.size() == 2) {
+        const double gain = each_way.sum(time) / both[time];
+        analysis.expect("memory.host.both_ways_limit", both,
+                        at_most(rate, each_way.sum(rate), {0, link_variation}));
+        analysis.note(both, "both_ways", {rate, bytes, {"gain", gain}},
+                      "Copies both ways at once move {:.3g} GB/s together, which is {:.2f} times "
+                      "as fast as one after the other.",
+                      rate, gain);
+    }
 }
 
 const Registration registration{{
@@ -130,6 +170,7 @@ const Registration registration{{
         "speed of the link; pageable memory is first copied by the host. These figures belong "
         "to the machine more than to the GPU.",
     .columns = {buffer, direction, bytes, time, rate, limit, queued, awaited},
+    .plan = choose_rows,
     .measure = measure,
     .analyse = analyse,
     .view = {.charts = {curves(bytes, {rate}).semilog_x(), curves(bytes, {time}).loglog()},

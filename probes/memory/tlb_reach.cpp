@@ -9,16 +9,38 @@ constexpr double least_step = 0.01;
 
 const Axis<std::uint64_t> bytes("bytes", "bytes", "the span that the lines are spread over",
                                 between(least_bytes, 1LL << 40),
-                                unless_given("1MiB to a third of the memory"));
+                                unless_given("1MiB to what memory says"));
+const Param<std::string> memory =
+    Param<std::string>("memory", "how much of it the widest span takes, where bytes is not given",
+                       one_of({"all", "third"}), "all", Part::sampling)
+        .formerly_at("third");
 const Derived effect("effect_cycles", "cycles", "above the narrowest span");
 
+/// As much as is free on a GPU that also drives a desktop.
+double modest_bytes(const Device& device) {
+    return static_cast<double>(std::bit_floor<std::uint64_t>(device.memory_bytes / 3));
+}
+
 void choose_rows(Plan& plan) {
-    const auto most = std::bit_floor<std::uint64_t>(plan.device().memory_bytes / 3);
-    plan.set_default(bytes, sizes_between(2 * least_bytes, static_cast<std::int64_t>(most), 2));
+    constexpr std::int64_t gib = 1 << 30;
+    const auto modest = static_cast<std::int64_t>(modest_bytes(plan.device()));
+    Integers sizes = sizes_between(2 * least_bytes, modest, 2);
+    // The driver and this process take up to 2 GiB. A step near the end needs closer rows.
+    const std::int64_t all = (plan.device().memory_bytes / gib - 2) * gib;
+    if (plan.params[memory] == "all" && all > modest) {
+        const Integers further = sizes_between(modest, all, 8);
+        sizes.insert(sizes.end(), further.begin() + 1, further.end());
+    }
+    plan.set_default(bytes, sizes);
 }
 
 void measure(Bench& bench) {
     Chaser chaser(bench);
+    bench.rows
+        .where(!bench.params.has(bytes) &&
+               bytes >
+                   std::fmax(modest_bytes(bench.device()), static_cast<double>(free_bytes(bench))))
+        .admit(not_applicable("it is wider than the memory that is free"));
     const Workspace space(bench, bench.rows, bytes);
     bench.each_row([&](Row row) {
         // Each repeat has other lines, so the spread includes the luck of where they lie in L2.
@@ -63,6 +85,17 @@ void note_effect(Analysis& analysis, const Rows& rows) {
         analysis.note("unplaced_effect", {figures},
                       "The rows are too few to place a step, but " + sizes);
     } else {
+        for (const Record& step : list.records) {
+            const auto number = [&](std::size_t place) {
+                return std::get<double>(step[place].second);
+            };
+            analysis.fact({Topic::caches,
+                           "tlb.reach",
+                           {{"step", &step - list.records.data() + 1}},
+                           number(1),
+                           "bytes",
+                           number(2) - number(1)});
+        }
         analysis.note("tlb_steps", {{"steps", list.records}, figures},
                       "Translation adds " + join(list.texts, ", then ") + "; " + sizes);
     }
@@ -80,12 +113,15 @@ void analyse(Analysis& analysis) {
     // The first step is complete by 2 GiB, and on an H100 a second begins beyond 64 GiB. A stored
     // figure of the widest span does not say which it includes, so a wider sweep has one of its
     // own.
-    const Row wide = rows.where(!compact.empty() && bytes >= 0x1p31 && bytes <= 0x1p36).last();
+    const Rows judged =
+        rows.where(analysis.params.has(bytes) || bytes <= modest_bytes(analysis.device) ||
+                   analysis.params[memory] == "third");
+    const Row wide = judged.where(!compact.empty() && bytes >= 0x1p31 && bytes <= 0x1p36).last();
     const Claim as_known = as_baseline(effect, {{2, 0.1}}).of_model();
-    analysis.expect("memory.tlb.effect_cycles", Rows(wide).where(wide == rows.last()),
+    analysis.expect("memory.tlb.effect_cycles", Rows(wide).where(wide == judged.last()),
                     as_known.or_not_applicable(
                         "it takes a span of up to 4 MiB, and a widest one from 2 to 64 GiB"));
-    if (wide && wide != rows.last()) {
+    if (wide && wide != judged.last()) {
         analysis.expect("memory.tlb.first_step_cycles", wide, as_known.if_known());
     }
     if (rows.size() > 1) {
@@ -100,7 +136,7 @@ const Registration registration{{
         "The same number of lines, 4,096, is spread ever wider. L2 holds them all at every "
         "span, so a step can only be address translation, and where it begins is the TLB's reach.",
     .columns = {bytes, latency, latency_ns, effect},
-    .parameters = {repeats_parameter("5")},
+    .parameters = {memory, repeats_parameter("5")},
     .plan = choose_rows,
     .measure = measure,
     .analyse = analyse,
