@@ -6,41 +6,55 @@
 namespace gpuprobe::kernels {
 namespace {
 
+/// `Words` is those of a column of B, and only a sparse instruction has so many.
+constexpr int sparse_words = 2 * operand_words;
+
 template <Dtype Type, int Words>
 constexpr bool exists =
     Type == Dtype::e4m3 ? has_fp8_mma && architecture >= 890
                         : architecture >= 800 || (Type == Dtype::f16 && Words == 4);
 
+// Newer GPUs run the older spelling slowly.
+#if CUDART_VERSION >= 12050
+#define SPARSE ".sp::ordered_metadata"
+#else
+#define SPARSE ".sp"
+#endif
+
 // The text of an asm must be a literal.
-#define MMA(shape, types, a_list, b_list)                                                      \
-    asm volatile("mma.sync.aligned.m16n8" shape ".row.col." types " {%0, %1, %2, %3}, " a_list \
-                 ", " b_list ", {%0, %1, %2, %3};"                                             \
-                 : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])                              \
-                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
-#define MMA_OF(half_k, whole_k, types)                       \
-    if constexpr (Words == 4) {                              \
-        MMA(half_k, types, "{%4, %5}", "{%8}");              \
-    } else {                                                 \
-        MMA(whole_k, types, "{%4, %5, %6, %7}", "{%8, %9}"); \
+#define MMA(form, shape, types, factors, metadata)                                              \
+    asm volatile("mma" form ".sync.aligned.m16n8" shape ".row.col." types                       \
+                 " {%0, %1, %2, %3}, " factors ", {%0, %1, %2, %3}" metadata ";"                \
+                 : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])                               \
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), \
+                   "r"(b[3]), "r"(kept))
+#define MMA_OF(half_k, whole_k, sparse_k, types)                                          \
+    if constexpr (Words == 4) {                                                           \
+        MMA("", half_k, types, "{%4, %5}, {%8}", "");                                     \
+    } else if constexpr (Words == operand_words) {                                        \
+        MMA("", whole_k, types, "{%4, %5, %6, %7}, {%8, %9}", "");                        \
+    } else {                                                                              \
+        MMA(SPARSE, sparse_k, types, "{%4, %5, %6, %7}, {%8, %9, %10, %11}", ", %12, 0"); \
     }
 
 template <Dtype Type, int Words>
 __device__ __forceinline__ void mma([[maybe_unused]] std::uint32_t (&d)[4],
                                     [[maybe_unused]] const std::uint32_t (&a)[4],
-                                    [[maybe_unused]] const std::uint32_t (&b)[2]) {
+                                    [[maybe_unused]] const std::uint32_t (&b)[4],
+                                    [[maybe_unused]] std::uint32_t kept) {
     // NOLINTBEGIN(bugprone-branch-clone): it does not read the text of an asm
     if constexpr (!exists<Type, Words>) {
         asm volatile("trap;");
     } else if constexpr (Type == Dtype::f16) {
-        MMA_OF("k8", "k16", "f32.f16.f16.f32")
+        MMA_OF("k8", "k16", "k32", "f32.f16.f16.f32")
     } else if constexpr (Type == Dtype::bf16) {
-        MMA_OF("k8", "k16", "f32.bf16.bf16.f32")
+        MMA_OF("k8", "k16", "k32", "f32.bf16.bf16.f32")
     } else if constexpr (Type == Dtype::tf32) {
-        MMA_OF("k4", "k8", "f32.tf32.tf32.f32")
+        MMA_OF("k4", "k8", "k16", "f32.tf32.tf32.f32")
     } else if constexpr (Type == Dtype::s8) {
-        MMA_OF("k16", "k32", "s32.s8.s8.s32")
+        MMA_OF("k16", "k32", "k64", "s32.s8.s8.s32")
     } else {
-        MMA_OF("k16", "k32", "f32.e4m3.e4m3.f32")
+        MMA_OF("k16", "k32", "k64", "f32.e4m3.e4m3.f32")
     }
     // NOLINTEND(bugprone-branch-clone)
 }
@@ -53,12 +67,15 @@ __global__ void __launch_bounds__(1024) compute_mma(Tensor tensor) {
     }
     constexpr int chains = mma_shape(Of).chains;
     constexpr int length = mma_shape(Of).length;
-    // Four lanes share a row of A and a column of B.
-    const unsigned first = threadIdx.x % 32 / 4 * operand_words + threadIdx.x % 4;
-    const unsigned lower = first + 8 * operand_words;
-    const std::uint32_t a[4] = {tensor.a[first], tensor.a[lower], tensor.a[first + 4],
-                                tensor.a[lower + 4]};
-    std::uint32_t b[2] = {tensor.b[first], tensor.b[first + 4]};
+    std::uint32_t a[4];
+    load_fragment(tensor.a, a);
+    // Four lanes share a column of B.
+    constexpr int column_words = Words == sparse_words ? sparse_words : operand_words;
+    std::uint32_t b[4] = {};
+#pragma unroll
+    for (unsigned i = 0; i < column_words / 4; ++i) {
+        b[i] = tensor.b[threadIdx.x % 32 / 4 * column_words + threadIdx.x % 4 + 4 * i];
+    }
     std::uint32_t d[chains][4];
 #pragma unroll
     for (int i = 0; i < 4 * chains; ++i) {
@@ -70,7 +87,7 @@ __global__ void __launch_bounds__(1024) compute_mma(Tensor tensor) {
             if constexpr (is_emulated) {
                 b[0] += tensor.zero;
             }
-            mma<Type, Words>(d[i % chains], a, b);
+            mma<Type, Words>(d[i % chains], a, b, tensor.kept);
         }
     });
     std::uint64_t result = 0;
@@ -90,6 +107,9 @@ cudaError_t launch_shape(const Tensor& tensor) {
 
 template <Dtype Type>
 cudaError_t launch_of(const Tensor& tensor) {
+    if (tensor.form == Form::sparse) {
+        return launch_shape<Type, sparse_words>(tensor);
+    }
     return tensor.k_words == 4 ? launch_shape<Type, 4>(tensor) : launch_shape<Type, 8>(tensor);
 }
 

@@ -1,6 +1,6 @@
 #include "kernels/compute/resident.hpp"
 
-#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "kernels/common/timed_loop.cuh"
@@ -62,11 +62,10 @@ Kernel kernel_with(bool squeezed) {
 }
 
 Kernel kernel_of(const Resident& resident) {
-    constexpr auto choosers = []<std::size_t... Place>(std::index_sequence<Place...>) {
-        return std::array{kernel_with<std::get<Place>(register_limits)>...};
-    }(std::make_index_sequence<register_limits.size()>());
-    const auto* const limit = std::ranges::find(register_limits, resident.registers);
-    return choosers.at(limit - register_limits.begin())(resident.squeezed);
+    constexpr auto choosers = []<int... Step>(std::integer_sequence<int, Step...>) {
+        return std::array{kernel_with<register_limit_for(32 + 8 * Step)>...};
+    }(std::make_integer_sequence<int, 29>());
+    return choosers.at((register_limit_for(resident.registers) - 31) / 8)(resident.squeezed);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <algorithm>
 
 #include "kernels/common/timed_loop.hpp"
 
@@ -8,8 +8,11 @@
 /// each step a warp loads the next link of a ring, and mixes it into 8 of each thread's values.
 namespace gpuprobe::kernels {
 
-inline constexpr std::array register_limits{32, 40,  48,  56,  64,  72,  80, 88,
-                                            96, 104, 128, 136, 168, 176, 248};
+/// The hardware hands registers out by 8, and up to 32 they limit no GPU. So there is a kernel for
+/// each of these steps, which serves every count within it.
+constexpr int register_limit_for(int registers) {
+    return std::clamp((registers + 7) / 8 * 8, 32, 255);
+}
 /// Whether this toolkit can hold one kernel to a number of registers.
 inline constexpr bool has_register_limits = CUDART_VERSION >= 12040;
 
@@ -19,7 +22,7 @@ inline constexpr std::uint32_t ring_line_words = 32;
 
 /// What each thread keeps: as many as fit the limit, or else the same whatever the limit.
 constexpr int live_values(int registers, bool squeezed) {
-    return squeezed ? 72 : registers - 16;
+    return squeezed ? 72 : (register_limit_for(registers) + 1) / 8 * 8 - 16;
 }
 inline constexpr int most_squeezed_registers = 128;
 
@@ -32,7 +35,7 @@ __host__ __device__ constexpr std::uint32_t mixed(std::uint32_t value, std::uint
 }
 
 struct Resident {
-    int registers = 0;  ///< one of `register_limits`
+    int registers = 0;
     bool squeezed = false;
     /// An iteration goes over all the values, and none is untimed. Value i starts at thread + i.
     TimedLoop loop;

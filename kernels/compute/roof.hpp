@@ -18,8 +18,22 @@ struct Roof {
     /// Adds to `total` all the results, as 8-byte words.
     bool verifying = false;
     unsigned long long* total = nullptr;
+    bool by_wgmma = false;
 };
 
 cudaError_t launch_roof(const Roof& roof);
+
+/// The columns of B in one instruction, of which `fmas` is then a multiple.
+inline constexpr int roof_mma_columns = 8;
+inline constexpr int roof_wgmma_columns = 64;
+
+/// Every element of that column of B. It repeats after eight.
+__host__ __device__ constexpr int roof_weight(unsigned column) {
+    return static_cast<int>(column * 5 % 8) * 2 - 5;
+}
+
+/// Takes the buffer as FP16 operands A, and multiplies each by `fmas` columns of B. The total is of
+/// all the sums, as whole numbers.
+cudaError_t launch_tensor_roof(const Roof& roof);
 
 }  // namespace gpuprobe::kernels

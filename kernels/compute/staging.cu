@@ -1,5 +1,6 @@
 #include "kernels/compute/staging.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -16,7 +17,7 @@
 namespace gpuprobe::kernels {
 namespace {
 
-constexpr int threads = 256;
+constexpr int threads = staging_threads;
 constexpr unsigned pitch_bytes = 16 * threads;
 
 /// One tile on its way. Addresses are in their own spaces.
@@ -27,20 +28,27 @@ struct Copy {
     std::uint64_t from;
     unsigned to;
     unsigned barrier;
+    unsigned box_bytes;
+    unsigned box_rows;
 };
 
+/// The bytes of one batch from `first` on.
 template <int Vectors>
-__device__ __forceinline__ void copy_plainly(const Copy& copy) {
-    if (const unsigned own = 16 * threadIdx.x; own < copy.bytes) {
-        std::uint64_t held[Vectors][2];
+__device__ __forceinline__ void copy_plainly(const Copy& copy, unsigned first) {
+    const unsigned own = first + 16 * threadIdx.x;
+    std::uint64_t held[Vectors][2];
 #pragma unroll
-        for (unsigned i = 0; i < Vectors; ++i) {
-            asm volatile("ld.global.cg.v2.u64 {%0, %1}, [%2];"
-                         : "=l"(held[i][0]), "=l"(held[i][1])
-                         : "l"(copy.from + own + std::uint64_t{i} * pitch_bytes));
-        }
+    for (unsigned i = 0; i < Vectors; ++i) {
+        asm volatile(
+            "{ .reg .pred within; setp.lt.u32 within, %3, %4; @within ld.global.cg.v2.u64 {%0, "
+            "%1}, [%2]; }"
+            : "=l"(held[i][0]), "=l"(held[i][1])
+            : "l"(copy.from + own + std::uint64_t{i} * pitch_bytes), "r"(own + i * pitch_bytes),
+              "r"(copy.bytes));
+    }
 #pragma unroll
-        for (unsigned i = 0; i < Vectors; ++i) {
+    for (unsigned i = 0; i < Vectors; ++i) {
+        if (own + i * pitch_bytes < copy.bytes) {
             asm volatile("st.shared.v2.u64 [%2], {%0, %1};" ::"l"(held[i][0]), "l"(held[i][1]),
                          "r"(copy.to + own + i * pitch_bytes)
                          : "memory");
@@ -48,37 +56,80 @@ __device__ __forceinline__ void copy_plainly(const Copy& copy) {
     }
 }
 
-/// `Count` is a thread's vectors for `plain`, and the stages for `cp_async`.
-template <Method How, int Count>
-__device__ __forceinline__ void request(const Copy& copy, [[maybe_unused]] const CUtensorMap& map) {
-    if constexpr (How == Method::plain) {
-        copy_plainly<Count>(copy);
-    } else if constexpr (How == Method::cp_async) {
-        const unsigned own = 16 * threadIdx.x;
+[[maybe_unused]] __device__ __forceinline__ void copy_asynchronously(const Copy& copy,
+                                                                     unsigned first) {
+    const unsigned own = first + 16 * threadIdx.x;
 #pragma unroll
-        for (unsigned at = 0; at < most_tile_bytes; at += pitch_bytes) {
-            if (own + at < copy.bytes) {
-                asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(copy.to + own + at),
-                             "l"(copy.from + own + at)
-                             : "memory");
-            }
-        }
-    } else if (threadIdx.x == 0) {
-        asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(copy.barrier),
-                     "r"(copy.bytes)
-                     : "memory");
-        if constexpr (How == Method::tma_bulk) {
-            asm volatile("cp.async.bulk" OWN_SHARED
-                         ".global.mbarrier::complete_tx::bytes"
-                         " [%0], [%1], %2, [%3];" ::"r"(copy.to),
-                         "l"(copy.from), "r"(copy.bytes), "r"(copy.barrier)
+    for (unsigned at = 0; at < batch_bytes; at += pitch_bytes) {
+        if (own + at < copy.bytes) {
+            asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(copy.to + own + at),
+                         "l"(copy.from + own + at)
                          : "memory");
-        } else {
+        }
+    }
+}
+
+template <Method How>
+__device__ __forceinline__ void copy_by_tma(const Copy& copy,
+                                            [[maybe_unused]] const CUtensorMap& map) {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(copy.barrier),
+                 "r"(copy.bytes)
+                 : "memory");
+    if constexpr (How == Method::tma_bulk) {
+        asm volatile("cp.async.bulk" OWN_SHARED
+                     ".global.mbarrier::complete_tx::bytes"
+                     " [%0], [%1], %2, [%3];" ::"r"(copy.to),
+                     "l"(copy.from), "r"(copy.bytes), "r"(copy.barrier)
+                     : "memory");
+    } else {
+        unsigned first = 0;
+        unsigned row = copy.row;
+#pragma unroll 1
+        do {
             asm volatile("cp.async.bulk.tensor.2d" OWN_SHARED
                          ".global.mbarrier::complete_tx::bytes"
-                         " [%0], [%1, {%2, %3}], [%4];" ::"r"(copy.to),
-                         "l"(&map), "r"(copy.column), "r"(copy.row), "r"(copy.barrier)
+                         " [%0], [%1, {%2, %3}], [%4];" ::"r"(copy.to + first),
+                         "l"(&map), "r"(copy.column), "r"(row), "r"(copy.barrier)
                          : "memory");
+            row += copy.box_rows;
+        } while ((first += copy.box_bytes) < copy.bytes);
+    }
+}
+
+/// `Count` is a thread's vectors for `plain`, and the stages for `cp_async`.
+template <Method How, int Count>
+__device__ __forceinline__ void request([[maybe_unused]] const Copy& copy,
+                                        [[maybe_unused]] const CUtensorMap& map) {
+    if constexpr (How == Method::plain || How == Method::cp_async) {
+        unsigned first = 0;
+#pragma unroll 1
+        do {
+            if constexpr (How == Method::plain) {
+                copy_plainly<Count>(copy, first);
+            } else {
+                copy_asynchronously(copy, first);
+            }
+        } while ((first += batch_bytes) < copy.bytes);
+    } else if constexpr (How != Method::none) {
+        if (threadIdx.x == 0) {
+            copy_by_tma<How>(copy, map);
+        }
+    }
+}
+
+/// Each thread takes 16 bytes at a time through the arithmetic.
+__device__ __forceinline__ void work_on(const float4* tile, unsigned bytes, int fmas,
+                                        float4& sums) {
+#pragma unroll 1
+    for (unsigned i = threadIdx.x; i < bytes / 16; i += threads) {
+        const float4 words = tile[i];
+#pragma unroll 1
+        for (int left = fmas; left > 0; left -= fmas_per_round) {
+#pragma unroll
+            for (int step = 0; step < fmas_per_round; ++step) {
+                sums = {fmaf(sums.x, sums.x, words.x), fmaf(sums.y, sums.y, words.y),
+                        fmaf(sums.z, sums.z, words.z), fmaf(sums.w, sums.w, words.w)};
+            }
         }
     }
 }
@@ -114,12 +165,14 @@ __device__ __forceinline__ void stage_tiles(const Staging& staging, const CUtens
     const auto copy_at = [&](unsigned stage) {
         const unsigned tile = place & staging.mask;
         const unsigned along = tile << staging.box_shift;
-        return Copy{along % matrix_row_bytes / 4,
-                    along / matrix_row_bytes * (bytes >> staging.box_shift),
+        return Copy{(along & ((1U << staging.row_shift) - 1)) / 4,
+                    (along >> staging.row_shift) * (bytes >> staging.box_shift),
                     bytes,
                     __cvta_generic_to_global(staging.from) + std::uint64_t{tile} * bytes,
                     base + stage * bytes,
-                    barriers + 8 * stage};
+                    barriers + 8 * stage,
+                    static_cast<unsigned>(staging.box_bytes),
+                    static_cast<unsigned>(staging.box_bytes) >> staging.box_shift};
     };
     const auto ask = [&](const Copy& copy) {
         if (unasked > 0) {
@@ -145,6 +198,7 @@ __device__ __forceinline__ void stage_tiles(const Staging& staging, const CUtens
         ask(copy_at(stage));
     }
     std::uint64_t sum = 0;
+    float4 sums{};
     unsigned parity = 0;
 #pragma unroll 1
     for (unsigned turn = 0, stage = 0; turn < staging.tiles_per_block; ++turn) {
@@ -155,11 +209,15 @@ __device__ __forceinline__ void stage_tiles(const Staging& staging, const CUtens
             asm volatile("cp.async.wait_group %0;" ::"n"(Count - 1) : "memory");
         }
         __syncthreads();
-        if (staging.verifying) {
+        if (staging.verifying || staging.fmas > 0) {
+            const std::uint64_t* const tile = stages + stage * (bytes / 8);
 #pragma unroll 1
-            for (unsigned word = threadIdx.x; word < bytes / 8; word += threads) {
-                sum += stages[stage * (bytes / 8) + word];
+            for (unsigned word = threadIdx.x; staging.verifying && word < bytes / 8;
+                 word += threads) {
+                sum += tile[word];
             }
+            work_on(static_cast<const float4*>(static_cast<const void*>(tile)), bytes, staging.fmas,
+                    sums);
             __syncthreads();
         }
         ask(next);
@@ -171,14 +229,17 @@ __device__ __forceinline__ void stage_tiles(const Staging& staging, const CUtens
     if (const Stamp end = read_stamp(); threadIdx.x == 0) {
         staging.spans[blockIdx.x] = {start, end, read_smid()};
     }
+    // Only so that the arithmetic is not removed.
+    sum += staging.verifying ? 0 : __float_as_uint(sums.x + sums.y + sums.z + sums.w);
     add_to_total(sum, staging.verifying, staging.total);
 }
 
 template <Method How, int Count>
-__global__ void __launch_bounds__(threads, 1)
+__global__ void __launch_bounds__(threads, 4)
     compute_staging([[maybe_unused]] Staging staging,
                     [[maybe_unused]] const __grid_constant__ CUtensorMap map) {
-    if constexpr (How == Method::plain || architecture >= (How == Method::cp_async ? 800 : 900)) {
+    if constexpr (How == Method::plain || How == Method::none ||
+                  architecture >= (How == Method::cp_async ? 800 : 900)) {
         stage_tiles<How, Count>(staging, map);
     } else {
         __trap();
@@ -196,18 +257,27 @@ Kernel kernel_of(const Staging& staging) {
     switch (staging.method) {
         case Method::plain:
             return nth_kernel<Method::plain, 1, 2, 4, 8>(
-                std::bit_width(staging.tile_bytes / pitch_bytes / 2));
+                std::bit_width((std::min(staging.tile_bytes, batch_bytes) - 1) / pitch_bytes));
         case Method::cp_async:
             return nth_kernel<Method::cp_async, 1, 2, 3, 4, 5, 6, 7, most_stages>(staging.stages -
                                                                                   1);
         case Method::tma_bulk:
             return compute_staging<Method::tma_bulk, 0>;
+        case Method::none:
+            return compute_staging<Method::none, 0>;
         default:
             return compute_staging<Method::tma_2d, 0>;
     }
 }
 
 }  // namespace
+
+cudaError_t staging_blocks_per_sm(const Staging& staging, int& blocks) {
+    const Kernel kernel = kernel_of(staging);
+    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, staging.shared_bytes);
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads,
+                                                         staging.shared_bytes);
+}
 
 cudaError_t launch_staging(const Staging& staging, const CUtensorMap& map) {
     return launch_blocks(kernel_of(staging), staging.blocks, threads, staging.shared_bytes, staging,

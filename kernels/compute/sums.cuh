@@ -4,6 +4,15 @@
 
 namespace gpuprobe::kernels {
 
+/// A lane's part of 16 rows of A, each of which four lanes share.
+__device__ __forceinline__ void load_fragment(const std::uint32_t* rows, std::uint32_t (&a)[4]) {
+    const unsigned first = threadIdx.x % 32 / 4 * operand_words + threadIdx.x % 4;
+#pragma unroll
+    for (unsigned i = 0; i < 4; ++i) {
+        a[i] = rows[first + i % 2 * 8 * operand_words + i / 2 * 4];
+    }
+}
+
 template <Dtype Type>
 __device__ __forceinline__ std::uint32_t sum_bits(int value) {
     return Type == Dtype::s8 ? value : __float_as_uint(static_cast<float>(value));

@@ -7,10 +7,24 @@ namespace gpuprobe::kernels {
 
 enum class Dtype : std::uint8_t { f16, bf16, tf32, s8, e4m3 };
 
-/// Each row of A and each column of B is given as this many 4-byte words.
+/// With `registers`, wgmma takes A from them. With `sparse`, A holds half of its elements.
+enum class Form : std::uint8_t { dense, registers, sparse };
+
+/// The metadata of a sparse A: of every four elements it has the first two, and for TF32 the first
+/// of every two.
+inline constexpr std::uint32_t kept_elements = 0x44444444;
+
+/// Each row of A and each column of B is given as this many 4-byte words. Beside a sparse A, a
+/// column has twice as many.
 inline constexpr int operand_words = 8;
 inline constexpr int most_rows_of_a = 64;
 inline constexpr int most_columns_of_b = 256;
+
+/// Whether a wgmma of that many columns is built. The narrow ones would only repeat what the dense
+/// ones show.
+__host__ __device__ constexpr bool is_built_wgmma(Form form, int n) {
+    return form == Form::dense || n >= (form == Form::registers ? 64 : 128);
+}
 
 /// Whether this toolkit knows `mma.sync` for FP8.
 inline constexpr bool has_fp8_mma = CUDART_VERSION >= 12040;
@@ -46,13 +60,15 @@ __host__ __device__ constexpr int most_wgmma_warps(int n) {
 
 struct Tensor {
     Dtype dtype = Dtype::f16;
-    int n = 8;                    ///< for wgmma: 16, 64, 128 or 256
+    Form form = Form::dense;
+    int n = 8;                    ///< for wgmma: 16, 64, 96, 128, 192 or 256
     int k_words = operand_words;  ///< for mma also half of that, but for FP8
     TimedLoop loop;
     const std::uint32_t* a = nullptr;
     const std::uint32_t* b = nullptr;
     /// An emulated instruction adds it to B, or ptxas would make the product once for all of them.
     std::uint32_t zero = 0;
+    std::uint32_t kept = kept_elements;
 };
 
 /// An Ada GPU runs a build for sm_80 or sm_86, which lacks it.
@@ -60,7 +76,7 @@ bool loaded_code_has_fp8_mma();
 
 /// m16n8. Each warp does the same work, and a thread folds its sums as whole numbers.
 cudaError_t launch_mma(const Tensor& tensor);
-/// m64, with A and B in shared memory. Likewise for each group of four warps.
+/// m64, with B in shared memory. Likewise for each group of four warps.
 cudaError_t launch_wgmma(const Tensor& tensor);
 
 }  // namespace gpuprobe::kernels

@@ -1,3 +1,4 @@
+#include "probes/compute/occupancy_columns.hpp"
 #include "probes/compute/resident_blocks.hpp"
 
 namespace gpuprobe::compute::occupancy_cliff {
@@ -9,13 +10,10 @@ constexpr int waves = 4;
 constexpr int steps_per_block = 120;
 constexpr std::size_t most_launches = 20'000;
 
-const Integers limits(kernels::register_limits.begin(), kernels::register_limits.end());
-const Axis<int> registers("registers", "registers", "the most that a thread may have",
-                          among(limits), unless_given("all in their sweeps, else 32"));
-const Axis<int> shared("shared_bytes", "bytes", "of a block", between(0, 1 << 20),
-                       unless_given("either side of each cliff in its sweep, else 0"));
-const Axis<int> threads("threads", "threads", "of a block", between(1, 1024),
-                        unless_given("32 to 1024 in its sweep, else 128"));
+const Param<int> most_registers =
+    Param<int>("most_registers", "where the sweep of registers ends, unless they are given",
+               between(32, 255), "255", Part::sampling)
+        .formerly_at("248");
 const std::array axes{&registers, &shared, &threads};
 
 std::string default_sweeps(const Params& params) {
@@ -51,9 +49,12 @@ const Axis<int>& axis_of(std::string_view name) {
 }
 
 /// The largest size that lets each number of blocks in, and the next.
-Integers shared_sizes(const Device& device) {
+Integers shared_sizes(Plan& plan) {
     Integers sizes{0};
-    const std::int64_t kib = device.shared_bytes_per_block >> 10;
+    const std::int64_t kib =
+        (plan.params.has(arch) ? predicted_sm(plan.params).shared_bytes_per_block()
+                               : plan.device().shared_bytes_per_block) >>
+        10;
     // From sm_80 on each block costs 1 KiB more, which makes the most that it can have odd.
     const std::int64_t reserved = kib % 2;
     for (const int count : {12, 8, 6, 4, 3, 2}) {
@@ -67,10 +68,12 @@ Integers shared_sizes(const Device& device) {
 
 void choose_rows(Plan& plan) {
     const Integers block_sizes{32, 64, 96, 128, 192, 256, 384, 512, 640, 704, 768, 1024};
+    Integers limits{32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 128, 136, 168, 176, 248, 255};
+    std::erase_if(limits, [&](std::int64_t limit) { return limit > plan.params[most_registers]; });
     for (const std::string& name : plan.params[sweep]) {
         plan.set(sweep, {name});
         plan.set_default(registers, &axis_of(name) == &registers ? limits : Integers{32});
-        plan.set_default(shared, name == shared.name ? shared_sizes(plan.device()) : Integers{0});
+        plan.set_default(shared, name == shared.name ? shared_sizes(plan) : Integers{0});
         plan.set_default(threads, name == threads.name ? block_sizes : Integers{128});
         const std::size_t before = plan.rows().size();
         const auto count = plan.add_grid(sweep != "spills" || registers <= most_squeezed_registers);
@@ -104,6 +107,11 @@ bool size_launch(Bench& bench, Row row, kernels::Resident& resident) {
 }
 
 void measure(Bench& bench) {
+    if (const int sm = sm_version(bench.device());
+        bench.params.has(arch) && bench.params[arch] != sm) {
+        throw unsupported(not_applicable(
+            fmt::format("arch={} is for predict, and this GPU is sm_{}", bench.params[arch], sm)));
+    }
     SpanTimer timer = span_timer(bench, 0.01);
     const std::vector<std::uint32_t> words = ring_words();
     const auto ring = on_device(words);
@@ -168,6 +176,21 @@ void expect_speed_follows_warps(Analysis& analysis) {
                     at_most(rate, per_warp * warps, {0, 0.2}));
 }
 
+void expect_the_model(Analysis& analysis) {
+    const std::string id = "compute.occupancy.as_the_model_says";
+    if (const std::optional<SmResources> sm = sm_resources(sm_version(analysis.device))) {
+        fill_model(*sm, analysis.rows, when(known(used), used, registers));
+        analysis.expect(id, close_to(blocks, model_blocks));
+        return;
+    }
+    for (const Number* column : {&model_blocks, &model_warps, &model_share}) {
+        analysis.rows.set(*column, missing);
+    }
+    analysis.rows.set(model_limit, "");
+    analysis.not_applicable(id, "the limits of compute capability " +
+                                    analysis.device.compute_capability + " are not known");
+}
+
 void note_curve(Analysis& analysis, const Rows& rows, const Axis<int>& axis,
                 const std::string& lead, const Record& others) {
     const Formula kept = warps / rows.previous(warps);
@@ -205,6 +228,7 @@ void analyse(Analysis& analysis) {
     analysis.expect_uninterrupted("compute.complete", rows, {blocks, by_api, rate, clock_mhz});
     analysis.follow_clock(rows);
     analysis.expect("compute.occupancy.as_the_api_says", close_to(blocks, by_api));
+    expect_the_model(analysis);
     expect_speed_follows_warps(analysis);
     for (const Rows& of_sweep : rows.where(rate > 0).by({sweep})) {
         const Axis<int>& axis = axis_of(of_sweep[0][sweep]);
@@ -223,13 +247,17 @@ void analyse(Analysis& analysis) {
 }
 
 View view_for(const Params& params) {
-    View view{{}, {registers, shared, threads, blocks, by_api, rate, spilled}, 1, rate};
+    View view{{},
+              {registers, shared, threads, blocks, model_blocks, model_limit, rate, spilled},
+              1,
+              rate};
     for (const std::string& name : params[sweep]) {
         const std::string only = "sweep=" + name;
         const Chart other = name == "spills"
                                 ? curves(registers, {spilled}).titled("Spills, " + only)
                                 : curves(axis_of(name), {blocks})
-                                      .against({by_api})
+                                      .against({model_blocks})
+                                      .predicted({model_blocks})
                                       .titled("Resident blocks, " + only);
         view.charts.push_back(curves(axis_of(name), {rate}).where(only).titled("Speed, " + only));
         view.charts.push_back(other.where(only));
@@ -245,11 +273,14 @@ const Registration registration{{
         "In the sweep of registers its need grows with the limit. In that of spills the need "
         "is fixed, and a lower limit buys warps with traffic to local memory.",
     .columns = {sweep, registers, shared, threads, used, spilled, blocks, by_api, warps, limited_by,
-                rate, clock_mhz},
-    .parameters = {sweep},
+                rate, clock_mhz, model_blocks, model_warps, model_share, model_limit},
+    .parameters = {sweep, arch, most_registers},
     .plan = choose_rows,
+    .predict = [](const Params& params,
+                  const Rows& rows) { fill_model(predicted_sm(params), rows, registers); },
     .measure = measure,
     .analyse = analyse,
+    .explain_model = explain_model,
     .view_for = view_for,
     .between_cards = 0.12,
     // Spills go through the caches, whose hits depend on where the driver puts local memory.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpuprobe/model/occupancy.hpp"
 #include "kernels/compute/resident.hpp"
 #include "probes/compute/compute.hpp"
 
@@ -75,25 +76,11 @@ inline void verify_resident(const kernels::Resident& resident,
 /// The resources that have no room for one block more.
 inline std::string limits_of(Bench& bench, const kernels::TimedLoop& loop,
                              const kernels::ResidentFacts& facts) {
-    const auto up_to = [](int amount, int unit) { return (amount + unit - 1) / unit * unit; };
-    const int more = facts.blocks_per_sm + 1;
-    const int threads = more * up_to(loop.threads, warp_lanes);
-    const int reserved = bench.attribute(cudaDevAttrReservedSharedMemoryPerBlock);
-    const int shared =
-        up_to(loop.shared_bytes + reserved, sm_version(bench.device()) < 80 ? 256 : 128);
-    // Each of four schedulers has a quarter of the registers, and hands them out by 8.
-    const int registers = up_to(threads, 4 * warp_lanes) * up_to(facts.registers, 8);
-    Strings names;
-    for (const auto& [name, need, room] :
-         {std::tuple("registers", registers, cudaDevAttrMaxRegistersPerMultiprocessor),
-          {"shared", more * shared, cudaDevAttrMaxSharedMemoryPerMultiprocessor},
-          {"warps", threads, cudaDevAttrMaxThreadsPerMultiProcessor},
-          {"blocks", more, cudaDevAttrMaxBlocksPerMultiprocessor}}) {
-        if (need > bench.attribute(room)) {
-            names.emplace_back(name);
-        }
-    }
-    return join(names, "+");
+    const SmResources sm{sm_version(bench.device()),
+                         bench.attribute(cudaDevAttrMaxThreadsPerMultiProcessor) / warp_lanes,
+                         bench.attribute(cudaDevAttrMaxBlocksPerMultiprocessor),
+                         bench.attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor)};
+    return occupancy_of(sm, {facts.registers, loop.threads, loop.shared_bytes}).limited_by;
 }
 
 }  // namespace gpuprobe::compute

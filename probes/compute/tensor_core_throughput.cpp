@@ -2,9 +2,10 @@
 
 namespace gpuprobe::compute::tensor_core_throughput {
 
-const Axis<std::string> instruction("instruction", "",
-                                    "mma.sync, or Hopper's wgmma with A and B in shared memory",
-                                    one_of({"mma", "wgmma"}));
+const Axis<std::string> instruction(
+    "instruction", "",
+    "mma.sync, or Hopper's wgmma with A in shared memory or in registers; sparse is 2:4",
+    one_of(each(tensor_shapes(), &TensorShape::instruction)));
 const Axis<Dtype> dtype(
     "dtype", "", "of A and B; s8 is INT8 with INT32 sums, e4m3 is FP8, and other sums are FP32",
     one_of<Dtype>());
@@ -14,8 +15,8 @@ const Axis<std::string> size(
 const Axis<int> warps("warps", "warps",
                       "on each SM; for wgmma, the multiples of 4 whose sums fit the registers",
                       between(1, 32), "1,4,8,16");
-const Metric rate =
-    per_cycle_metric("flops", "dense; a multiply-add is two, for integers too", 0.03);
+const Metric rate = per_cycle_metric(
+    "flops", "a multiply-add is two, for integers too; those of a sparse A's zeros count", 0.03);
 const Metric tflops = tflops_metric("of the whole GPU, by the time that it took", TimedBy::cycles);
 const Metric latency =
     latency_metric("latency", "of a lone chain through the sums; the same for any warps");
@@ -54,14 +55,17 @@ void choose_rows(Plan& plan) {
     }
     refuse_if(!exists, "no instruction has that dtype and shape; there are {}",
               join(offered, ", "));
-    refuse_if(plan.rows().empty(), "wgmma takes warps in fours, up to 12 at n256 and 16 at n128");
+    refuse_if(plan.rows().empty(),
+              "wgmma takes warps in fours, up to 12 from n192 and 16 from n96");
 }
 
 LoopKernel::Launch launch_of(const TensorShape& shape, bool exact) {
     const auto a = on_device(tensor_operand(shape, kernels::most_rows_of_a, exact).words);
-    const auto b = on_device(tensor_operand(shape, kernels::most_columns_of_b, exact).words);
+    const auto b =
+        on_device(tensor_operand(shape, kernels::most_columns_of_b * shape.gain, exact).words);
     return [&shape, a, b](const kernels::TimedLoop& loop) {
-        const kernels::Tensor tensor{shape.dtype, shape.n, shape.k_words, loop, a.get(), b.get()};
+        const kernels::Tensor tensor{shape.dtype, shape.form, shape.n, shape.k_words,
+                                     loop,        a.get(),    b.get()};
         return shape.is_wgmma ? kernels::launch_wgmma(tensor) : kernels::launch_mma(tensor);
     };
 }
@@ -104,18 +108,24 @@ void analyse_shape(Analysis& analysis, const Rows& rows) {
     const bool is_widest =
         shape.is_wgmma ? shape.n == kernels::most_columns_of_b : shape.k_words == operand_words;
     const std::string id = "compute." + shape.instruction + "." + name_of(shape.dtype) + ".";
-    const double peak = peak_tensor_flops_per_cycle(analysis.device, name_of(shape.dtype));
+    const double peak =
+        shape.gain * peak_tensor_flops_per_cycle(analysis.device, name_of(shape.dtype));
     rows.set(share, rate / peak);
     // Some models have slower tensor cores than their architecture.
     if (is_widest && is_native && rows[0].reason().empty()) {
-        analysis.expect(id + "latency_cycles", rows[0], as_baseline(latency).of_model());
+        // Older baselines know only the dense forms.
+        const auto as_known = [&](const Metric& metric) {
+            const Claim claim = as_baseline(metric).of_model();
+            return shape.form == kernels::Form::dense ? claim : claim.if_known();
+        };
+        analysis.expect(id + "latency_cycles", rows[0], as_known(latency));
         if (rows.find(is_full)) {
-            analysis.expect(id + rate.column.name, rows.where(is_full),
-                            as_baseline(rate).of_model());
+            analysis.expect(id + rate.column.name, rows.where(is_full), as_known(rate));
         }
     }
     analysis.expect("compute.latency.complete", rows.where(is_native), present({latency}));
-    const double most = most_tensor_flops_per_cycle(analysis.device, name_of(shape.dtype));
+    const double most =
+        shape.gain * most_tensor_flops_per_cycle(analysis.device, name_of(shape.dtype));
     analysis.expect("compute.tensor.limit", rows, at_most(without_spread(rate), most, {0, 0.002}));
     analysis.expect("compute.tensor.no_slower_than_a_chain", rows,
                     at_least(rate, shape.flops / latency, {0, 0.05}));
@@ -124,13 +134,34 @@ void analyse_shape(Analysis& analysis, const Rows& rows) {
     // With too few warps the best row would pass for the peak.
     if (const Row best = fastest_of(rows); best && rows.find(is_full)) {
         const int lead_ms = analysis.params[heat_ms];
-        const bool is_shown = is_widest && is_native && lead_ms == 0 && shape.dtype != Dtype::bf16;
+        const bool is_shown = is_widest && is_native && lead_ms == 0 &&
+                              shape.form == kernels::Form::dense && shape.dtype != Dtype::bf16;
         const std::string text =
             fmt::format("{} {} {:.0f}{}", shape.instruction, best.text(dtype), best[tflops],
                         shape.dtype == Dtype::f16 ? " TFLOP/s" : "");
         analysis.fact(Topic::tensor, "tensor.peak_per_sm", best, rate, shape_axes);
         analysis.fact(Topic::tensor, "tensor.peak", best, tflops, shape_axes, is_shown ? text : "",
                       {{"heat_ms", lead_ms}});
+    }
+}
+
+/// What it gains a narrow wgmma that A need not come from shared memory too.
+void note_operands(Analysis& analysis) {
+    Listing list;
+    for (const Rows& rows : analysis.rows.where(dtype == Dtype::f16 && is_full).by({size})) {
+        const double staged = rows.where(instruction == "wgmma").max(rate);
+        if (const double held = rows.where(instruction == "wgmma_registers").max(rate);
+            held > 0 && staged > 0) {
+            list.add(
+                fmt::format("{:.0f} against {:.0f} at n = {}", held, staged, shape_at(rows[0]).n),
+                {{"shape", rows[0][size]}, {"from_registers", held}, {"from_shared", staged}});
+        }
+    }
+    if (!list.texts.empty()) {
+        analysis.note("a_in_registers", {{"shapes", list.records}},
+                      "With A in registers and not in shared memory, an FP16 wgmma makes these "
+                      "FLOP a cycle: {}.",
+                      join(list.texts, ", "));
     }
 }
 
@@ -143,8 +174,11 @@ void analyse(Analysis& analysis) {
     analysis.expect(
         "compute.tensor.timers_agree",
         close_to(without_spread(tflops), 1e-6 * rate * analysis.device.sms * clock_mhz, {0, 0.1}));
-    for (const Rows& rows :
-         analysis.rows.where(rate > 0 && tflops > 0).by({instruction}) | std::views::reverse) {
+    std::vector<Rows> by_instruction =
+        analysis.rows.where(rate > 0 && tflops > 0).by({instruction});
+    std::ranges::stable_partition(by_instruction,
+                                  [](const Rows& rows) { return rows[0][instruction] == "wgmma"; });
+    for (const Rows& rows : by_instruction) {
         const std::vector<Row> bests = each(rows.by({dtype}), fastest_of);
         const Strings texts = each(bests, [](Row row) {
             return fmt::format("{} {:.0f} ({:.0f})", row.text(dtype), row[rate], row[tflops]);
@@ -156,6 +190,7 @@ void analyse(Analysis& analysis) {
                       "{} at best, in FLOP a cycle and SM (TFLOP/s): {}.", instruction,
                       join(texts, ", "));
     }
+    note_operands(analysis);
     note_clocks(analysis);
     const auto is_emulated = [&](Row row) { return shape_at(row).is_emulated_on(analysis.device); };
     analysis.note(analysis.rows.with({rate}).find(is_emulated), "emulated", {},
@@ -174,8 +209,11 @@ const Registration registration{{
     .plan = choose_rows,
     .measure = measure,
     .analyse = analyse,
-    .view = {.charts = {curves(warps, {rate}).by({dtype}),
-                        curves(warps, {tflops}).where("dtype=f16").titled("tflops, dtype=f16")},
+    .view = {.charts = {curves(warps, {rate}).by({dtype, instruction}),
+                        curves(warps, {tflops})
+                            .by({instruction})
+                            .where("dtype=f16")
+                            .titled("tflops, dtype=f16")},
              .listed = {instruction, dtype, size, warps, rate, tflops, latency},
              .decimals = 0,
              .barred = rate},

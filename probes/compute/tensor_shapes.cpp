@@ -28,11 +28,22 @@ const std::vector<TensorShape>& tensor_shapes() {
             if (dtype != Dtype::e4m3) {
                 shapes.push_back({false, dtype, 8, operand_words / 2});
             }
-            for (const int n : {8, 16, 64, 128, 256}) {
+            for (const int n : {8, 16, 64, 96, 128, 192, 256}) {
                 shapes.push_back({n > 8, dtype, n});
             }
         }
         std::ranges::stable_sort(shapes, {}, &TensorShape::is_wgmma);
+        const std::vector<TensorShape> dense = shapes;
+        for (const kernels::Form form : {kernels::Form::registers, kernels::Form::sparse}) {
+            for (const TensorShape& like : dense) {
+                const bool has_sparse_mma =
+                    like.k_words == operand_words && like.dtype != Dtype::e4m3;
+                if (like.is_wgmma ? kernels::is_built_wgmma(form, like.n)
+                                  : form == kernels::Form::sparse && has_sparse_mma) {
+                    shapes.push_back({like.is_wgmma, like.dtype, like.n, operand_words, form});
+                }
+            }
+        }
         return shapes;
     }();
     return all;
@@ -61,7 +72,7 @@ const TensorOperand& tensor_operand(const TensorShape& shape, int rows, bool exa
 std::vector<std::uint64_t> tensor_results(const TensorShape& shape, kernels::Body body,
                                           int iterations) {
     const Reals& a = tensor_operand(shape, kernels::most_rows_of_a, true).elements;
-    const Reals& b = tensor_operand(shape, kernels::most_columns_of_b, true).elements;
+    const Reals& b = tensor_operand(shape, kernels::most_columns_of_b * shape.gain, true).elements;
     const std::ptrdiff_t stride = std::ptrdiff_t{operand_words} * shape.per_word;
     const std::ptrdiff_t k = std::ptrdiff_t{shape.k_words} * shape.per_word;
     const auto [chains, length] = shape.body(body);
@@ -73,8 +84,15 @@ std::vector<std::uint64_t> tensor_results(const TensorShape& shape, kernels::Bod
             const int own = i % (shape.n / 2);
             const auto row =
                 a.begin() + stride * (thread / warp_lanes * 16 + lane / 4 + own / 2 % 2 * 8);
-            const auto column = b.begin() + stride * (own / 4 * 8 + lane % 4 * 2 + own % 2);
-            const auto product = static_cast<int>(std::inner_product(row, row + k, column, 0.0));
+            const auto column =
+                b.begin() + shape.gain * stride * (own / 4 * 8 + lane % 4 * 2 + own % 2);
+            // See `kept_elements`.
+            const std::ptrdiff_t group = std::min(shape.per_word, 2);
+            int product = 0;
+            for (std::ptrdiff_t j = 0; j < k; ++j) {
+                product +=
+                    static_cast<int>(row[j] * column[j / group * group * shape.gain + j % group]);
+            }
             const int sum = i / (shape.n / 2) + 1 + length * iterations * product;
             results[thread] = kernels::folded(results[thread], static_cast<std::uint32_t>(sum));
         }

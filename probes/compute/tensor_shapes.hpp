@@ -17,13 +17,18 @@ struct TensorShape {
     bool is_wgmma = false;
     Dtype dtype = Dtype::f16;
     int n = 8;
-    int k_words = operand_words;
+    int k_words = operand_words;  ///< that a row of A holds
+    kernels::Form form = kernels::Form::dense;
 
+    /// How many times as much a sparse one multiplies, with its zeros counted.
+    int gain = form == kernels::Form::sparse ? 2 : 1;
     int warps = is_wgmma ? 4 : 1;  ///< that make one instruction together
     int per_word = std::array{2, 2, 1, 4, 4}.at(static_cast<std::size_t>(dtype));
-    double flops = 2.0 * 16 * warps * n * k_words * per_word;
-    std::string instruction = is_wgmma ? "wgmma" : "mma";
-    std::string name = fmt::format("m{}n{}k{}", 16 * warps, n, k_words* per_word);
+    double flops = 2.0 * 16 * warps * n * k_words * per_word * gain;
+    std::string instruction =
+        std::string(is_wgmma ? "wgmma" : "mma") +
+        std::array{"", "_registers", "_sparse"}.at(static_cast<std::size_t>(form));
+    std::string name = fmt::format("m{}n{}k{}", 16 * warps, n, k_words* per_word* gain);
     kernels::BodyShape (*body)(kernels::Body) = is_wgmma ? kernels::wgmma_shape
                                                          : kernels::mma_shape;
 

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "gpuprobe/model/occupancy.hpp"
+#include "probes/compute/compute.hpp"
+
+/// The part of occupancy_cliff that needs no GPU: a block's needs, and what the model makes of
+/// them.
+namespace gpuprobe::compute::occupancy_cliff {
+
+inline const Axis<int> registers("registers", "registers", "the most that a thread may have",
+                                 between(1, 255),
+                                 unless_given("32 to 255 in their sweeps, else 32"));
+inline const Axis<int> shared("shared_bytes", "bytes", "of a block", between(0, 1 << 20),
+                              unless_given("either side of each cliff in its sweep, else 0"));
+inline const Axis<int> threads("threads", "threads", "of a block", between(1, 1024),
+                               unless_given("32 to 1024 in its sweep, else 128"));
+inline const Param<int> arch(
+    "arch", "the compute capability to predict for, such as 86",
+    among(each(known_sm_resources(), [](const SmResources& one) { return std::int64_t{one.sm}; })),
+    unless_given("the GPU's, or in a prediction 90"));
+inline const Predicted model_blocks("model_blocks", "blocks", "that fit an SM, by the model");
+inline const Predicted model_warps("model_warps", "warps", "of those blocks");
+inline const Predicted model_share("model_occupancy", "",
+                                   "their share of the most warps that an SM can hold");
+inline const WithRole<Role::predicted, Text> model_limit("model_limited_by", "",
+                                                         "what has no room for one block more");
+
+inline SmResources predicted_sm(const Params& params) {
+    return sm_resources(params.has(arch) ? params[arch] : 90).value_or(SmResources{});
+}
+
+inline void fill_model(const SmResources& sm, const Rows& rows, const Formula& used_registers) {
+    for (const Row row : rows) {
+        const int used = static_cast<int>(std::clamp(row[used_registers], 1.0, 255.0));
+        const auto [blocks, limit] = occupancy_of(sm, {used, row[threads], row[shared]});
+        row.set(model_blocks, blocks);
+        row.set(model_warps, blocks * ((row[threads] + warp_lanes - 1) / warp_lanes));
+        row.set(model_share, model_warps / sm.warps);
+        row.set(model_limit, limit);
+    }
+}
+
+/// The largest value of one need, below the present one, that lets more blocks in; or missing.
+inline double next_step(const SmResources& sm, BlockNeeds needs, int BlockNeeds::* need) {
+    const int blocks = occupancy_of(sm, needs).blocks;
+    // The blocks only fall as the need rises.
+    const auto values = std::views::iota(0, needs.*need);
+    const auto end = std::ranges::partition_point(values, [&](int value) {
+        needs.*need = value;
+        return occupancy_of(sm, needs).blocks > blocks;
+    });
+    return end == values.begin() ? missing : static_cast<double>(end - values.begin() - 1);
+}
+
+inline void explain_row(Analysis& analysis, const SmResources& sm, Row row) {
+    const BlockNeeds needs{row[registers], row[threads], row[shared]};
+    const double fewer_registers = next_step(sm, needs, &BlockNeeds::registers);
+    const double less_shared = next_step(sm, needs, &BlockNeeds::shared_bytes);
+    const std::map<std::string_view, std::string> words{{"registers", "its registers"},
+                                                        {"shared", "its shared memory"},
+                                                        {"warps", "its warp slots"},
+                                                        {"blocks", "its block slots"}};
+    const Strings causes =
+        each(split(row[model_limit], '+'), [&](std::string_view name) { return words.at(name); });
+    std::string cure;
+    if (!is_missing(fewer_registers)) {
+        cure = fmt::format(" With {} registers it would hold more.", fewer_registers);
+    } else if (!is_missing(less_shared)) {
+        cure = fmt::format(" With {} of shared memory it would hold more.",
+                           counted(static_cast<std::size_t>(less_shared), "byte"));
+    }
+    analysis.note(row, "occupancy",
+                  {row.record({registers, shared, threads}),
+                   {"arch", sm.sm},
+                   model_blocks,
+                   model_warps,
+                   model_limit,
+                   {"more_at_registers", fewer_registers},
+                   {"more_at_shared_bytes", less_shared}},
+                  "An SM of sm_{} holds {} of {} with {} and {} of shared memory: {} of {} warps. "
+                  "It is limited by {}.{}",
+                  sm.sm, counted(static_cast<std::size_t>(row[model_blocks]), "block"),
+                  counted(needs.threads, "thread"), counted(needs.registers, "register"),
+                  size_text(needs.shared_bytes), model_warps, sm.warps, join(causes, " and "),
+                  cure);
+}
+
+/// Of a few rows each, and of many the one with the fewest warps.
+inline void explain_model(Analysis& analysis) {
+    const SmResources sm = predicted_sm(analysis.params);
+    const Rows rows =
+        analysis.rows.size() <= 3 ? analysis.rows : Rows(analysis.rows.least(model_warps));
+    std::ranges::for_each(rows, [&](Row row) { explain_row(analysis, sm, row); });
+}
+
+}  // namespace gpuprobe::compute::occupancy_cliff
