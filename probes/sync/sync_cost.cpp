@@ -1,0 +1,136 @@
+#include "gpuprobe/gpuprobe.hpp"
+#include "kernels/sync/primitives.hpp"
+
+template <>
+inline constexpr std::array gpuprobe::names_of<gpuprobe::kernels::Primitive>{
+    "warp_sync",    "block_sync", "mbarrier",    "cluster_barrier_relaxed",
+    "cluster_sync", "grid_sync",  "fence_block", "fence_gpu",
+    "fence_system"};
+
+namespace gpuprobe::sync::sync_cost {
+
+using kernels::Primitive;
+using enum Primitive;
+
+/// In the order of `Primitive`.
+constexpr std::array calls{"__syncwarp()",          "__syncthreads()",
+                           "an mbarrier",           "the relaxed cluster barrier",
+                           "cluster.sync()",        "grid.sync()",
+                           "__threadfence_block()", "__threadfence()",
+                           "__threadfence_system()"};
+
+const Axis<Primitive> primitive("primitive", "", "the barrier or fence", one_of<Primitive>());
+const Param<int> threads("threads", "of each block, for block_latency_cycles",
+                         between(32, 1024, 32), "256");
+const Param<int> cluster_blocks("cluster_blocks", "of each cluster", between(2, 8), "2");
+const Metric latency =
+    latency_metric("latency", "of each in a row of them, with one warp on every SM", {1, 0.05});
+const Metric block_latency =
+    latency_metric("block_latency", "the same with a whole block on every SM", {1, 0.1});
+const Formula waits_for_l2 = primitive == cluster_sync || primitive == grid_sync ||
+                             primitive == fence_gpu || primitive == fence_system;
+
+void measure(Bench& bench) {
+    LoopTimer timer(bench);
+    const int sms = bench.device().sms;
+    const int cluster = bench.params[cluster_blocks];
+    timer.each_row([&](Row row) {
+        const Primitive own = row[primitive];
+        if (!row.admit(needs_sm(bench.device(), kernels::least_sm_of(own)))) {
+            return;
+        }
+        const LoopKernel kernel{
+            .launch =
+                [=](const kernels::TimedLoop& loop) {
+                    return kernels::launch_primitive({loop, own, cluster});
+                },
+            .shape = kernels::primitive_shape,
+            .expected =
+                [](kernels::Body body, std::uint64_t iterations) {
+                    return std::vector{iterations * kernels::primitive_shape(body).length};
+                },
+            .blocks = kernels::needs_cluster(own) ? sms - sms % cluster : sms};
+        timer.add_latency(row, kernel, store_in(row, latency));
+        timer.add_latency(row, kernel, store_in(row, block_latency), bench.params[threads]);
+    });
+}
+
+void note_costs(Analysis& analysis, const std::string& id, const Rows& rows,
+                const std::string& lead) {
+    Listing list;
+    for (const Row row : rows.with({latency, block_latency})) {
+        list.add(
+            fmt::format("{} {:.0f} ({:.0f})", calls.at(static_cast<std::size_t>(row[primitive])),
+                        row[latency], row[block_latency]),
+            row.record({primitive, latency, block_latency}));
+    }
+    if (!list.texts.empty()) {
+        analysis.note(id, {{"costs", list.records}},
+                      "{} take these cycles with one warp on each SM (and with {} threads): {}.",
+                      lead, analysis.params[threads], join(list.texts, ", "));
+    }
+}
+
+void analyse(Analysis& analysis) {
+    const Rows& rows = analysis.rows;
+    const auto row_of = [&](Primitive one) { return rows.find(primitive == one); };
+    analysis.follow_clock(rows.where(waits_for_l2));
+    analysis.expect("sync.complete", present({latency, block_latency}));
+    for (const auto& [narrow, wide] : {std::pair(block_sync, cluster_sync),
+                                       {block_sync, grid_sync},
+                                       {cluster_barrier_relaxed, cluster_sync},
+                                       {fence_block, fence_gpu},
+                                       {fence_gpu, fence_system}}) {
+        analysis.expect("sync.wider_scope_costs_more", row_of(wide),
+                        at_least(latency, row_of(narrow)[latency], {1, 0.1}));
+    }
+    analysis.expect("sync.more_warps_cost_no_less", at_least(block_latency, latency, {2, 0.25}));
+    const Record setting{{"cluster_blocks", analysis.params[cluster_blocks]}};
+    for (const Row row : rows) {
+        const bool is_usual =
+            !kernels::needs_cluster(row[primitive]) || analysis.params[cluster_blocks] == 2;
+        analysis.expect("sync." + row.text(primitive) + ".latency_cycles",
+                        Rows(row).where(is_usual),
+                        as_baseline(latency).of_model(row[waits_for_l2] > 0).if_known().if_any());
+        const bool is_shown =
+            row[primitive == block_sync || primitive == grid_sync || primitive == fence_gpu] > 0;
+        const Record conditions = kernels::needs_cluster(row[primitive]) ? setting : Record{};
+        analysis.fact(
+            Topic::sync, "sync.latency", row, latency, {},
+            is_shown ? fmt::format("{} {:.0f} cycles", row.text(primitive), row[latency]) : "",
+            conditions);
+        analysis.fact(Topic::sync, "sync.block_latency", row, block_latency, {}, "",
+                      conditions + Record{{"threads", analysis.params[threads]}});
+    }
+    const Formula is_fence = [](Row row) { return row[primitive] >= fence_block; };
+    note_costs(analysis, "barriers", rows.where(!is_fence), "Barriers");
+    note_costs(analysis, "fences", rows.where(is_fence), "Fences with no store before them");
+    const Row relaxed = row_of(cluster_barrier_relaxed);
+    if (const Row full = row_of(cluster_sync); full[latency] > 2 * relaxed[latency]) {
+        analysis.note(full, "cluster_fence", {{"fence_cycles", full[latency] - relaxed[latency]}},
+                      "{:.0f} of the {:.0f} cycles of cluster.sync() go to its fence. Where no "
+                      "writes must be "
+                      "seen, use barrier.cluster.arrive.relaxed.",
+                      latency - relaxed[latency], latency);
+    }
+}
+
+const Registration registration{{
+    .name = "sync_cost",
+    .question = "What does each barrier and fence cost, from a warp's to the whole grid's?",
+    .reading =
+        "Each runs over and over with no work between, so these are the least that it can cost. "
+        "In a real kernel a barrier also waits for the slowest warp, and a fence for earlier "
+        "stores.",
+    .columns = {primitive, latency, block_latency},
+    .parameters = {threads, cluster_blocks},
+    .measure = measure,
+    .analyse = analyse,
+    .view = {.charts = {bars(latency).titled("Cycles with one warp on each SM"),
+                        bars(block_latency).titled("Cycles with a block on each SM")},
+             .decimals = 1},
+    .between_cards = when(waits_for_l2, 0.2, 0),
+    .between_runs = when(waits_for_l2, 0.1, 0),
+}};
+
+}  // namespace gpuprobe::sync::sync_cost
