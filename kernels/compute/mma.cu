@@ -81,13 +81,14 @@ __global__ void __launch_bounds__(1024) compute_mma(Tensor tensor) {
     for (int i = 0; i < 4 * chains; ++i) {
         d[i / 4][i % 4] = sum_bits<Type>(i / 4 + 1);
     }
+    const std::uint32_t kept = metadata_of(tensor);
     time_loop(tensor.loop, [&] {
 #pragma unroll
         for (int i = 0; i < length * chains; ++i) {
             if constexpr (is_emulated) {
                 b[0] += tensor.zero;
             }
-            mma<Type, Words>(d[i % chains], a, b, tensor.kept);
+            mma<Type, Words>(d[i % chains], a, b, kept);
         }
     });
     std::uint64_t result = 0;

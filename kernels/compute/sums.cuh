@@ -13,6 +13,11 @@ __device__ __forceinline__ void load_fragment(const std::uint32_t* rows, std::ui
     }
 }
 
+/// If ptxas knew it to be the same in all lanes, it would load it again inside the timed loop.
+__device__ __forceinline__ std::uint32_t metadata_of(const Tensor& tensor) {
+    return kept_elements + tensor.zero * threadIdx.x;
+}
+
 template <Dtype Type>
 __device__ __forceinline__ std::uint32_t sum_bits(int value) {
     return Type == Dtype::s8 ? value : __float_as_uint(static_cast<float>(value));

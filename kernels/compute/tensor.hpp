@@ -68,7 +68,6 @@ struct Tensor {
     const std::uint32_t* b = nullptr;
     /// An emulated instruction adds it to B, or ptxas would make the product once for all of them.
     std::uint32_t zero = 0;
-    std::uint32_t kept = kept_elements;
 };
 
 /// An Ada GPU runs a build for sm_80 or sm_86, which lacks it.

@@ -23,7 +23,7 @@ __device__ __forceinline__ void multiply(const Tensor& tensor) {
     WgmmaOperands in{.a = staged(tensor.a, most_rows_of_a, operand_words, cores),
                      .b = staged(tensor.b, N, operand_words * (How == Form::sparse ? 2 : 1),
                                  cores + std::ptrdiff_t{most_rows_of_a} * operand_words),
-                     .kept = tensor.kept};
+                     .kept = metadata_of(tensor)};
     if constexpr (How == Form::registers) {
         load_fragment(tensor.a + threadIdx.x / 32 % 4 * 16 * operand_words, in.a_words);
     }
