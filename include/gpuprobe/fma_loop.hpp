@@ -48,7 +48,7 @@ class FmaLoop {
     /// product of two that none changes.
     [[nodiscard]] FmaLoop rewritten(const std::function<Fma(std::size_t place)>& fma_at) const;
 
-    /// Loads it into the GPU. It has one body, whichever is asked for.
+    /// Loads it into the GPU. It has one body, whichever is asked for, and takes up to 512 threads.
     [[nodiscard]] LoopKernel kernel() const;
 
   private:

@@ -37,8 +37,8 @@ using SpanTimer = Timer<std::function<Sample()>>;
 /// Gives cycles. Sampling goes on while their spread is over `steady_share` of them.
 SpanTimer span_timer(Bench& bench, double steady_share, Statistic statistic = Statistic::least);
 SpanTimer span_timer(Bench& bench, const Sampling& sampling);
-/// Of blocks that each had an SM: the median one's cycles.
-Sample span_sample(std::span<const kernels::Span> spans);
+/// Of blocks that each had an SM: the median one's cycles, or those of another `rank` from 0 to 1.
+Sample span_sample(std::span<const kernels::Span> spans, std::optional<double> rank = {});
 /// From the first block's start to the last one's end, in the samples that came near the estimate.
 Estimate elapsed_ms(const Estimate& cycles);
 
@@ -55,6 +55,8 @@ struct LoopKernel {
     /// If only a short run on special data has exact results: that launch, to be checked instead.
     Launch exact_launch{};
     int blocks = 0;  ///< if fewer than one for each SM
+    /// Of the block whose time counts, from 0 for the fastest to 1, where the median would not do.
+    std::optional<double> rank{};
 };
 
 bool results_agree(std::span<const std::uint64_t> expected, std::span<const std::uint64_t> threads,
@@ -83,7 +85,7 @@ class LoopTimer {
     kernels::TimedLoop sized(const LoopKernel& kernel, kernels::Body body, int threads);
     std::function<Sample()> verified(const LoopKernel& kernel, kernels::TimedLoop loop,
                                      double heat_ms = 0);
-    Sample read(const LoopKernel::Launch& launch, const kernels::TimedLoop& loop, int times = 1);
+    Sample read(const LoopKernel& kernel, const kernels::TimedLoop& loop, int times = 1);
 
     SpanTimer timer_;
     kernels::TimedLoop plain_;

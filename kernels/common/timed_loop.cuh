@@ -28,6 +28,9 @@ __device__ __forceinline__ void time_loop(const TimedLoop& loop, Iteration itera
     for (int pass = 0; pass < 2; ++pass) {
         int left = pass == 0 ? 1 : loop.count;
         const Stamp start = read_stamp();
+        // Arithmetic runs on past one barrier, and would begin before the first warp has read the
+        // clock.
+        __syncthreads();
         __syncthreads();
 #pragma unroll 1
         do {

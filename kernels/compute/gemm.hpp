@@ -29,6 +29,8 @@ struct ReadyGemm {
 
 /// FP32, by a plain kernel with tiles of 64 x 64 x 16. It takes no scale.
 ReadyGemm tiled_gemm(const Gemm& gemm);
+/// FP32, by a kernel that keeps the FMA units busy, with tiles of 128 x 128 x 16.
+ReadyGemm pipelined_gemm(const Gemm& gemm);
 
 /// max(scale * x, 0) for each FP16 element of D.
 cudaError_t launch_scale_relu(const Gemm& gemm);

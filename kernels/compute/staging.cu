@@ -82,17 +82,19 @@ __device__ __forceinline__ void copy_by_tma(const Copy& copy,
                      "l"(copy.from), "r"(copy.bytes), "r"(copy.barrier)
                      : "memory");
     } else {
-        unsigned first = 0;
-        unsigned row = copy.row;
-#pragma unroll 1
-        do {
+        const auto ask_box = [&](unsigned first, unsigned row) {
             asm volatile("cp.async.bulk.tensor.2d" OWN_SHARED
                          ".global.mbarrier::complete_tx::bytes"
                          " [%0], [%1, {%2, %3}], [%4];" ::"r"(copy.to + first),
                          "l"(&map), "r"(copy.column), "r"(row), "r"(copy.barrier)
                          : "memory");
-            row += copy.box_rows;
-        } while ((first += copy.box_bytes) < copy.bytes);
+        };
+        unsigned row = copy.row;
+        ask_box(0, row);
+#pragma unroll 1
+        for (unsigned first = copy.box_bytes; first < copy.bytes; first += copy.box_bytes) {
+            ask_box(first, row += copy.box_rows);
+        }
     }
 }
 
@@ -101,15 +103,19 @@ template <Method How, int Count>
 __device__ __forceinline__ void request([[maybe_unused]] const Copy& copy,
                                         [[maybe_unused]] const CUtensorMap& map) {
     if constexpr (How == Method::plain || How == Method::cp_async) {
-        unsigned first = 0;
-#pragma unroll 1
-        do {
+        const auto ask_batch = [&](unsigned first) {
             if constexpr (How == Method::plain) {
                 copy_plainly<Count>(copy, first);
             } else {
                 copy_asynchronously(copy, first);
             }
-        } while ((first += batch_bytes) < copy.bytes);
+        };
+        // The first stands apart, or the loop's set-up would be added to a small tile's latency.
+        ask_batch(0);
+#pragma unroll 1
+        for (unsigned first = batch_bytes; first < copy.bytes; first += batch_bytes) {
+            ask_batch(first);
+        }
     } else if constexpr (How != Method::none) {
         if (threadIdx.x == 0) {
             copy_by_tma<How>(copy, map);
@@ -152,7 +158,7 @@ __device__ __forceinline__ void work_on(const float4* tile, unsigned bytes, int 
     }
 }
 
-template <Method How, int Count>
+template <Method How, int Count, bool Works>
 __device__ __forceinline__ void stage_tiles(const Staging& staging, const CUtensorMap& map) {
     constexpr bool by_tma = How == Method::tma_bulk || How == Method::tma_2d;
     extern __shared__ __align__(1024) std::uint64_t stages[];
@@ -209,15 +215,17 @@ __device__ __forceinline__ void stage_tiles(const Staging& staging, const CUtens
             asm volatile("cp.async.wait_group %0;" ::"n"(Count - 1) : "memory");
         }
         __syncthreads();
-        if (staging.verifying || staging.fmas > 0) {
+        if (Works || staging.verifying) {
             const std::uint64_t* const tile = stages + stage * (bytes / 8);
 #pragma unroll 1
             for (unsigned word = threadIdx.x; staging.verifying && word < bytes / 8;
                  word += threads) {
                 sum += tile[word];
             }
-            work_on(static_cast<const float4*>(static_cast<const void*>(tile)), bytes, staging.fmas,
-                    sums);
+            if constexpr (Works) {
+                work_on(static_cast<const float4*>(static_cast<const void*>(tile)), bytes,
+                        staging.fmas, sums);
+            }
             __syncthreads();
         }
         ask(next);
@@ -234,13 +242,13 @@ __device__ __forceinline__ void stage_tiles(const Staging& staging, const CUtens
     add_to_total(sum, staging.verifying, staging.total);
 }
 
-template <Method How, int Count>
+template <Method How, int Count, bool Works>
 __global__ void __launch_bounds__(threads, 4)
     compute_staging([[maybe_unused]] Staging staging,
                     [[maybe_unused]] const __grid_constant__ CUtensorMap map) {
     if constexpr (How == Method::plain || How == Method::none ||
                   architecture >= (How == Method::cp_async ? 800 : 900)) {
-        stage_tiles<How, Count>(staging, map);
+        stage_tiles<How, Count, Works>(staging, map);
     } else {
         __trap();
     }
@@ -249,24 +257,27 @@ __global__ void __launch_bounds__(threads, 4)
 using Kernel = void (*)(Staging, CUtensorMap);
 
 template <Method How, int... Counts>
-Kernel nth_kernel(std::size_t place) {
-    return std::array<Kernel, sizeof...(Counts)>{compute_staging<How, Counts>...}.at(place);
+Kernel nth_kernel(const Staging& staging, std::size_t place) {
+    return std::array{(staging.fmas > 0 ? compute_staging<How, Counts, true>
+                                        : compute_staging<How, Counts, false>)...}
+        .at(place);
 }
 
 Kernel kernel_of(const Staging& staging) {
     switch (staging.method) {
         case Method::plain:
             return nth_kernel<Method::plain, 1, 2, 4, 8>(
+                staging,
                 std::bit_width((std::min(staging.tile_bytes, batch_bytes) - 1) / pitch_bytes));
         case Method::cp_async:
-            return nth_kernel<Method::cp_async, 1, 2, 3, 4, 5, 6, 7, most_stages>(staging.stages -
-                                                                                  1);
+            return nth_kernel<Method::cp_async, 1, 2, 3, 4, 5, 6, 7, most_stages>(
+                staging, staging.stages - 1);
         case Method::tma_bulk:
-            return compute_staging<Method::tma_bulk, 0>;
+            return nth_kernel<Method::tma_bulk, 0>(staging, 0);
         case Method::none:
-            return compute_staging<Method::none, 0>;
+            return compute_staging<Method::none, 0, true>;
         default:
-            return compute_staging<Method::tma_2d, 0>;
+            return nth_kernel<Method::tma_2d, 0>(staging, 0);
     }
 }
 

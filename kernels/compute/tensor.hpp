@@ -20,10 +20,10 @@ inline constexpr int operand_words = 8;
 inline constexpr int most_rows_of_a = 64;
 inline constexpr int most_columns_of_b = 256;
 
-/// Whether a wgmma of that many columns is built. The narrow ones would only repeat what the dense
-/// ones show.
+/// Whether a wgmma of that many columns is built. Narrow sparse ones would only repeat what the
+/// dense ones show.
 __host__ __device__ constexpr bool is_built_wgmma(Form form, int n) {
-    return form == Form::dense || n >= (form == Form::registers ? 64 : 128);
+    return form != Form::sparse || n >= 128;
 }
 
 /// Whether this toolkit knows `mma.sync` for FP8.

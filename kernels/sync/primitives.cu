@@ -3,6 +3,7 @@
 #include <cooperative_groups.h>
 
 #include <array>
+#include <bit>
 
 #include "kernels/common/timed_loop.cuh"
 
@@ -55,8 +56,8 @@ __device__ __forceinline__ void pass([[maybe_unused]] unsigned lanes,
     // NOLINTEND(bugprone-branch-clone)
 }
 
-template <Primitive What, Body Of>
-__global__ void __launch_bounds__(1024) sync_primitive([[maybe_unused]] Synchronising work) {
+template <Primitive What, bool Stores, Body Of>
+__device__ __forceinline__ void pass_all([[maybe_unused]] const Synchronising& work) {
     if constexpr (architecture < 10 * least_sm_of(What)) {
         __trap();
     } else {
@@ -68,10 +69,16 @@ __global__ void __launch_bounds__(1024) sync_primitive([[maybe_unused]] Synchron
                              : "memory");
             }
         }
+        [[maybe_unused]] const std::uint64_t own =
+            __cvta_generic_to_global(work.loop.results + (blockIdx.x * blockDim.x + threadIdx.x));
         std::uint32_t passed = 0;
         time_loop(work.loop, [&] {
 #pragma unroll
             for (int i = 0; i < primitive_shape(Of).length; ++i) {
+                if constexpr (Stores) {
+                    asm volatile("st.volatile.global.u32 [%0], %1;" ::"l"(own), "r"(passed)
+                                 : "memory");
+                }
                 pass<What>(work.all_lanes, barrier);
                 ++passed;
             }
@@ -80,11 +87,43 @@ __global__ void __launch_bounds__(1024) sync_primitive([[maybe_unused]] Synchron
     }
 }
 
+template <Primitive What, bool Stores, Body Of>
+__global__ void __launch_bounds__(1024) sync_primitive(Synchronising work) {
+    pass_all<What, Stores, Of>(work);
+}
+
+// Where the cluster's size is left to the launch, every barrier first asks whether there is one.
+#if __CUDA_ARCH__ >= 900
+#define IN_CLUSTERS(blocks) __cluster_dims__(blocks)
+#else
+#define IN_CLUSTERS(blocks)
+#endif
+
+template <Primitive What, bool Stores, Body Of, int Blocks>
+__global__ void IN_CLUSTERS(Blocks) __launch_bounds__(1024) sync_clustered(Synchronising work) {
+    pass_all<What, Stores, Of>(work);
+}
+
+using Kernel = void (*)(Synchronising);
+
+template <Primitive What, bool Stores, Body Of>
+Kernel kernel_for([[maybe_unused]] unsigned cluster_blocks) {
+    if constexpr (needs_cluster(What)) {
+        return std::array{sync_clustered<What, Stores, Of, 2>, sync_clustered<What, Stores, Of, 4>,
+                          sync_clustered<What, Stores, Of, 8>}
+            .at(std::countr_zero(cluster_blocks) - 1);
+    } else {
+        return sync_primitive<What, Stores, Of>;
+    }
+}
+
 template <Primitive What>
 cudaError_t launch_of(const Synchronising& work) {
-    const TimedLoop& loop = work.loop;
-    const auto kernel = loop.body == Body::shorter ? sync_primitive<What, Body::shorter>
-                                                   : sync_primitive<What, Body::longer>;
+    constexpr std::array choosers{
+        kernel_for<What, false, Body::shorter>, kernel_for<What, false, Body::longer>,
+        kernel_for<What, true, Body::shorter>, kernel_for<What, true, Body::longer>};
+    const Kernel kernel = choosers.at(
+        (work.stores ? 2 : 0) + (work.loop.body == Body::shorter ? 0 : 1))(work.cluster_blocks);
     cudaLaunchAttribute cooperative{};
     cooperative.id = cudaLaunchAttributeCooperative;
     cooperative.val.cooperative = What == Primitive::grid_sync ? 1 : 0;

@@ -2,7 +2,7 @@
 
 #include "kernels/common/timed_loop.hpp"
 
-/// Barriers and fences, one after another with nothing between them.
+/// Barriers and fences, one after another.
 namespace gpuprobe::kernels {
 
 enum class Primitive : std::uint8_t {
@@ -36,7 +36,9 @@ __host__ __device__ constexpr BodyShape primitive_shape(Body body) {
 struct Synchronising {
     TimedLoop loop;
     Primitive primitive = Primitive::block_sync;
-    int cluster_blocks = 2;
+    int cluster_blocks = 2;  ///< 2, 4 or 8
+    /// Before each one, every thread stores a word to global memory.
+    bool stores = false;
     /// Given here, since the compiler drops a barrier of lanes that it knows to be together.
     std::uint32_t all_lanes = ~0U;
 };

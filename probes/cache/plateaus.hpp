@@ -45,7 +45,7 @@ inline Listing listed(Analysis& analysis, const std::vector<Plateau>& plateaus,
         const Record own = conditions + rows[0].record({level_number});
         const bool ends = !is_missing(edge.last_on);
         list.add(
-            number_text(cycles, cycles < 10 ? 1 : 0) + " cycles " +
+            fmt::format("{:.{}f} cycles ", cycles, cycles < 10 ? 1 : 0) +
                 (ends ? "up to " + size_text(edge.last_on) : "from " + size_text(rows[0][bytes])),
             {{cost.column.name, cycles},
              {"first_bytes", rows[0][bytes]},

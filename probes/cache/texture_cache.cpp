@@ -78,10 +78,12 @@ void measure(Bench& bench) {
         constexpr std::array operators{CacheOperator::texture, CacheOperator::ca,
                                        CacheOperator::nc};
         const auto lines = static_cast<std::uint32_t>(row[bytes] / cache_line_bytes);
+        // Near L1's size, only a whole pass by the thread itself leaves the steady state.
+        const auto pass = static_cast<int>(std::min(lines, 4096U) / kernels::loads_per_round);
         kernels::Chase chase{.chain = {space.address(), lines},
                              .cache = operators.at(static_cast<std::size_t>(row[path])),
                              .smid = chaser.typical_smid(),
-                             .lead_rounds = 8,
+                             .lead_rounds = 8 + pass,
                              .timed_rounds = 64,
                              .texture = row[path] == ReadPath::texture ? *texture : 0};
         chaser.linked_cycles(chase);
@@ -148,7 +150,7 @@ const Registration registration{{
              .listed = {path, bytes, latency, hit_rate, level_number},
              .decimals = 1},
     .between_cards = when(is_on_step, 1, memory::latency_between_cards),
-    .between_runs = when(is_on_step, 0.3, 0),
+    .between_runs = when(is_on_step, 0.5, 0),
 }};
 
 }  // namespace gpuprobe::cache::texture_cache

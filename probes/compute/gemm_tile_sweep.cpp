@@ -150,8 +150,10 @@ void analyse(Analysis& analysis) {
     for (const Row row :
          rows.with({per_cycle}).where(m == 4096 && n == m && k == m && !is_cublas)) {
         const Formula figure = with_spread(per_cycle, per_cycle * spread_share(tflops));
+        const Claim claim = as_baseline(figure, tflops.tolerance).of_model().by_events();
+        // Older baselines lack that kernel.
         analysis.expect("compute.gemm." + row[variant] + "." + per_cycle.column.name, row,
-                        as_baseline(figure, tflops.tolerance).of_model().by_events());
+                        row[variant] == "fp32_pipelined" ? claim.if_known() : claim);
     }
     if (rows.find(known(tflops) && !known(error))) {
         analysis.skip("compute.gemm.against_cublas",

@@ -22,13 +22,14 @@ const std::vector<GemmVariant>& gemm_variants() {
          separate},
         {"fp32_cublas"},
         {"fp32_cutlass_simt", "128x128x8/32x64x8", IF_BUILT(SIMT, simt_128x128)},
-        {"fp32_plain_tiled", "64x64x16/8x64x16", kernels::tiled_gemm}};
+        {"fp32_plain_tiled", "64x64x16/8x64x16", kernels::tiled_gemm},
+        {"fp32_pipelined", "128x128x16/32x64x16", kernels::pipelined_gemm}};
     return variants;
 }
 
 bool built_with_cutlass() {
     return std::ranges::any_of(gemm_variants(), [](const GemmVariant& variant) {
-        return variant.make != nullptr && variant.make != kernels::tiled_gemm;
+        return variant.make != nullptr && variant.name.find("cutlass") != std::string::npos;
     });
 }
 

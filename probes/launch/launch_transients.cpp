@@ -192,9 +192,11 @@ void analyse_launches(Analysis& analysis, const Rows& all) {
                    time,
                    by_events,
                    {"steady_us", steady}},
-                  "{}, {} {}: {:.1f} us at first and {:.1f} later. Events read {:.1f} and {:.1f}.",
-                  leads.at(first[after]), work, outcome, time, steady, by_events,
-                  later.median(by_events));
+                  "{}, a kernel {} {}: it takes {:.1f} us at first and {:.1f} later. Events around "
+                  "the call read {:.1f} and {:.1f}.",
+                  leads.at(first[after]),
+                  first[work] == "l2_read" ? "that reads from L2" : "of arithmetic", outcome, time,
+                  steady, by_events, later.median(by_events));
     analysis.fact(
         {Topic::launch, "launch.warm_up",
          first.record({after, work}) +
@@ -234,8 +236,10 @@ void analyse(Analysis& analysis) {
                         alike.where(work == "l2_read" && after == "other_kernel" && step == 1),
                         at_least(time, 1.1 * steady));
     }
-    analysis.expect("launch.offset_is_given", offsets.where(step == 1),
-                    close_to(lag, given, {150, 0.1}));
+    // Warps that issue in every cycle also keep the late ones from seeing that their wait is over.
+    analysis.expect(
+        "launch.offset_is_given", offsets.where(step == 1),
+        close_to(when(work == "independent_alu", smaller(lag, given), lag), given, {150, 0.1}));
     analysis.expect("launch.barrier_ends_offset", offsets.where(work == "barrier" && step > 1),
                     at_most(magnitude(lag), 50));
     const std::vector<Rows> series = launches.by({after, work});

@@ -56,7 +56,7 @@ std::vector<Stream> streams_for(Bench& bench, Row row, Stream whole) {
     }
     if (row[in_dram] > 0) {
         // A block for each tile beats a persistent grid. Reads want many loads in flight.
-        const std::vector<StreamShape> shapes{{1024, 1}, {512, 1}, {512, 2},
+        const std::vector<StreamShape> shapes{{1024, 1}, {512, 1}, {128, 1}, {512, 2},
                                               {512, 4},  {256, 8}, {512, 8}};
         return each(shapes, [&](StreamShape shape) {
             return stream_over(whole.op, whole.from, whole.to, whole.bytes(), shape);
@@ -80,6 +80,15 @@ std::vector<Stream> streams_for(Bench& bench, Row row, Stream whole) {
             streams.push_back(stream_over(whole.op, whole.from, whole.to, room, shape));
             streams.back().passes =
                 static_cast<int>(std::int64_t{bytes_per_sm} * device.sms / room);
+        }
+    }
+    // With more loads in flight from each thread, two resident blocks may have the same tile. They
+    // start a whole set apart, which is several times what can be in flight.
+    if (whole.op == read && streams.back().passes > 1) {
+        for (const StreamShape shape : {StreamShape{256, 4}, {256, 8}}) {
+            const int passes = streams.back().passes;
+            streams.push_back(stream_over(read, whole.from, whole.to, room, shape));
+            streams.back().passes = passes;
         }
     }
     return streams;

@@ -15,8 +15,12 @@ const Axis<int> stride("stride", "elements", "from one address of a warp to the 
 const Axis<std::string> words("words", "", "each warp has its own, or all warps have the same",
                               one_of({"own", "common"}),
                               unless_given("own, and for add.u32 also common"));
-const Metric latency = latency_metric(
-    "latency", "of an atomic that needs the one before, with one warp on every SM", {1, 0.05});
+const Metric latency = latency_metric("latency",
+                                      "of an atomic that needs the one before, with one warp on "
+                                      "every SM; for global words, from an SM that is near them",
+                                      {1, 0.05});
+const Metric far_latency =
+    latency_metric("far_latency", "the same from an SM that is far from them", {1, 0.05});
 const Metric rate("gops_per_s", "Gop/s", "lanes served by the whole GPU, where no result is used",
                   "spread_gops_per_s", Better::higher, {0, 0.05}, TimedBy::events);
 const Derived cost("cycles_per_instruction", "cycles",
@@ -69,8 +73,17 @@ void measure(Bench& bench) {
     const Workspace memory(bench, bench.rows.where(space == "global"),
                            lane_bytes * 1024 * device.sms);
     LoopTimer chains(bench);
-    chains.each_row(
-        [&](Row row) { chains.add_latency({}, kernel_of(row, memory), store_in(row, latency)); });
+    // An atomic is done in the half of L2 that owns its word. Half the SMs are near that, so the
+    // median SM may be of either kind.
+    chains.each_row([&](Row row) {
+        LoopKernel kernel = kernel_of(row, memory);
+        kernel.rank = 0.15;
+        chains.add_latency({}, kernel, store_in(row, latency));
+        kernel.rank = 0.85;
+        if (row[space] == "global") {
+            chains.add_latency({}, kernel, store_in(row, far_latency));
+        }
+    });
     // A reduction is still on its way when its warp ends, so only the whole launch tells the rate.
     EventTimer timer = clocked_event_timer(bench);
     timer.each_row([&](Row row) {
@@ -110,6 +123,11 @@ void note_space(Analysis& analysis, const Rows& rows) {
                             words == "common" && rate > 0),
                   "one_word", {rate},
                   "One global word takes {:.2f} billion adds a second from the whole GPU.", rate);
+    analysis.note(apart[far_latency] > 1.15 * apart[latency] ? apart : Row{}, "far_words",
+                  {latency, far_latency},
+                  "From an SM that is far from the word's part of L2, an add takes {:.0f} cycles "
+                  "instead of {:.0f}.",
+                  far_latency, latency);
     const Rows slow = rows.where(is_apart && op == "add" && rate < apart[rate] / 3);
     const Strings types = each(slow, [](Row row) { return row[type]; });
     analysis.note(
@@ -122,7 +140,8 @@ void analyse(Analysis& analysis) {
     const Rows& rows = analysis.rows;
     rows.set(cost, 1e-3 * warp_lanes * analysis.device.sms * clock_mhz / rate);
     analysis.follow_clock(rows.where(space == "global"));
-    analysis.expect("sync.complete", present({latency, rate, clock_mhz}));
+    analysis.expect("sync.complete",
+                    present({latency, when(space == "global", far_latency, 1), rate, clock_mhz}));
     analysis.expect("sync.atomic.limit", at_least(cost, 1, {0.05, 0}).by_events());
     analysis.expect(
         "sync.atomic.global_is_further", rows.where(space == "global" && is_plain_add && is_apart),
@@ -147,6 +166,7 @@ void analyse(Analysis& analysis) {
                       fmt::format("{} atomic {:.0f} cycles", own[0][space], apart[latency]));
     }
     analysis.fact(Topic::sync, "atomic.latency", rows.where(!(is_plain_add && is_apart)), latency);
+    analysis.fact(Topic::sync, "atomic.far_latency", rows, far_latency);
     analysis.fact(Topic::sync, "atomic.rate", rows, rate);
     analysis.for_each(rows.by({space}), note_space);
 }
@@ -159,7 +179,7 @@ const Registration registration{{
         "that "
         "the hardware lacks is a loop of compare-and-swap, whose cost grows much faster with "
         "collisions. The operand is not a constant, so no lanes are merged.",
-    .columns = {space, op, type, lanes, stride, words, latency, rate, cost, clock_mhz},
+    .columns = {space, op, type, lanes, stride, words, latency, far_latency, rate, cost, clock_mhz},
     .plan = choose_rows,
     .validate =
         [](const Params&, const Rows& rows) {
@@ -173,8 +193,9 @@ const Registration registration{{
                         bars(latency).by({space}).titled("Latency")},
              .listed = {space, op, type, lanes, stride, words, latency, rate, cost},
              .decimals = 1},
-    .between_cards = when(space == "global", 0.25, 0),
-    .between_runs = when(space == "global", 0.15, 0),
+    // The busiest slice of L2 sets the rate, and which lines it has depends on the pages.
+    .between_cards = when(space == "global", 0.3, 0),
+    .between_runs = when(space == "global", 0.25, 0),
 }};
 
 }  // namespace gpuprobe::sync::atomic_contention

@@ -22,7 +22,7 @@ const Axis<std::string> lines("lines", "",
                               "each warp keeps to 2 KiB: the same, half its neighbour's, or its "
                               "own; or it streams through DRAM",
                               one_of({"same", "overlapping", "dispersed", "streaming"}));
-const Param<int> repeats = repeats_parameter("7");
+const Param<int> repeats = repeats_parameter("31");
 const Metric rate = bandwidth_metric("", "of the whole crowd", 0.1);
 const Metric latency = latency_metric(
     "latency", "of the observer's L2 hits, on lines of its own, beside the crowd", {1, 0.15});
@@ -172,8 +172,9 @@ const Registration registration{{
                             "The observer's latency")},
              .listed = {crowd, op, lines, rate, latency, slowdown},
              .decimals = 1},
-    .between_cards = 0.3,
-    .between_runs = 0.2,
+    // Which SMs the queues favour changes from launch to launch.
+    .between_cards = when(crowd == "sms", 0.4, 0.2),
+    .between_runs = when(crowd == "sms", 0.3, 0),
 }};
 
 }  // namespace gpuprobe::sync::memory_contention

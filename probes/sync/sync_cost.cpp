@@ -22,11 +22,13 @@ constexpr std::array calls{"__syncwarp()",          "__syncthreads()",
 const Axis<Primitive> primitive("primitive", "", "the barrier or fence", one_of<Primitive>());
 const Param<int> threads("threads", "of each block, for block_latency_cycles",
                          between(32, 1024, 32), "256");
-const Param<int> cluster_blocks("cluster_blocks", "of each cluster", between(2, 8), "2");
+const Param<int> cluster_blocks("cluster_blocks", "of each cluster", among({2, 4, 8}), "2");
 const Metric latency =
     latency_metric("latency", "of each in a row of them, with one warp on every SM", {1, 0.05});
 const Metric block_latency =
     latency_metric("block_latency", "the same with a whole block on every SM", {1, 0.1});
+const Metric after_store =
+    latency_metric("after_store", "as latency_cycles, with a global store before each", {1, 0.1});
 const Formula waits_for_l2 = primitive == cluster_sync || primitive == grid_sync ||
                              primitive == fence_gpu || primitive == fence_system;
 
@@ -39,11 +41,11 @@ void measure(Bench& bench) {
         if (!row.admit(needs_sm(bench.device(), kernels::least_sm_of(own)))) {
             return;
         }
-        const LoopKernel kernel{
-            .launch =
-                [=](const kernels::TimedLoop& loop) {
-                    return kernels::launch_primitive({loop, own, cluster});
-                },
+        const auto launch = [=](bool stores, const kernels::TimedLoop& loop) {
+            return kernels::launch_primitive({loop, own, cluster, stores});
+        };
+        LoopKernel kernel{
+            .launch = std::bind_front(launch, false),
             .shape = kernels::primitive_shape,
             .expected =
                 [](kernels::Body body, std::uint64_t iterations) {
@@ -52,6 +54,8 @@ void measure(Bench& bench) {
             .blocks = kernels::needs_cluster(own) ? sms - sms % cluster : sms};
         timer.add_latency(row, kernel, store_in(row, latency));
         timer.add_latency(row, kernel, store_in(row, block_latency), bench.params[threads]);
+        kernel.launch = std::bind_front(launch, true);
+        timer.add_latency(row, kernel, store_in(row, after_store));
     });
 }
 
@@ -75,7 +79,7 @@ void analyse(Analysis& analysis) {
     const Rows& rows = analysis.rows;
     const auto row_of = [&](Primitive one) { return rows.find(primitive == one); };
     analysis.follow_clock(rows.where(waits_for_l2));
-    analysis.expect("sync.complete", present({latency, block_latency}));
+    analysis.expect("sync.complete", present({latency, block_latency, after_store}));
     for (const auto& [narrow, wide] : {std::pair(block_sync, cluster_sync),
                                        {block_sync, grid_sync},
                                        {cluster_barrier_relaxed, cluster_sync},
@@ -122,7 +126,7 @@ const Registration registration{{
         "Each runs over and over with no work between, so these are the least that it can cost. "
         "In a real kernel a barrier also waits for the slowest warp, and a fence for earlier "
         "stores.",
-    .columns = {primitive, latency, block_latency},
+    .columns = {primitive, latency, block_latency, after_store},
     .parameters = {threads, cluster_blocks},
     .measure = measure,
     .analyse = analyse,

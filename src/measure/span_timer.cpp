@@ -30,7 +30,7 @@ SpanTimer span_timer(Bench& bench, const Sampling& sampling) {
     return {bench, take, sampling};
 }
 
-Sample span_sample(std::span<const kernels::Span> spans) {
+Sample span_sample(std::span<const kernels::Span> spans, std::optional<double> rank) {
     std::vector<double> cycles;
     double all_cycles = 0;
     double all_ns = 0;
@@ -42,7 +42,9 @@ Sample span_sample(std::span<const kernels::Span> spans) {
         first_ns = std::min(first_ns, span.start.ns);
         last_ns = std::max(last_ns, span.end.ns);
     }
-    return {.value = median(cycles),
+    std::ranges::sort(cycles);
+    const auto last = static_cast<double>(cycles.size() - 1);
+    return {.value = rank ? cycles.at(std::lround(*rank * last)) : median(cycles),
             .mhz = all_ns > 0 ? 1e3 * all_cycles / all_ns : missing,
             .detail = static_cast<double>(last_ns - first_ns) / 1e6};
 }
@@ -76,11 +78,11 @@ LoopTimer::LoopTimer(Bench& bench)
     plain_.results = results_.zeroed(static_cast<std::size_t>(plain_.blocks) * most_threads);
 }
 
-Sample LoopTimer::read(const LoopKernel::Launch& launch, const TimedLoop& loop, int times) {
+Sample LoopTimer::read(const LoopKernel& kernel, const TimedLoop& loop, int times) {
     for (int i = 0; i < times; ++i) {
-        cuda_check(launch(loop), "the launch of a timed loop");
+        cuda_check(kernel.launch(loop), "the launch of a timed loop");
     }
-    return span_sample(spans_.download(loop.blocks));
+    return span_sample(spans_.download(loop.blocks), kernel.rank);
 }
 
 /// With a power of two of iterations.
@@ -90,8 +92,7 @@ TimedLoop LoopTimer::sized(const LoopKernel& kernel, Body body, int threads) {
     loop.threads = threads;
     loop.blocks = kernel.blocks > 0 ? std::min(kernel.blocks, plain_.blocks) : plain_.blocks;
     loop.count = 4;
-    const double cycles =
-        std::min(read(kernel.launch, loop).value, read(kernel.launch, loop).value);
+    const double cycles = std::min(read(kernel, loop).value, read(kernel, loop).value);
     const double fitting = std::clamp(launch_cycles * loop.count / cycles, 2.0, 8192.0);
     loop.count = static_cast<int>(std::bit_floor(static_cast<unsigned>(fitting)));
     return loop;
@@ -108,10 +109,10 @@ std::function<Sample()> LoopTimer::verified(const LoopKernel& kernel, TimedLoop 
     // One iteration more than is timed loads the code.
     const std::vector<std::uint64_t> expected = kernel.expected(loop.body, checked.count + 1);
     verify(results_agree(expected, results_.download(threads), kernel.last_places));
-    return [this, launch = kernel.launch, loop, heat_ms] {
-        const Sample first = read(launch, loop);
+    return [this, kernel, loop, heat_ms] {
+        const Sample first = read(kernel, loop);
         const double ms = std::max(std::any_cast<double>(first.detail), 0.01);
-        return heat_ms > 0 ? read(launch, loop, 1 + static_cast<int>(heat_ms / ms)) : first;
+        return heat_ms > 0 ? read(kernel, loop, 1 + static_cast<int>(heat_ms / ms)) : first;
     };
 }
 

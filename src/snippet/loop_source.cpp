@@ -13,9 +13,12 @@ constexpr int zero_row = most_operands + 1;
 static_assert(sizeof(kernels::Span) == 48 && offsetof(kernels::Span, sm) == 32);
 static_assert(sizeof(LoopArguments) == 48 && offsetof(LoopArguments, count) == 32);
 
+constexpr const char* signature =
+    ".visible .entry {}(.param .align 8 .b8 gp_arguments[48]) .maxntid {} ";
+
 // Every lane loads its values from a place of its own, or the compiler would know them to be
 // uniform and use the warp's scalar unit.
-constexpr const char* opening = R"((.param .align 8 .b8 gp_arguments[48]) .maxntid 1024 {
+constexpr const char* opening = R"({
 .reg .b64 gp_spans, gp_results, gp_values, gp_scratch, gp_cycles, gp_ns, gp_wide;
 .reg .b32 gp_thread, gp_block, gp_count, gp_partner, gp_pass, gp_left, gp_word, gp_base, gp_fence;
 .reg .b16 gp_undefined, gp_low, gp_high;
@@ -33,6 +36,7 @@ mad.wide.u32 gp_values, gp_word, 8, gp_values;
 mad.lo.u32 gp_fence, gp_word, 8, gp_base;
 )";
 
+// Arithmetic runs on past one barrier, and would begin before the first warp has read the clock.
 constexpr const char* pass_start = R"(mov.u32 gp_pass, 0;
 gp_passes:
 .pragma "nounroll";
@@ -40,6 +44,7 @@ setp.eq.u32 gp_test, gp_pass, 0;
 selp.b32 gp_left, 1, gp_count, gp_test;
 mov.u64 gp_cycles, %clock64;
 mov.u64 gp_ns, %globaltimer;
+bar.sync 0;
 bar.sync 0;
 )";
 
@@ -102,7 +107,8 @@ class LoopWriter {
         : step_(&step), shape_(&shape), text_(&text) {}
 
     void write(const std::string& name) {
-        add(".visible .entry {}{}{}", name, opening, step_->kernel_text);
+        add(signature, name, 1024);
+        add("{}{}", opening, step_->kernel_text);
         load("gp_word", 32, true_row);
         add("setp.ne.u32 gp_true, gp_word, 0;\n");
         for_each_register([&](int number, int chain) { start(number, chain); });
@@ -303,8 +309,8 @@ std::string loop_module(const Step& step, const std::vector<LoopShape>& shapes) 
 }
 
 std::string fma_module(int sums, int length) {
-    std::string text = fmt::format("{}.visible .entry {}{}.reg .f32 r<{}>;\n", shared_memory,
-                                   loop_name(0), opening, sums + 2);
+    std::string text = shared_memory + fmt::format(signature, loop_name(0), 512) + opening +
+                       fmt::format(".reg .f32 r<{}>;\n", sums + 2);
     for (int i = 0; i < sums + 2; ++i) {
         text += fmt::format("ld.volatile.global.f32 r{}, [gp_values];\n", i);
     }
