@@ -17,6 +17,7 @@ from bench.advice import advice, search
 from bench.compute import compute
 from bench.cures import cures
 from bench.harness import PATTERN, ROOT, Bench, exit_code
+from bench.mechanisms import mechanisms
 from bench.memory import memory
 from bench.regression import repeatability
 from bench.scale import report, scale
@@ -34,6 +35,7 @@ ON_GPU = (
     warps,
     memory,
     compute,
+    mechanisms,
     snippets,
     kernels,
     advice,

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from sass import compute, memory, shared, warp
+from sass import compute, memory, shared, small_kernels, sync, warp
 from sass.listing import Code, WrongError, architectures, kernels_of, require, version_of
 
 # These prepare, verify or watch a measurement, or are timed only as a whole launch.
@@ -18,6 +18,7 @@ UNTIMED = (
     "add_one",
     "compare_buffers",
     "compute_relu",
+    "count_launch",
     "fill_buffer",
     "find_difference",
     "link",
@@ -40,6 +41,7 @@ def needs_rule(name: str, code: Code) -> bool:
 def problems(kernels: dict[str, Code], arch: str) -> Iterator[str]:
     sm = version_of(arch)
     checks = shared.CHECKS | warp.CHECKS | memory.CHECKS | compute.checks_for(sm, kernels)
+    checks |= small_kernels.CHECKS | sync.checks_for(sm)
     for name, check in checks.items():
         if ("stmatrix" in name and sm < 90) or ("cp.async" in name and sm < 80):
             continue  # the instruction does not exist there

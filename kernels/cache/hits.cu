@@ -7,41 +7,28 @@ namespace gpuprobe::kernels {
 namespace {
 
 template <ReadPath Path>
-__device__ __forceinline__ std::uint32_t read_word(const Hits& hits, std::uint32_t index) {
+__device__ __forceinline__ std::uint32_t read_word([[maybe_unused]] const Hits& hits,
+                                                   unsigned first, unsigned ahead) {
     if constexpr (Path == ReadPath::texture) {
-        index = fetch_word(hits.texture, index);
-        // NOLINTNEXTLINE(bugprone-branch-clone): it does not read the text of an asm
-    } else if constexpr (Path == ReadPath::plain) {
-        asm volatile("ld.global.u32 %0, [%1];"
-                     : "=r"(index)
-                     : "l"(__cvta_generic_to_global(hits.words + index)));
+        return fetch_word(hits.texture, first + ahead);
     } else {
-        asm volatile("ld.global.nc.u32 %0, [%1];"
-                     : "=r"(index)
-                     : "l"(__cvta_generic_to_global(hits.words + index)));
+        const std::uint32_t* const word = hits.words + first + ahead;
+        return Path == ReadPath::plain ? *word : __ldg(word);
     }
-    return index;
 }
 
 template <ReadPath Path>
 __global__ void __launch_bounds__(1024) cache_hits(Hits hits) {
-    std::uint32_t indices[hit_chains];
-#pragma unroll
-    for (int chain = 0; chain < hit_chains; ++chain) {
-        indices[chain] = 1024 * chain + threadIdx.x;
-    }
+    unsigned first = threadIdx.x;
+    std::uint32_t sum = 0;
     time_loop(hits.loop, [&] {
 #pragma unroll
-        for (int i = 0; i < hit_chains * hits_shape(Body::wide).length; ++i) {
-            indices[i % hit_chains] = read_word<Path>(hits, indices[i % hit_chains]);
+        for (unsigned i = 0; i < hits_shape(Body::wide).chains; ++i) {
+            sum += read_word<Path>(hits, first, 32 * i);
         }
+        first += hits.zero;
     });
-    std::uint64_t result = 0;
-#pragma unroll
-    for (const std::uint32_t index : indices) {
-        result = folded(result, index);
-    }
-    store_result(hits.loop, result);
+    store_result(hits.loop, sum);
 }
 
 }  // namespace

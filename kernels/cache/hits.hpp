@@ -7,19 +7,21 @@ namespace gpuprobe::kernels {
 
 enum class ReadPath : std::uint8_t { texture, plain, read_only };
 
-inline constexpr int hit_chains = 4;
-inline constexpr int hit_words = 1024 * hit_chains;
-
+/// An iteration reads so many words for each thread, a line apart, and none waits for another.
 __host__ __device__ constexpr BodyShape hits_shape(Body /*body*/) {
-    return {hit_chains, 8};
+    return {32, 1};
 }
 
-/// Chain c of thread t starts at word 1024 c + t, and each word holds the index of the next.
+inline constexpr int hit_words = 1024 + 32 * hits_shape(Body::wide).chains;
+
+/// Thread t starts at word t, and stores the sum of all that it read.
 struct Hits {
     TimedLoop loop;
     ReadPath path = ReadPath::plain;
     const std::uint32_t* words = nullptr;
     cudaTextureObject_t texture = 0;  ///< of those words
+    /// Each iteration's reads move on by this, or ptxas would make them once for all iterations.
+    unsigned zero = 0;
 };
 
 cudaError_t launch_hits(const Hits& hits);

@@ -32,25 +32,25 @@ struct Copy {
     unsigned box_rows;
 };
 
-/// The bytes of one batch from `first` on.
+/// The bytes of one batch from `first` on. Past the tile's end a thread copies its last 16 again,
+/// since ptxas would not keep loads that each have a condition ahead of the stores.
 template <int Vectors>
 __device__ __forceinline__ void copy_plainly(const Copy& copy, unsigned first) {
-    const unsigned own = first + 16 * threadIdx.x;
-    std::uint64_t held[Vectors][2];
+    if (const unsigned own = first + 16 * threadIdx.x; own < copy.bytes) {
+        const auto place = [&](unsigned i) {
+            return i == 0 ? own : min(own + i * pitch_bytes, copy.bytes - 16);
+        };
+        std::uint64_t held[Vectors][2];
 #pragma unroll
-    for (unsigned i = 0; i < Vectors; ++i) {
-        asm volatile(
-            "{ .reg .pred within; setp.lt.u32 within, %3, %4; @within ld.global.cg.v2.u64 {%0, "
-            "%1}, [%2]; }"
-            : "=l"(held[i][0]), "=l"(held[i][1])
-            : "l"(copy.from + own + std::uint64_t{i} * pitch_bytes), "r"(own + i * pitch_bytes),
-              "r"(copy.bytes));
-    }
+        for (unsigned i = 0; i < Vectors; ++i) {
+            asm volatile("ld.global.cg.v2.u64 {%0, %1}, [%2];"
+                         : "=l"(held[i][0]), "=l"(held[i][1])
+                         : "l"(copy.from + place(i)));
+        }
 #pragma unroll
-    for (unsigned i = 0; i < Vectors; ++i) {
-        if (own + i * pitch_bytes < copy.bytes) {
+        for (unsigned i = 0; i < Vectors; ++i) {
             asm volatile("st.shared.v2.u64 [%2], {%0, %1};" ::"l"(held[i][0]), "l"(held[i][1]),
-                         "r"(copy.to + own + i * pitch_bytes)
+                         "r"(copy.to + place(i))
                          : "memory");
         }
     }
@@ -242,8 +242,9 @@ __device__ __forceinline__ void stage_tiles(const Staging& staging, const CUtens
     add_to_total(sum, staging.verifying, staging.total);
 }
 
+/// Held to more blocks, or to none, ptxas saves registers by putting work after the wait.
 template <Method How, int Count, bool Works>
-__global__ void __launch_bounds__(threads, 4)
+__global__ void __launch_bounds__(threads, 1)
     compute_staging([[maybe_unused]] Staging staging,
                     [[maybe_unused]] const __grid_constant__ CUtensorMap map) {
     if constexpr (How == Method::plain || How == Method::none ||

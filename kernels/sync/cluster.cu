@@ -62,7 +62,10 @@ __global__ void __launch_bounds__(1024) sync_cluster([[maybe_unused]] ClusterRea
         }
         meet_cluster();
         if constexpr (Of == Body::wide) {
-            store_result(reads.loop, sum_tile<Of>(reads.loop, theirs) / (other + 1));
+            TimedLoop loop = reads.loop;
+            loop.count = reads.is_one_way && rank % 2 == 1 ? 1 : loop.count;
+            store_result(loop, sum_tile<Of>(loop, theirs) / (other + 1) / (loop.count + 1) *
+                                   (reads.loop.count + 1));
         } else {
             store_result(reads.loop, follow_ring<Of>(reads.loop, theirs));
         }

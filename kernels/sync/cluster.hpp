@@ -23,6 +23,8 @@ struct ClusterReads {
     TimedLoop loop;
     int cluster_blocks = 2;
     int distance = 1;  ///< from a block's rank to that of the one it reads, round the cluster
+    /// In the wide body, blocks of odd rank make one iteration only, and store what all would give.
+    bool is_one_way = false;
 };
 
 /// Of blocks that each have `shared_bytes`.

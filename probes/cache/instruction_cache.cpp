@@ -65,7 +65,8 @@ void analyse(Analysis& analysis) {
                       "In a loop of straight code, each instruction of a lone warp takes " +
                           join(list.texts, ", then ") + ".");
     }
-    const Row last_fast = rows.where(busy <= 1.1 * rows.min(busy)).last();
+    const Row last_fast =
+        rows.where(bytes < rows.where(busy > 1.1 * rows.min(busy)).min(bytes)).last();
     if (const Row slowest = rows.where(bytes > last_fast[bytes]).greatest(busy)) {
         analysis.note(
             last_fast, "unrolling",
@@ -99,8 +100,9 @@ const Registration registration{{
                             .semilog_x()
                             .titled("Cycles for each instruction, by the size of the loop")},
              .listed = {bytes, instructions, lone, busy, level_number}},
-    .between_cards = when(bytes > (32 << 10), 0.2, 0),
-    .between_runs = when(is_on_step, 0.3, 0),
+    // Past the first level, warps drift apart by chance and then share fewer fetches.
+    .between_cards = when(level_number == 1 && !Formula(is_on_step), 0, 0.35),
+    .between_runs = when(level_number == 1 && !Formula(is_on_step), 0, 0.35),
 }};
 
 }  // namespace gpuprobe::cache::instruction_cache

@@ -36,21 +36,16 @@ std::shared_ptr<const cudaTextureObject_t> texture_of(const void* words, std::si
 }
 
 void measure_hits(Bench& bench) {
-    // Each read moves on by a line, in a ring that no count of iterations here goes round evenly.
-    constexpr std::uint32_t ring_words = kernels::hit_words + 3 * warp_lanes;
-    const auto words = on_device(each(first_indices(ring_words), [](std::size_t i) {
-        return static_cast<std::uint32_t>((i + warp_lanes) % ring_words);
-    }));
-    const auto texture = texture_of(words.get(), std::size_t{4} * ring_words);
-    const auto expected = [](kernels::Body body, int iterations) {
-        const std::size_t moved =
-            std::size_t{warp_lanes} * iterations * kernels::hits_shape(body).length;
-        return each(first_indices(1024), [&](std::size_t thread) {
-            std::uint64_t result = 0;
-            for (std::size_t chain = 0; chain < kernels::hit_chains; ++chain) {
-                result = kernels::folded(result, (1024 * chain + thread + moved) % ring_words);
+    const auto words = on_device(each(first_indices(kernels::hit_words),
+                                      [](std::size_t i) { return kernels::word_at(i, 0); }));
+    const auto texture = texture_of(words.get(), std::size_t{4} * kernels::hit_words);
+    const auto expected = [](kernels::Body body, std::uint32_t iterations) {
+        return each(first_indices(1024), [&](std::size_t thread) -> std::uint64_t {
+            std::uint32_t sum = 0;
+            for (int i = 0; i < kernels::hits_shape(body).chains; ++i) {
+                sum += iterations * kernels::word_at(thread + std::size_t{warp_lanes} * i, 0);
             }
-            return result;
+            return sum;
         });
     };
     LoopTimer timer(bench);

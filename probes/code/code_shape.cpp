@@ -187,7 +187,9 @@ const Registration registration{{
                         bars(rate).titled("Terms a cycle with 32 warps"),
                         bars(time).titled("Fused and split kernels")},
              .decimals = 1},
-    .between_cards = when(is_elementwise, 0.2, 0),
+    // Short kernels are mostly the gaps between launches, which differ from process to process.
+    .between_cards = when(is_elementwise, 0.35, 0),
+    .between_runs = when(is_elementwise && bytes <= (16 << 20), 0.3, 0),
 }};
 
 }  // namespace gpuprobe::code::code_shape

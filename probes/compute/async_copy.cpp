@@ -37,12 +37,13 @@ void note_method(Analysis& analysis, const Rows& rows) {
                   size_text(rows[0][tile]), rows[0][latency], rows[0][from_l2]);
 }
 
-/// The fewest stages, and then the fewest blocks, that come near the best for one size of tile.
+/// Of the rows that come near the best for one size of tile: the fewest stages, then the fewest
+/// blocks, and then the simplest method.
 void note_choice(Analysis& analysis, const Rows& rows) {
     constexpr double near = 0.97;
     const Formula per_sm = blocks_in(analysis.params);
     const Rows good = rows.where(overlapped >= near * rows.max(overlapped));
-    const Row choice = best_row(good.by_value(stages * per_sm + per_sm / 8).front(), overlapped);
+    const Row choice = good.by_value(stages * per_sm + per_sm / 8).front().first();
     const Row plain =
         best_row(rows.where(method == "plain" && !(method == choice[method])), overlapped);
     analysis.note(
@@ -122,7 +123,9 @@ void analyse(Analysis& analysis) {
             .or_not_applicable("no row has one stage"));
     for (const Rows& group : rows.by(with_blocks(analysis.params, {method, tile}))) {
         const Rows deeper = group.along(stages, rate);
-        analysis.expect("compute.copy.more_stages_no_slower", deeper,
+        // Boxes that take half of what DRAM fetches can lose by having more in flight.
+        analysis.expect("compute.copy.more_stages_no_slower",
+                        deeper.where(method != "tma_2d_swizzled_32"),
                         at_least(rate, deeper.previous(rate), {0, 0.15}));
         analysis.fact(Topic::hiding, "copy.latency", group[0], latency, {method, tile});
     }

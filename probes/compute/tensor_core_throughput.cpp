@@ -147,21 +147,26 @@ void analyse_shape(Analysis& analysis, const Rows& rows) {
 
 /// What it gains a narrow wgmma that A need not come from shared memory too.
 void note_operands(Analysis& analysis) {
-    Listing list;
+    Listing gains;
+    Strings alike;
     for (const Rows& rows : analysis.rows.where(dtype == Dtype::f16 && is_full).by({size})) {
         const double staged = rows.where(instruction == "wgmma").max(rate);
-        if (const double held = rows.where(instruction == "wgmma_registers").max(rate);
-            held > 0 && staged > 0) {
-            list.add(
-                fmt::format("{:.0f} against {:.0f} at n = {}", held, staged, shape_at(rows[0]).n),
+        const double held = rows.where(instruction == "wgmma_registers").max(rate);
+        if (const int n = shape_at(rows[0]).n; std::abs(held / staged - 1) > 0.03) {
+            gains.add(
+                fmt::format("{:.0f} FLOP a cycle instead of {:.0f} at n = {}", held, staged, n),
                 {{"shape", rows[0][size]}, {"from_registers", held}, {"from_shared", staged}});
+        } else if (held > 0 && staged > 0) {
+            alike.push_back(std::to_string(n));
         }
     }
-    if (!list.texts.empty()) {
-        analysis.note("a_in_registers", {{"shapes", list.records}},
-                      "With A in registers and not in shared memory, an FP16 wgmma makes these "
-                      "FLOP a cycle: {}.",
-                      join(list.texts, ", "));
+    if (!alike.empty()) {
+        gains.texts.push_back("as many at n = " + join(alike, ", "));
+    }
+    if (!gains.texts.empty()) {
+        analysis.note("a_in_registers", {{"shapes", gains.records}},
+                      "With A in registers and not in shared memory, an FP16 wgmma makes {}.",
+                      join(gains.texts, ", and "));
     }
 }
 

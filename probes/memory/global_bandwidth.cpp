@@ -118,7 +118,9 @@ Estimate gb_per_s(const Stream& stream, const Estimate& ms) {
 }
 
 void store_if_fastest(Bench& bench, Row row, const Stream& stream, const Estimate& ms) {
-    if (gb_per_s(stream, ms).value <= row[rate]) {
+    // A lone fast sample must not win over a steady shape.
+    if (const Estimate own = gb_per_s(stream, ms);
+        own.value - own.spread <= row[rate - rate.spread]) {
         return;
     }
     const double gigacycles_per_s = 1e-3 * bench.highest_clock_mhz() * bench.device().sms;

@@ -14,6 +14,9 @@ const Metric latency =
 const Metric rate("bytes_per_cycle_per_sm", "bytes/cycle",
                   "with 32 warps of every block reading 16 bytes a lane",
                   "spread_bytes_per_cycle_per_sm", Better::higher, {0, 0.05});
+const Metric one_way("one_way_bytes_per_cycle_per_sm", "bytes/cycle",
+                     "the same where every second block reads, and the others are only read",
+                     "one_way_spread_bytes_per_cycle_per_sm", Better::higher, {0, 0.05});
 
 std::vector<std::uint64_t> expected(kernels::Body body, std::uint64_t iterations) {
     const auto [chains, length] = kernels::cluster_shape(body);
@@ -34,18 +37,22 @@ void measure(Bench& bench) {
             not_applicable("a cluster of this GPU has " + counted(largest, "block") + " at most"));
     LoopTimer timer(bench);
     timer.each_row([&](Row row) {
-        const auto launch = [row](const kernels::TimedLoop& loop) {
+        const auto launch = [row](bool is_one_way, const kernels::TimedLoop& loop) {
             return kernels::launch_cluster_reads(
-                {loop, row[cluster_blocks], row[target] == "remote" ? 1 : 0});
+                {loop, row[cluster_blocks], row[target] == "remote" ? 1 : 0, is_one_way});
         };
-        const LoopKernel kernel{.launch = launch,
-                                .shape = kernels::cluster_shape,
-                                .expected = expected,
-                                .blocks = device.sms - device.sms % row[cluster_blocks]};
+        LoopKernel kernel{.launch = std::bind_front(launch, false),
+                          .shape = kernels::cluster_shape,
+                          .expected = expected,
+                          .blocks = device.sms - device.sms % row[cluster_blocks]};
         timer.add_latency(row, kernel, store_in(row, latency), 1);
-        timer.add_throughput(row, kernel, 1024, [row](const Estimate& cycles, double loads) {
-            row.set(rate, 16 * 1024 * loads / cycles);
-        });
+        const auto store = [row](const Metric* metric, const Estimate& cycles, double loads) {
+            row.set(*metric, 16 * 1024 * loads / cycles);
+        };
+        timer.add_throughput(row, kernel, 1024, std::bind_front(store, &rate));
+        kernel.launch = std::bind_front(launch, true);
+        kernel.rank = 0.75;  // the middle one of those that read
+        timer.add_throughput(row, kernel, 1024, std::bind_front(store, &one_way));
     });
 }
 
@@ -53,34 +60,37 @@ void analyse(Analysis& analysis) {
     const Rows& rows = analysis.rows;
     const Rows local = rows.where(target == "local");
     const Rows remote = rows.where(target == "remote");
-    analysis.expect("sync.complete", present({latency, rate}));
+    analysis.expect("sync.complete", present({latency, rate, one_way}));
     analysis.expect("sync.cluster.limit",
-                    at_most(without_spread(rate), most_bytes_per_cycle, {0, 0.01}));
+                    at_most(larger(without_spread(rate), without_spread(one_way)),
+                            most_bytes_per_cycle, {0, 0.01}));
     analysis.expect("sync.cluster.remote_is_further", remote,
                     at_least(latency, 1.5 * local.median(latency)));
     for (const Row row : rows.where(cluster_blocks == 2)) {
-        for (const Metric* metric : {&latency, &rate}) {
+        for (const Metric* metric : {&latency, &rate, &one_way}) {
             analysis.expect("sync.cluster." + row[target] + "." + metric->column.name, row,
                             as_baseline(*metric).of_model(row[target] == "remote").if_known());
         }
     }
     analysis.fact(Topic::sync, "cluster.latency", rows, latency);
     analysis.fact(Topic::bandwidth, "cluster.bandwidth", rows, rate);
-    const Rows sizes = remote.with({rate}).along(cluster_blocks, latency);
+    analysis.fact(Topic::bandwidth, "cluster.one_way_bandwidth", rows, one_way);
+    const Rows sizes = remote.with({rate, one_way}).along(cluster_blocks, latency);
     const Row own = local.with({latency, rate}).first();
     analysis.note(
-        sizes.first(), "remote", {cluster_blocks, latency, rate},
+        sizes.first(), "remote", {cluster_blocks, latency, rate, one_way},
         "In a cluster of {}, another block's shared memory answers in {:.0f} cycles and delivers "
-        "{:.1f} bytes a cycle to each SM.",
-        cluster_blocks, latency, rate);
+        "{:.1f} bytes a cycle, or {:.1f} to each SM while all read.",
+        cluster_blocks, latency, one_way, rate);
     analysis.note(own, "local", {latency, rate},
                   "Through the same instruction, a block's own takes {:.0f} cycles and delivers "
                   "{:.0f} bytes a cycle.",
                   latency, rate);
-    analysis.note(
-        sizes.size() > 1 ? sizes.last() : Row{}, "larger_cluster", {cluster_blocks, latency, rate},
-        "In a cluster of {}, the other block's figures are {:.0f} cycles and {:.1f} bytes a cycle.",
-        cluster_blocks, latency, rate);
+    analysis.note(sizes.size() > 1 ? sizes.last() : Row{}, "larger_cluster",
+                  {cluster_blocks, latency, rate},
+                  "In a cluster of {}, the other block's figures are {:.0f} cycles and {:.1f} "
+                  "bytes a cycle while all read.",
+                  cluster_blocks, latency, rate);
 }
 
 const Registration registration{{
@@ -91,14 +101,18 @@ const Registration registration{{
         "and "
         "each figure is the median block's. Hold them against L2's latency and bandwidth, which is "
         "the other way for blocks to share data.",
-    .columns = {target, cluster_blocks, latency, rate},
+    .columns = {target, cluster_blocks, latency, rate, one_way},
     .measure = measure,
     .analyse = analyse,
     .view =
         {.charts = {curves(cluster_blocks, {latency}).semilog_x().titled("Latency by cluster size"),
-                    curves(cluster_blocks, {rate}).semilog_x().titled("Bandwidth by cluster size")},
+                    curves(cluster_blocks, {rate, one_way})
+                        .semilog_x()
+                        .titled("Bandwidth by cluster size")},
          .decimals = 1},
-    .between_cards = when(target == "remote", 0.12, 0),
+    // Where a cluster's blocks lie in their GPC changes from run to run.
+    .between_cards = when(target == "remote", 0.2, 0),
+    .between_runs = when(target == "remote" && cluster_blocks > 2, 0.15, 0),
 }};
 
 }  // namespace gpuprobe::sync::cluster_shared_memory

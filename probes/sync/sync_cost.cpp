@@ -23,12 +23,15 @@ const Axis<Primitive> primitive("primitive", "", "the barrier or fence", one_of<
 const Param<int> threads("threads", "of each block, for block_latency_cycles",
                          between(32, 1024, 32), "256");
 const Param<int> cluster_blocks("cluster_blocks", "of each cluster", among({2, 4, 8}), "2");
-const Metric latency =
-    latency_metric("latency", "of each in a row of them, with one warp on every SM", {1, 0.05});
+const Metric latency = latency_metric(
+    "latency",
+    "of each in a row of them: a barrier with one warp on every SM, a fence with one in all",
+    {1, 0.05});
 const Metric block_latency =
-    latency_metric("block_latency", "the same with a whole block on every SM", {1, 0.1});
+    latency_metric("block_latency", "the same with a block of many warps on every SM", {1, 0.1});
 const Metric after_store =
     latency_metric("after_store", "as latency_cycles, with a global store before each", {1, 0.1});
+const Formula is_fence = [](Row row) { return row[primitive] >= fence_block; };
 const Formula waits_for_l2 = primitive == cluster_sync || primitive == grid_sync ||
                              primitive == fence_gpu || primitive == fence_system;
 
@@ -52,8 +55,10 @@ void measure(Bench& bench) {
                     return std::vector{iterations * kernels::primitive_shape(body).length};
                 },
             .blocks = kernels::needs_cluster(own) ? sms - sms % cluster : sms};
-        timer.add_latency(row, kernel, store_in(row, latency));
         timer.add_latency(row, kernel, store_in(row, block_latency), bench.params[threads]);
+        // Fences of several SMs would queue behind each other.
+        kernel.blocks = row[is_fence] > 0 ? 1 : kernel.blocks;
+        timer.add_latency(row, kernel, store_in(row, latency));
         kernel.launch = std::bind_front(launch, true);
         timer.add_latency(row, kernel, store_in(row, after_store));
     });
@@ -70,7 +75,7 @@ void note_costs(Analysis& analysis, const std::string& id, const Rows& rows,
     }
     if (!list.texts.empty()) {
         analysis.note(id, {{"costs", list.records}},
-                      "{} take these cycles with one warp on each SM (and with {} threads): {}.",
+                      "{} take these cycles for one warp (and with {} threads on each SM): {}.",
                       lead, analysis.params[threads], join(list.texts, ", "));
     }
 }
@@ -106,9 +111,9 @@ void analyse(Analysis& analysis) {
         analysis.fact(Topic::sync, "sync.block_latency", row, block_latency, {}, "",
                       conditions + Record{{"threads", analysis.params[threads]}});
     }
-    const Formula is_fence = [](Row row) { return row[primitive] >= fence_block; };
     note_costs(analysis, "barriers", rows.where(!is_fence), "Barriers");
-    note_costs(analysis, "fences", rows.where(is_fence), "Fences with no store before them");
+    note_costs(analysis, "fences", rows.where(is_fence), "Fences");
+    analysis.fact(Topic::sync, "sync.after_store", rows, after_store);
     const Row relaxed = row_of(cluster_barrier_relaxed);
     if (const Row full = row_of(cluster_sync); full[latency] > 2 * relaxed[latency]) {
         analysis.note(full, "cluster_fence", {{"fence_cycles", full[latency] - relaxed[latency]}},
@@ -124,17 +129,18 @@ const Registration registration{{
     .question = "What does each barrier and fence cost, from a warp's to the whole grid's?",
     .reading =
         "Each runs over and over with no work between, so these are the least that it can cost. "
-        "In a real kernel a barrier also waits for the slowest warp, and a fence for earlier "
+        "In a real kernel a barrier also waits for the slowest warp, and a fence for all earlier "
         "stores.",
     .columns = {primitive, latency, block_latency, after_store},
     .parameters = {threads, cluster_blocks},
     .measure = measure,
     .analyse = analyse,
-    .view = {.charts = {bars(latency).titled("Cycles with one warp on each SM"),
+    .view = {.charts = {bars(latency).titled("Cycles for one warp"),
                         bars(block_latency).titled("Cycles with a block on each SM")},
              .decimals = 1},
-    .between_cards = when(waits_for_l2, 0.2, 0),
-    .between_runs = when(waits_for_l2, 0.1, 0),
+    // The fences of a block's warps are served together only while they stay in step.
+    .between_cards = when(waits_for_l2, 0.3, 0),
+    .between_runs = when(waits_for_l2, when(is_fence, 0.3, 0.1), 0),
 }};
 
 }  // namespace gpuprobe::sync::sync_cost

@@ -45,6 +45,8 @@ def gemms(bench: Bench) -> None:
             text = f"{row['tflops']:.0f} TFLOP/s at {row['clock_mhz']:.0f} MHz"
             figure(f"{row['variant']}, heat_ms={heat}", text)
         bench.within("  of cuBLAS, %", 100 * tile["share_of_cublas"], 90, 150)
+    fp32 = bench.result(GEMM, "variant=fp32_cublas,fp32_pipelined")["rows"][1]
+    bench.within("fp32_pipelined, % of cuBLAS", 100 * fp32["share_of_cublas"], 95, 150)
 
 
 def compute(bench: Bench) -> None:

@@ -33,6 +33,8 @@ def latency(bench: Bench) -> None:
 def bandwidth(bench: Bench) -> None:
     for row in bench.result("global_bandwidth")["rows"]:
         figure(f"{row['level']} {row['op']}", f"{row['gb_per_s']:.0f} GB/s")
+        if (row["level"], row["op"]) == ("l2", "read"):
+            bench.within("  of a plain kernel's 8,007 GB/s, %", row["gb_per_s"] / 80.07, 100, 115)
         if row["level"] == "dram":
             least = {"read": 94, "write": 96, "copy": 88}[row["op"]]
             bench.within("  of the pin rate, %", 100 * row["share_of_limit"], least, 100)

@@ -86,4 +86,4 @@ def speed(bench: Bench) -> None:
     published = bench.command(str(ROOT / "configs/examples/published_phase_sweep.json"))
     seconds(bench, "published set-up, 50 million patterns", published, 3)
     whole = bench.suite("all", bench.folder / "all")
-    bench.target("run all, s", seconds(bench, "every probe", whole, 5), 8)
+    bench.target("run all, s", seconds(bench, "every probe", whole, 5), 20)

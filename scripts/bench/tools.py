@@ -46,9 +46,21 @@ def memcheck(bench: Bench) -> None:
         bench.command(
             "occupancy_cliff", "sweep=registers,spills", "registers=32,128", "threads=33"
         ),
-        bench.command("roofline", "fmas_per_element=31"),
+        bench.command("roofline", "fmas_per_element=31,64"),
         bench.command("tensor_core_throughput", "warps=12"),
         bench.command("async_copy", "tile_bytes=32KiB", "stages=1,3"),
+        bench.command("async_copy", "tile_bytes=3KiB,40KiB", "stages=2", "blocks_per_sm=2"),
+        bench.command("constant_cache", "bytes=128,64KiB", "addresses=1,32"),
+        bench.command("instruction_cache", "bytes=1KiB"),
+        bench.command("texture_cache", "bytes=128,1MiB"),
+        bench.command("register_banks", "reuse=a"),
+        bench.command("code_shape", "bytes=4KiB"),
+        bench.command("cluster_shared_memory", "cluster_blocks=2,3"),
+        bench.command("sync_cost"),
+        bench.command("atomic_contention", "stride=32"),
+        bench.command("memory_contention", "repeats=3"),
+        bench.command("launch_overhead"),
+        bench.command("launch_transients", "step=1,64", "repeats=3"),
     ]
     if GEMM in bench.probes():
         runs.append(bench.command(GEMM, "m=200", "n=264", "k=72"))

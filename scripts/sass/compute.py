@@ -17,8 +17,9 @@ MOST_WGMMA_STALL = 10
 F16, BF16, TF32, S8, E4M3 = range(5)
 PER_WORD = (2, 2, 1, 4, 4)
 TYPE_MARKS = ("F32", "F32.BF16", "F32.TF32", "S8.S8", "F32.E4M3.E4M3")
-PLAIN, CP_ASYNC, TMA_BULK, TMA_2D = range(4)
-REGISTER_LIMITS = (32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 128, 136, 168, 176, 248)
+DENSE, FROM_REGISTERS, SPARSE = range(3)
+PLAIN, CP_ASYNC, TMA_BULK, TMA_2D, NO_COPY = range(5)
+REGISTER_LIMITS = (*range(32, 256, 8), 255)
 MOST_ITERATION_OVERHEAD = 6
 
 
@@ -94,6 +95,7 @@ def check_wgmma_iteration(opcode: str, iteration: Code, code: Code) -> None:
         all(one.opcode == opcode for one in iteration if one.base == base), f"not all are {opcode}"
     )
     check_overhead(iteration, base, "WARPGROUP")
+    require(not any(one.base == "LDC" for one in iteration), "an iteration loads a constant")
     waits = sum("DEPBAR" in one.opcode for one in iteration)
     require(waits == 1, f"an iteration waits {waits} times")
     check_last_reading(code)
@@ -135,18 +137,28 @@ def check_roof(base: str, elements: int, code: Code) -> None:
     require(rest == 15 * elements, f"{rest} FMAs follow the rounds")
 
 
-def check_staging(sm: int, method: int, count: int, code: Code) -> None:
-    """It copies in one way only, once to fill the stages and once in the loop. From sm_100 the
-    compiler writes out the first stage's filling apart."""
+def check_ridge(base: str, code: Code) -> None:
+    """Every load is on its way before the products begin."""
+    first = loop_of(code, base, 8)[0].address
+    loads = sum(one.base == "LDG" and ".128" in one.opcode and one.address < first for one in code)
+    require(loads == 8, f"{loads} loads come before the products, not 8")
+
+
+def check_staging(method: int, count: int, works: bool, code: Code) -> None:
+    """It copies in one way only, and a batch's loads are all in flight before its first store."""
     timed = code[next(i for i, one in enumerate(code) if one.reads_clock) :]
-    moves = [one.base for one in timed if one.base in ("LDG", "STS", "LDGSTS", "UBLKCP", "UTMALDG")]
-    once = (["LDG"] * count + ["STS"] * count, ["LDGSTS"] * 8, ["UBLKCP"], ["UTMALDG"])[method]
-    require(moves == (2 if sm < 100 else 3) * once, f"it copies by {' '.join(moves)}")
+    kinds = ("LDG", "STS", "LDGSTS", "UBLKCP", "UTMALDG", "LDL", "STL")
+    moves = [one.base for one in timed if one.base in kinds]
+    once = (["LDG"] * count + ["STS"] * count, ["LDGSTS"] * 8, ["UBLKCP"], ["UTMALDG"], [])[method]
+    times = max(len(moves) // max(len(once), 1), 2)
+    require(moves == times * once, f"it copies by {' '.join(moves)}")
     require(not any(one.opcode.startswith("CALL.ABS") for one in code), "it calls the driver")
+    if works:
+        check_overhead(loop_of(code, "FFMA", 32), "FFMA")
 
 
-def check_tiled(code: Code) -> None:
-    loop_of(code, "FFMA", 256)
+def check_gemm(fmas: int, code: Code) -> None:
+    require(not any(one.base in ("LDL", "STL") for one in loop_of(code, "FFMA", fmas)), "it spills")
 
 
 def check_cutlass(symbol: str, code: Code) -> None:
@@ -161,6 +173,18 @@ def check_cutlass(symbol: str, code: Code) -> None:
     for loop in innermost_loops(code):
         bases = {one.base for one in loop}
         require(work not in bases or not bases & {"LDL", "STL"}, "its main loop spills")
+
+
+def wgmma_checks(dtype: int, unit: str, mark: str) -> dict[str, Check]:
+    checks: dict[str, Check] = {}
+    for n in (16, 64, 96, 128, 192, 256):
+        for form in (DENSE, FROM_REGISTERS, SPARSE) if n >= 128 else (DENSE, FROM_REGISTERS):
+            kind, words = (".SP", 16) if form == SPARSE else ("", 8)
+            opcode = f"{unit}GMMA{kind}.64x{n}x{words * PER_WORD[dtype]}.{mark}"
+            name = f"compute_wgmma<{dtype}, {n}, {form}, "
+            checks[f"{name}0>"] = partial(check_wgmma_chain, opcode)
+            checks[f"{name}1>"] = partial(check_wide_wgmma, opcode)
+    return checks
 
 
 def tensor_checks(sm: int, fp8: bool) -> dict[str, Check]:
@@ -178,10 +202,10 @@ def tensor_checks(sm: int, fp8: bool) -> dict[str, Check]:
             opcode = f"{unit}MMA.168{words * PER_WORD[dtype]}.{mark}"
             for body, shape in enumerate(MMA_BODIES):
                 checks[f"{name}{body}>"] = partial(check_mma, opcode, *shape)
-        for n in (16, 64, 128, 256) if sm == 90 else ():
-            opcode = f"{unit}GMMA.64x{n}x{8 * PER_WORD[dtype]}.{mark}"
-            checks[f"compute_wgmma<{dtype}, {n}, 0>"] = partial(check_wgmma_chain, opcode)
-            checks[f"compute_wgmma<{dtype}, {n}, 1>"] = partial(check_wide_wgmma, opcode)
+        for body, shape in enumerate(MMA_BODIES if sm >= 80 and dtype != E4M3 else ()):
+            opcode = f"{unit}MMA.SP.168{16 * PER_WORD[dtype]}.{mark}"
+            checks[f"compute_mma<{dtype}, 16, {body}>"] = partial(check_mma, opcode, *shape)
+        checks |= wgmma_checks(dtype, unit, mark) if sm == 90 else {}
     return checks
 
 
@@ -195,17 +219,24 @@ def checks_for(sm: int, kernels: dict[str, Code]) -> dict[str, Check]:
     for limit in REGISTER_LIMITS:
         if limit <= 128:
             checks[f"compute_resident<{limit}, 72>"] = partial(check_resident, 72, True)
-        checks[f"compute_resident<{limit}, {limit - 16}>"] = partial(
-            check_resident, limit - 16, False
-        )
+        values = (limit + 1) // 8 * 8 - 16
+        checks[f"compute_resident<{limit}, {values}>"] = partial(check_resident, values, False)
     copies = [(PLAIN, vectors) for vectors in (1, 2, 4, 8)]
     copies += [(CP_ASYNC, stages) for stages in range(1, 9) if sm >= 80]
     copies += [(method, 0) for method in (TMA_BULK, TMA_2D) if sm >= 90]
     for method, count in copies:
-        checks[f"compute_staging<{method}, {count}>"] = partial(check_staging, sm, method, count)
+        for works in (False, True):
+            name = f"compute_staging<{method}, {count}, {works:d}>"
+            checks[name] = partial(check_staging, method, count, works)
+    if sm >= 80:
+        checks["compute_ridge<0>"] = partial(check_ridge, "HMMA")
+    if sm == 90:
+        checks["compute_ridge<1>"] = partial(check_ridge, "HGMMA")
     return checks | {
         "compute_roof<4>": partial(check_roof, "FFMA", 32),
         "compute_roof<8>": partial(check_roof, "DFMA", 16),
-        "compute_tiled": check_tiled,
+        f"compute_staging<{NO_COPY}, 0, 1>": partial(check_staging, NO_COPY, 0, True),
+        "compute_tiled": partial(check_gemm, 256),
+        "compute_pipelined": partial(check_gemm, 1024),
         **{name: partial(check_cutlass, name) for name in kernels if "cutlass" in name},
     }

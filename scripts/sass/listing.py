@@ -49,6 +49,10 @@ class Instruction:
         return "SR_CLOCKLO" in self.operands
 
     @property
+    def fetches(self) -> bool:
+        return self.base in ("TLD", "TEX")
+
+    @property
     def touches_memory(self) -> bool:
         return re.match(r"LD[GLS]?$|LDSM|STSM|ST[GLS]?$|ATOM|RED|SHFL", self.base) is not None
 

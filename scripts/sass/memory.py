@@ -35,6 +35,13 @@ def check_chase(mark: str, code: Code) -> None:
     require(sum(one.reads_clock for one in rounds[0]) == 1, "a round must read the clock once")
 
 
+def check_texture_chase(code: Code) -> None:
+    rounds = [loop for loop in innermost_loops(code) if sum(one.fetches for one in loop) == ROUND]
+    require(len(rounds) == 1, f"{len(rounds)} loops of {ROUND} fetches, not 1")
+    require(len(rounds[0]) <= ROUND + MOST_ROUND_OVERHEAD, "a round has too much else")
+    require(sum(one.reads_clock for one in rounds[0]) == 1, "a round must read the clock once")
+
+
 def check_stream(space: int, op: int, vectors: int, code: Code) -> None:
     """Every iteration makes all of its 16-byte accesses, and those to global memory pass L1 by."""
     iterations = memory_loops(code)
@@ -63,6 +70,7 @@ STREAMS = [(SHARED, READ, 2), (SHARED, WRITE, 2), (L1, READ, 2)] + [
 ]
 CHECKS: dict[str, Callable[[Code], None]] = {
     **{f"memory_chase<{i}>": partial(check_chase, mark) for i, mark in enumerate(CACHE_MARKS)},
+    f"memory_chase<{len(CACHE_MARKS)}>": check_texture_chase,
     **{f"memory_stream<{a}, {b}, {c}>": partial(check_stream, a, b, c) for a, b, c in STREAMS},
     **{f"memory_strided<{words}>": partial(check_strided, words) for words in (1, 2, 4)},
 }

@@ -55,6 +55,35 @@ TEST_F(ComputeOnGpu, EveryCountOfStagesAndFmasHasItsChecksum) {
     EXPECT_EQ(rows_with(roof, {"tflops"}).size(), 8);
 }
 
+TEST_F(ComputeOnGpu, TilesOfAnySizeArriveWholeByEveryMethodAndGetAdvice) {
+    const Result copies = measured(
+        std::string(copy_probe) +
+        " --set tile_bytes=3KiB,24KiB,37KiB,64KiB --set stages=1,2 --set blocks_per_sm=1,4");
+    for (const std::string tile : {"3072", "24576", "37888", "65536"}) {
+        EXPECT_GT(
+            number_at(copies.table, "blocks_per_sm=1 method=plain tile_bytes=" + tile + " stages=1",
+                      "overlapped_gb_per_s"),
+            0);
+    }
+    EXPECT_GT(number_at(copies.table, "blocks_per_sm=4 method=plain tile_bytes=3072 stages=1",
+                        "l2_gb_per_s"),
+              0);
+    EXPECT_GT(number_of(finding(copies, "choice"), "share_of_compute"), 0.5);
+    const Result from_dram =
+        measured(std::string(copy_probe) +
+                 " --set tile_bytes=16KiB --set overlapped_from=dram --set fmas_per_word=8");
+    EXPECT_THAT(finding(from_dram, "choice").text, HasSubstr("from DRAM with 8 FMAs"));
+}
+
+TEST_F(ComputeOnGpu, TheModelOfOccupancyHoldsForAnyBlock) {
+    const Result result = measured(std::string(occupancy_probe) +
+                                   " --set registers=1,33,100,200,255 --set threads=1,100,250 "
+                                   "--set shared_bytes=0,7000,40000");
+    EXPECT_THAT(checks_with(result, Verdict::pass),
+                Contains("compute.occupancy.as_the_model_says"));
+    EXPECT_EQ(result.table.numbers("resident_blocks"), result.table.numbers("model_blocks"));
+}
+
 TEST_F(ComputeOnGpu, GemmsOfRaggedSizesAreRightAndAHugeOneIsRefused) {
     if (!compute::built_with_cutlass()) {
         GTEST_SKIP() << "this build lacks CUTLASS";
@@ -64,7 +93,7 @@ TEST_F(ComputeOnGpu, GemmsOfRaggedSizesAreRightAndAHugeOneIsRefused) {
     EXPECT_GE(rows_with(table, {"tflops"}).size(), hopper() ? 8 * 9 : 8 * 2);
     EXPECT_EQ(
         measured(std::string(gemm_probe) + " --set m=1048 --set n=1048 --set k=1048").table.rows(),
-        11);
+        12);
     const Ran ran = shell(
         "gpuprobe run gemm_tile_sweep --set m=32768 --set n=32768 --set k=32768 --set "
         "variant=fp32_plain_tiled");
