@@ -247,10 +247,7 @@ void analyse(Analysis& analysis) {
 }
 
 View view_for(const Params& params) {
-    View view{{},
-              {registers, shared, threads, blocks, model_blocks, model_limit, rate, spilled},
-              1,
-              rate};
+    View view{{}, {registers, shared, threads, blocks, model_blocks, rate, spilled}, 1, rate};
     for (const std::string& name : params[sweep]) {
         const std::string only = "sweep=" + name;
         const Chart other = name == "spills"

@@ -23,15 +23,25 @@ const Axis<std::string> lines("lines", "",
                               "own; or it streams through DRAM",
                               one_of({"same", "overlapping", "dispersed", "streaming"}));
 const Param<int> repeats = repeats_parameter("31");
-const Metric rate = bandwidth_metric("", "of the whole crowd", 0.1);
+const Metric rate = bandwidth_metric(
+    "", "that the whole crowd issues; requests for one line may be merged on the way", 0.1);
 const Metric latency = latency_metric(
     "latency", "of the observer's L2 hits, on lines of its own, beside the crowd", {1, 0.15});
 const Metric alone =
     latency_metric("alone", "the same with no crowd; the same in every row", {1, 0.1});
+const Measured observed("observer_loads", "loads",
+                        "that it made while it was timed; with under 16 it has no latency");
 const Derived slowdown("slowdown", "", "latency_cycles over that");
 const Derived per_cycle("bytes_per_cycle_per_sm", "bytes/cycle", "of each SM of the crowd");
+/// Its wait may have ended only because the crowd did.
+const Formula is_starved = observed < chain_shape.nodes;
 
-/// The observer's latency, with the crowd's GB/s as its detail.
+struct Traffic {
+    double gb_per_s = 0;
+    double observer_loads = 0;
+};
+
+/// The observer's latency, with the `Traffic` as its detail.
 Sample sample_of(Bench& bench, Crowd launch, DeviceBuffer<kernels::CrowdReport>& reports) {
     launch.report = reports.zeroed(1);
     cuda_check(kernels::launch_crowd(launch, bench.device().sms));
@@ -48,7 +58,7 @@ Sample sample_of(Bench& bench, Crowd launch, DeviceBuffer<kernels::CrowdReport>&
                          ? missing
                          : static_cast<double>(report.counted_cycles) / report.counted_loads,
             .mhz = mhz,
-            .detail = gb_per_s};
+            .detail = Traffic{gb_per_s, static_cast<double>(report.counted_loads)}};
 }
 
 Crowd crowd_of(Row row, Crowd idle, unsigned sms) {
@@ -103,11 +113,12 @@ void measure(Bench& bench) {
             return sample_of(bench, own, reports);
         };
         timer.add(row, launch, [row](const Estimate& cycles) {
-            const Reals rates = each(cycles.samples, [](const Sample& one) {
-                return std::any_cast<double>(one.detail);
+            const auto traffic = each(cycles.samples, [](const Sample& one) {
+                return std::any_cast<Traffic>(one.detail);
             });
-            row.set(latency, cycles);
-            row.set(rate, estimate_of(rates, Statistic::median));
+            row.set(observed, median(each(traffic, &Traffic::observer_loads)));
+            Rows(row).where(!is_starved).set(latency, cycles);
+            row.set(rate, estimate_of(each(traffic, &Traffic::gb_per_s), Statistic::median));
             row.set(clock_mhz, cycles.mhz);
         });
     });
@@ -122,8 +133,8 @@ void note_crowd(Analysis& analysis, const Rows& rows) {
     analysis.note(
         dispersed ? rows.find(lines == "same") : Row{}, "same_lines",
         {crowd, op, rate, {"dispersed_gb_per_s", dispersed[rate]}},
-        "When {} {} the same lines they move {:.0f} GB/s{}, and {:.0f} on lines of their own.", who,
-        op, rate, between, dispersed[rate]);
+        "When {} {} the same lines they issue {:.0f} GB/s{}, and {:.0f} on lines of their own.",
+        who, rows[0][op] == "load" ? "load" : "store to", rate, between, dispersed[rate]);
 }
 
 void analyse(Analysis& analysis) {
@@ -131,23 +142,33 @@ void analyse(Analysis& analysis) {
     rows.set(slowdown, latency / alone);
     rows.set(per_cycle, 1e3 * rate / clock_mhz / when(crowd == "sms", analysis.device.sms - 1, 1));
     analysis.follow_clock(rows);
-    analysis.expect_uninterrupted("sync.complete", rows, {rate, latency, alone, clock_mhz});
+    analysis.expect_uninterrupted("sync.complete", rows,
+                                  {rate, when(is_starved, 1, latency), observed, alone, clock_mhz});
     analysis.expect("sync.contention.limit",
                     at_most(per_cycle, most_bytes_per_cycle, {0, 0.02}).by_events());
-    analysis.expect("sync.contention.crowd_never_helps", at_least(slowdown, 0.9));
+    analysis.expect("sync.contention.crowd_never_helps", rows.where(!is_starved),
+                    at_least(slowdown, 0.9));
     for (const Rows& alike : rows.where(crowd == "sms").by({op})) {
         analysis.expect("sync.contention.l2_beats_dram", alike.where(lines == "dispersed"),
                         at_least(rate, alike.find(lines == "streaming")[rate], {0, 0.25}));
     }
     analysis.fact(Topic::bandwidth, "contention.bandwidth", rows, rate);
     analysis.fact(Topic::caches, "contention.latency", rows, latency);
-    const Rows measured = rows.with({rate, slowdown});
-    for (const Row row :
-         measured.where(lines == "streaming" && op == "load") | std::views::reverse) {
+    const Rows measured = rows.with({rate});
+    for (const Row row : measured.where(lines == "streaming" && op == "load" && slowdown > 0) |
+                             std::views::reverse) {
         analysis.note(row, "streaming_neighbour", {crowd, latency, alone, slowdown},
                       "While {} stream from DRAM, an L2 hit takes {:.0f} cycles instead of {:.0f}.",
                       row[crowd] == "sms" ? "all other SMs" : "the other warps of its SM", latency,
                       alone);
+    }
+    for (const Row row : measured.where(is_starved)) {
+        analysis.note(
+            row, "starved", {crowd, op, lines, observed},
+            "{} on {} lines starve the observer, whose own lines they never touch: it makes {} in "
+            "{} cycles.",
+            row[op] == "load" ? "Loads" : "Stores", row[lines] == "same" ? "the same" : row[lines],
+            counted(static_cast<std::size_t>(row[observed]), "load"), all_cycles - lead_cycles);
     }
     for (const Rows& alike : measured.by({crowd, op}) | std::views::reverse) {
         note_crowd(analysis, alike);
@@ -163,7 +184,7 @@ const Registration registration{{
         "that L2 "
         "holds. A few hot lines are served by a few slices of L2. The observer shares no line with "
         "the crowd, so what it loses is time in the queues.",
-    .columns = {crowd, op, lines, rate, per_cycle, latency, alone, slowdown, clock_mhz},
+    .columns = {crowd, op, lines, rate, per_cycle, latency, observed, alone, slowdown, clock_mhz},
     .parameters = {repeats},
     .measure = measure,
     .analyse = analyse,

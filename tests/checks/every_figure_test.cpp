@@ -108,6 +108,13 @@ TEST_P(EveryProbeOfFigures, EveryCheckThatPassesCanFail) {
     if (GetParam() == copy_probe) {
         copies.push_back(scaled(sound, "l2_latency_cycles", 3));
     }
+    if (GetParam() == transfer_probe) {
+        copies.push_back(scaled(sound, "gb_per_s", 4, "direction=both"));
+    }
+    if (GetParam() == "launch_transients") {
+        copies.push_back(scaled(sound, "time_us", 1.5, "after=itself work=l2_read step=3"));
+        copies.push_back(flat(sound, "lag_cycles", 500));
+    }
     std::set<std::string> failed{"health.spread", "health.clock_drift", "health.lost_time"};
     for (const Result& copy : copies) {
         const Strings ids = checks_with(rechecked(copy), Verdict::fail);

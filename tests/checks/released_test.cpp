@@ -49,7 +49,13 @@ TEST_P(Released, KeepsItsVerdictCheckIdsAndFindingIds) {
     if (stored.params.find("index") != nullptr) {
         expected.insert("finding index_unit");  // which that release lacked
     }
-    EXPECT_EQ(verdicts_and_ids(rechecked(stored)), expected);
+    Result again = rechecked(stored);
+    // That release had no model of occupancy, which its results now meet as well.
+    const auto added = std::erase_if(again.calibration.checks, [](const Check& check) {
+        return check.id == "compute.occupancy.as_the_model_says" && check.verdict == Verdict::pass;
+    });
+    EXPECT_EQ(added, stored.probe == occupancy_probe ? 1 : 0);
+    EXPECT_EQ(verdicts_and_ids(again), expected);
 }
 
 TEST(ReleasedFalseAlarm, AnAluWarpBesideConflictedLoadsIsNotHeldToEqualProgress) {

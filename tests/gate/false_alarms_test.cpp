@@ -1,3 +1,4 @@
+#include "formats/result_reader.hpp"
 #include "tests/gate/gate.hpp"
 
 namespace gpuprobe::test {
@@ -73,7 +74,7 @@ TEST_F(Gate, TheTlbsBaselineStillHoldsWithinItsRange) {
         failures_of(scaled(recording(tlb_probe), "latency_cycles", 1.04, "bytes=17179869184")),
         ElementsAre("memory.tlb.effect_cycles.baseline"));
     // A sweep beyond that range is still held to it where it can be.
-    Result wider = recording(tlb_probe);
+    Result wider = parse_result(read_text(source_file("tests/data/21fc933/all/tlb_reach.json")));
     wider.table.numbers("bytes").back() = 76.0 * (1 << 30);
     wider.table.numbers("latency_cycles").back() += 35;
     EXPECT_THAT(failures_of(wider), IsEmpty());

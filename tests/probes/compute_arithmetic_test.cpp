@@ -86,10 +86,10 @@ Strings runnable_on(const std::string& compute_capability) {
 TEST(TensorShapes, AGpuThatLacksAnInstructionIsToldWhy) {
     const std::size_t fp8 = kernels::has_fp8_mma ? 1 : 0;
     EXPECT_THAT(runnable_on("7.5"), ElementsAre("f16 m16n8k8"));
-    EXPECT_EQ(runnable_on("8.6").size(), 8);
-    EXPECT_EQ(runnable_on("8.9").size(), 8 + fp8);
-    EXPECT_EQ(runnable_on("9.0").size(), 28 + fp8);
-    EXPECT_EQ(runnable_on("12.0").size(), 8 + fp8);
+    EXPECT_EQ(runnable_on("8.6").size(), 8 + 4);
+    EXPECT_EQ(runnable_on("8.9").size(), 8 + 4 + fp8);
+    EXPECT_EQ(runnable_on("9.0").size(), 8 + 4 + 5 * (6 + 6 + 3) + fp8);
+    EXPECT_EQ(runnable_on("12.0").size(), 8 + 4 + fp8);
     EXPECT_EQ(tensor_shapes()[1].obstacle(with_capability("7.5")),
               "needs compute capability 8.0, and this GPU has 7.5 (not applicable)");
     EXPECT_THAT(tensor_shapes().back().obstacle(with_capability("10.0")),

@@ -59,11 +59,11 @@ TEST(TensorCores, AWgmmaTakesHalfACycleMoreForEachColumnWhateverItsType) {
 }
 
 TEST(TensorCores, PlansOnlyInstructionsThatExist) {
-    EXPECT_EQ(rows_of(tensor_probe, {"dtype=tf32", "warps=2"}), 2);
+    EXPECT_EQ(rows_of(tensor_probe, {"dtype=tf32", "warps=2"}), 3);
     EXPECT_EQ(rows_of(tensor_probe, {"instruction=wgmma", "dtype=f16", "warps=1..32"}),
-              8 + 8 + 4 + 3);
+              8 + 8 + 4 + 4 + 3 + 3);
     EXPECT_THAT(refusal_of(tensor_probe, {"instruction=wgmma", "warps=2"}), HasSubstr("in fours"));
-    EXPECT_THAT(refusal_of(tensor_probe, {"dtype=f16", "shape=m16n8k32"}),
+    EXPECT_THAT(refusal_of(tensor_probe, {"dtype=f16", "shape=m16n8k64"}),
                 HasSubstr("there are f16 m16n8k8, f16 m16n8k16"));
     Result stored = recording(tensor_probe);
     stored.table.texts("shape")[0] = "m16n8k32";
@@ -74,7 +74,7 @@ TEST(TensorCores, PlansOnlyInstructionsThatExist) {
 TEST(TensorCores, RowsThatAGpuLacksAreNamedAndTheRestPass) {
     Result result = on_another_model(recording(tensor_probe));
     for (const std::size_t row : all_rows(result.table)) {
-        if (result.table.texts("instruction")[row] == "wgmma") {
+        if (result.table.texts("instruction")[row].starts_with("wgmma")) {
             result.table.texts("reason")[row] = "only compute capability 9.0 has wgmma";
             for (const char* column :
                  {"flops_per_cycle_per_sm", "tflops", "latency_cycles", "clock_mhz"}) {
@@ -85,7 +85,7 @@ TEST(TensorCores, RowsThatAGpuLacksAreNamedAndTheRestPass) {
     result = rechecked(result);
     EXPECT_EQ(result.calibration.verdict, Verdict::pass);
     EXPECT_THAT(not_applicable_checks(result), Contains("rows.unmeasured"));
-    EXPECT_EQ(std::ranges::count(result.findings, "peaks", &Finding::id), 1);
+    EXPECT_EQ(std::ranges::count(result.findings, "peaks", &Finding::id), 2);
 }
 
 TEST(OccupancyCliff, NamesTheCliffsAndWhereSpillsBegin) {
@@ -177,7 +177,7 @@ TEST(AsyncCopy, TmaKeepsUpWithAPlainReadOnTheH100) {
 }
 
 TEST(AsyncCopy, PlainLoadsHaveOneStage) {
-    EXPECT_EQ(rows_of(copy_probe, {"tile_bytes=4KiB", "stages=1..8"}), 1 + 4 * 8);
+    EXPECT_EQ(rows_of(copy_probe, {"tile_bytes=4KiB", "stages=1..8"}), 1 + 6 * 8);
     EXPECT_THAT(predicted(copy_probe, {"method=plain", "tile_bytes=4KiB", "stages=8,2"})
                     .table.numbers("stages"),
                 ElementsAre(1));

@@ -53,7 +53,7 @@ TEST(MemoryPlans, FollowTheGpusSize) {
         return table.numbers(axis).back();
     };
     EXPECT_EQ(last(latency_probe, "bytes"), 8 << 20);
-    EXPECT_EQ(last(tlb_probe, "bytes"), 0x1p31);
+    EXPECT_EQ(last(tlb_probe, "bytes"), 6 * 0x1p30);
     EXPECT_EQ(last(coalescing_probe, "stride"), 16);
     EXPECT_EQ(last(topology_probe, "sm"), 19);
 }
@@ -108,8 +108,9 @@ TEST(Granularity, IsReadFromTheTimingsAndOnlyWhereTheyBracketIt) {
 TEST(TlbReach, FindsTheStepAndSaysWhenThereIsNone) {
     const Result result = rechecked(recording(tlb_probe));
     const Finding& steps = finding(result, "tlb_steps");
-    EXPECT_THAT(each_of(steps, "steps", "step_cycles"), ElementsAre(DoubleNear(9, 1)));
-    EXPECT_THAT(each_of(steps, "steps", "reach_bytes_min"), ElementsAre(256 << 20));
+    EXPECT_THAT(each_of(steps, "steps", "step_cycles"),
+                ElementsAre(DoubleNear(9.5, 1), DoubleNear(35, 10)));
+    EXPECT_THAT(each_of(steps, "steps", "reach_bytes_min"), ElementsAre(256 << 20, 0x1p36));
     EXPECT_LT(number_of(steps, "noise_cycles"), 1);
     EXPECT_THAT(finding(rechecked(first_rows(result, 17)), "no_effect").text,
                 HasSubstr("No effect found"));

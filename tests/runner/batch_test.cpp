@@ -26,8 +26,10 @@ Strings planned(const Ran& ran) {
 TEST_F(Batch, TheFamiliesAddUpToAll) {
     const Strings all = planned(shell("gpuprobe run all --dry-run --json"));
     EXPECT_EQ(all.size(), shell("gpuprobe list --json").json().items("probes").size());
-    EXPECT_THAT(planned(shell("gpuprobe run Shared warp memory compute --dry-run --json")),
-                ::testing::UnorderedElementsAreArray(all));
+    EXPECT_THAT(
+        planned(shell(
+            "gpuprobe run Shared warp memory compute cache code sync launch --dry-run --json")),
+        ::testing::UnorderedElementsAreArray(all));
     EXPECT_THAT(files(), IsEmpty());
     write("all", R"({"probe": "shared_pad_effect"})");
     EXPECT_THAT(planned(shell("gpuprobe run all --dry-run --json")), ElementsAre(pad_probe));

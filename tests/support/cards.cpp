@@ -6,6 +6,7 @@
 #include "core/plan.hpp"
 #include "core/registry.hpp"
 #include "gpuprobe/bench.hpp"
+#include "gpuprobe/model/occupancy.hpp"
 #include "gpuprobe/model/peaks.hpp"
 
 namespace gpuprobe::test {
@@ -77,8 +78,9 @@ std::string obstacle_of(const Cells& cells, const std::string& probe, const Devi
     if (probe == tensor_probe) {
         const bool on_turing = cells.word("dtype") == "f16" && cells.word("shape") == "m16n8k8";
         const int least = cells.word("dtype") == "e4m3" ? 89 : 80;
-        return cells.word("instruction") == "wgmma" ? "only compute capability 9.0 has wgmma"
-                                                    : needs_sm(device, on_turing ? 75 : least);
+        return cells.word("instruction").starts_with("wgmma")
+                   ? "only compute capability 9.0 has wgmma"
+                   : needs_sm(device, on_turing ? 75 : least);
     }
     if (probe == gemm_probe) {
         const std::string& variant = cells.word("variant");
@@ -92,7 +94,17 @@ std::string obstacle_of(const Cells& cells, const std::string& probe, const Devi
     if (probe == copy_probe && cells.word("method") != "plain") {
         return needs_sm(device, cells.word("method") == "cp_async" ? 80 : 90);
     }
-    return "";
+    if (probe == roofline_probe && cells.word("dtype").starts_with("f16")) {
+        return cells.word("dtype") == "f16_wgmma" ? "only compute capability 9.0 has wgmma"
+                                                  : needs_sm(device, 80);
+    }
+    if (probe == "sync_cost") {
+        const std::string& primitive = cells.word("primitive");
+        const int least = primitive == "mbarrier" ? 80 : 75;
+        return needs_sm(device, primitive.starts_with("cluster") ? 90 : least);
+    }
+    return probe == "launch_overhead" && cells.word("method") == "dependent" ? needs_sm(device, 90)
+                                                                             : "";
 }
 
 void bend_shared(const Cells& cells, const Card& card) {
@@ -154,12 +166,34 @@ void bend_memory(const Cells& cells, const std::string& probe, const Card& card)
     } else if (probe == copy_probe) {
         cells.scale("gb_per_s", std::min(by_pins, by_sms));
         cells["read_gb_per_s"] *= by_pins;
+        for (const char* column : {"l2_gb_per_s", "overlapped_gb_per_s", "compute_gb_per_s"}) {
+            cells.scale(column, by_sms);
+        }
+    } else if (probe == "atomic_contention") {
+        cells.scale("gops_per_s", by_sms);
+    } else if (probe == "memory_contention") {
+        cells.scale("gb_per_s", cells.word("crowd") == "sms" ? by_sms : card.mhz / 1980);
     }
     if (cells.has("limit_gb_per_s")) {
         cells["limit_gb_per_s"] = card.pin_gb_per_s;
     }
     if (probe == bandwidth_probe) {
         cells["buffer_bytes"] = 0x1p40;
+    }
+}
+
+/// Each warp keeps its speed, and as many fit as that kind of SM has room for.
+void hold_as_on(const Cells& cells, const Card& card) {
+    Device device;
+    device.compute_capability = card.compute_capability;
+    const auto sm = sm_resources(sm_version(device));
+    if (sm) {
+        const auto whole = [&](const char* column) { return static_cast<int>(cells[column]); };
+        const int blocks =
+            occupancy_of(*sm, {whole("used_registers"), whole("threads"), whole("shared_bytes")})
+                .blocks;
+        cells.scale("ops_per_cycle_per_sm", blocks / cells["resident_blocks"]);
+        cells["resident_blocks"] = cells["api_blocks"] = blocks;
     }
 }
 
@@ -177,7 +211,8 @@ void bend_compute(const Cells& cells, const std::string& probe, const Card& card
                   std::min(cells["ops_per_cycle_per_sm"] * fp64_share, card.fp32_lanes));
         cells.scale("latency_cycles", fp64_share < 0.5 ? 16 : 1);
     } else if (probe == roofline_probe) {
-        const double peak = 2 * (cells.word("dtype") == "f64" ? card.fp64_lanes : card.fp32_lanes);
+        const double lanes = cells.word("dtype") == "f64" ? card.fp64_lanes : card.fp32_lanes;
+        const double peak = cells.word("dtype").starts_with("f16") ? card.tensor_f16 : 2 * lanes;
         cells.set("tflops", 0.95 * std::min(peak * tera_cycles,
                                             1e-3 * dram_gb_per_s(card) * cells["flops_per_byte"]));
         cells["flops_per_cycle_per_sm"] = cells["tflops"] / tera_cycles;
@@ -191,6 +226,8 @@ void bend_compute(const Cells& cells, const std::string& probe, const Card& card
         }
         cells.scale("latency_cycles", 1 / factor);
         cells.set("tflops", cells["flops_per_cycle_per_sm"] * tera_cycles);
+    } else if (probe == occupancy_probe) {
+        hold_as_on(cells, card);
     } else if (probe == gemm_probe) {
         const bool is_fp32 = cells.word("variant").starts_with("fp32");
         const double factor = (is_fp32 ? card.fp32_lanes / 128 : card.tensor_f16 / 4096) *
