@@ -26,6 +26,7 @@ __device__ __forceinline__ std::uint32_t pair_in(unsigned column) {
     const std::uint32_t b = pair_in(threadIdx.x % 32 / 4);
 #pragma unroll 1
     for (int left = fmas; left > 0; left -= roof_mma_columns) {
+        asm volatile("" : "+r"(left));  // for Ampere, the loop would be unrolled all the same
 #pragma unroll
         for (std::size_t i = 0; i < fragments; ++i) {
             asm volatile(

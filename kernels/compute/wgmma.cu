@@ -7,8 +7,9 @@
 namespace gpuprobe::kernels {
 namespace {
 
-__device__ __forceinline__ std::uint64_t staged(const std::uint32_t* from, int rows, int row_words,
-                                                std::uint32_t* to) {
+[[maybe_unused]] __device__ __forceinline__ std::uint64_t staged(const std::uint32_t* from,
+                                                                 int rows, int row_words,
+                                                                 std::uint32_t* to) {
 #pragma unroll 1
     for (int i = threadIdx.x; i < rows * row_words; i += blockDim.x) {
         to[core_place(i, row_words)] = from[i];

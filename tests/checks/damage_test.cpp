@@ -128,7 +128,10 @@ TEST(Recheck, FindsOnePatternThatTheMeanHides) {
 }
 
 TEST(Recheck, TimersThatDifferBySixPercentFailAndByFourPass) {
-    const Result sound = recording(stride_probe);
+    Result sound = recording(stride_probe);
+    // The recording's own difference, of up to 1%, would come on top.
+    std::ranges::copy(sound.table.numbers("issue_cycles"),
+                      sound.table.numbers("event_cycles").begin());
     EXPECT_THAT(checks_with(rechecked(damaged(sound, "event", scale(1.06))), Verdict::fail),
                 Contains("shared.timers_agree"));
     EXPECT_EQ(verdict_of(damaged(sound, "event", scale(1.04))), Verdict::pass);
