@@ -92,7 +92,9 @@ def kernel_name(symbol: str) -> str:
     """Such as `warp_race` or `shared_issue<load, 8>`, or else the symbol itself."""
     if shared := re.search(r"\d(shared_[a-z]+)I.*?InstructionE(\d)ELi(\d+)E", symbol):
         return f"{shared[1]}<{OPS[int(shared[2])]}, {shared[3]}>"
-    if memory := re.search(r"\d((?:cache|code|compute|launch|memory|sync)_[a-z]+)I(.*?)EEv", symbol):
+    if memory := re.search(
+        r"\d((?:cache|code|compute|launch|memory|sync)_[a-z]+)I(.*?)EEv", symbol
+    ):
         arguments = re.findall(r"(?:E|Li|Lb)(\d+)(?:E|$)", memory[2])
         return f"{memory[1]}<{', '.join(arguments)}>"
     plain = re.search(r"\d((?:code|compute|launch|warp)_[a-z]+)E", symbol)

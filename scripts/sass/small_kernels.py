@@ -28,10 +28,14 @@ def check_constant(length: int, code: Code) -> None:
 
 
 def check_hits(path: int, code: Code) -> None:
-    reads = [one for loop in innermost_loops(code) for one in loop if one.fetches or one.base == "LDG"]
+    reads = [
+        one for loop in innermost_loops(code) for one in loop if one.fetches or one.base == "LDG"
+    ]
     require(len(reads) == HITS, f"an iteration holds {len(reads)} reads, not {HITS}")
     for one in reads:
-        right = one.fetches == (path == TEXTURE) and ("CONSTANT" in one.opcode) == (path == READ_ONLY)
+        right = one.fetches == (path == TEXTURE) and ("CONSTANT" in one.opcode) == (
+            path == READ_ONLY
+        )
         require(right, f"an iteration holds {one.opcode}")
     check_last_reading(code)
 

@@ -54,7 +54,9 @@ def check_atomic(is_shared: int, length: int, code: Code) -> None:
 def check_cluster(body: int, code: Code) -> None:
     loads = [one for one in timed_region(code) if one.base in ("LD", "LDS")]
     require(len(loads) == CLUSTER_BODIES[body], f"an iteration holds {len(loads)} loads")
-    require(all((".128" in one.opcode) == (body == WIDE) for one in loads), "a load's width is wrong")
+    require(
+        all((".128" in one.opcode) == (body == WIDE) for one in loads), "a load's width is wrong"
+    )
 
 
 def check_crowd(stores: int, code: Code) -> None:
