@@ -24,6 +24,11 @@ class Workspace {
     Workspace& operator=(Workspace&&) = delete;
 
     [[nodiscard]] std::byte* data() const { return buffer_.data(); }
+    template <class Word>
+    [[nodiscard]] Word* words(std::size_t from_byte) const {
+        void* const first = data() + from_byte;
+        return static_cast<Word*>(first);
+    }
     [[nodiscard]] std::uint64_t address() const;
     /// A multiple of any stream's tile.
     [[nodiscard]] std::int64_t bytes() const { return bytes_; }

@@ -140,6 +140,21 @@ __device__ __forceinline__ void work_on(const float4* tile, unsigned bytes, int 
     }
 }
 
+/// Ends when every thread is done with the tile.
+template <bool Works>
+__device__ __forceinline__ void use_tile(const Staging& staging, const std::uint64_t* tile,
+                                         std::uint64_t& checksum, float4& sums) {
+    const unsigned bytes = staging.tile_bytes;
+#pragma unroll 1
+    for (unsigned word = threadIdx.x; staging.verifying && word < bytes / 8; word += threads) {
+        checksum += tile[word];
+    }
+    if constexpr (Works) {
+        work_on(reinterpret_cast<const float4*>(tile), bytes, staging.fmas, sums);
+    }
+    __syncthreads();
+}
+
 /// A copy that never arrives is a fault, and not a hang. Each try waits for a while by itself.
 [[maybe_unused]] __device__ __forceinline__ void await_barrier(unsigned barrier, unsigned parity) {
     constexpr std::uint64_t deadline_cycles = 1U << 30U;
@@ -216,17 +231,8 @@ __device__ __forceinline__ void stage_tiles(const Staging& staging, const CUtens
         }
         __syncthreads();
         if (Works || staging.verifying) {
-            const std::uint64_t* const tile = stages + stage * (bytes / 8);
-#pragma unroll 1
-            for (unsigned word = threadIdx.x; staging.verifying && word < bytes / 8;
-                 word += threads) {
-                sum += tile[word];
-            }
-            if constexpr (Works) {
-                work_on(static_cast<const float4*>(static_cast<const void*>(tile)), bytes,
-                        staging.fmas, sums);
-            }
-            __syncthreads();
+            const unsigned first_word = stage * (bytes / 8);
+            use_tile<Works>(staging, stages + first_word, sum, sums);
         }
         ask(next);
         if (++stage == staging.stages) {

@@ -26,7 +26,8 @@ __device__ __forceinline__ void multiply(const Tensor& tensor) {
                                  cores + std::ptrdiff_t{most_rows_of_a} * operand_words),
                      .kept = metadata_of(tensor)};
     if constexpr (How == Form::registers) {
-        load_fragment(tensor.a + threadIdx.x / 32 % 4 * 16 * operand_words, in.a_words);
+        const unsigned first_word = threadIdx.x / 32 % 4 * 16 * operand_words;
+        load_fragment(tensor.a + first_word, in.a_words);
     }
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
     std::uint32_t d[N / 2];

@@ -38,13 +38,14 @@ __device__ __forceinline__ void follow_chain(const Crowd& crowd) {
 template <bool Stores>
 __device__ __forceinline__ void join_crowd(const Crowd& crowd) {
     std::uint32_t offset = (blockIdx.x * crowd_threads + threadIdx.x) / 32 * crowd.spacing_bytes;
+    const std::uint32_t lane_offset = threadIdx.x % 32 * 16;
     const std::uint64_t start = read_cycles();
     std::uint64_t excess = 0;
     std::uint32_t counted = 0;
     Ticks now = 0;
 #pragma unroll 1
     do {
-        const std::uint64_t first = crowd.base + (offset & crowd.mask) + threadIdx.x % 32 * 16;
+        const std::uint64_t first = crowd.base + (offset & crowd.mask) + lane_offset;
         std::uint64_t words[vectors][2];
 #pragma unroll
         for (std::uint64_t i = 0; i < vectors; ++i) {

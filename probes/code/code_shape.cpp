@@ -68,8 +68,7 @@ LoopKernel dot_of(Row row) {
 
 /// Checks words from all over the array, the last one included.
 Action verified_steps(Row row, const Workspace& space, int count) {
-    auto* const to =
-        static_cast<std::uint32_t*>(static_cast<void*>(space.data() + space.bytes() / 2));
+    auto* const to = space.words<std::uint32_t>(space.bytes() / 2);
     const auto tiles = static_cast<unsigned>(row[bytes] / kernels::steps_tile_bytes);
     const int at_once = row[shape] == "fused" ? count : 1;
     const Action launch = [=, from = static_cast<const void*>(space.data())] {

@@ -315,8 +315,8 @@ std::string fma_module(int sums, int length) {
         text += fmt::format("ld.volatile.global.f32 r{}, [gp_values];\n", i);
     }
     text += pass_start + fmt::format(loop_start, "gp_steps");
-    for (int i = 0; i < length; ++i) {
-        text += fmt::format("fma.rn.f32 r{0}, r{1}, r{2}, r{0};\n", i % sums, sums, sums + 1);
+    for (int i = 0, sum = 0; i < length; ++i, sum = sum + 1 < sums ? sum + 1 : 0) {
+        text += fmt::format("fma.rn.f32 r{0}, r{1}, r{2}, r{0};\n", sum, sums, sums + 1);
     }
     text += fmt::format(loop_end, "gp_steps") + pass_end +
             "mov.u32 gp_word, %ntid.x;\nmul.lo.u32 gp_word, gp_word, gp_block;\n"

@@ -1,6 +1,7 @@
 #include "gpuprobe/model/occupancy.hpp"
 
 #include <cuda_occupancy.h>
+#include <cuda_runtime_api.h>
 
 #include "tests/support/support.hpp"
 

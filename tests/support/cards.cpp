@@ -74,13 +74,22 @@ Table replanned(const Result& recorded, const Device& device) {
     return table;
 }
 
+std::string tensor_obstacle(const Cells& cells, const Device& device) {
+    const bool on_turing = cells.word("dtype") == "f16" && cells.word("shape") == "m16n8k8";
+    const int least = cells.word("dtype") == "e4m3" ? 89 : 80;
+    return cells.word("instruction").starts_with("wgmma")
+               ? "only compute capability 9.0 has wgmma"
+               : needs_sm(device, on_turing ? 75 : least);
+}
+
+std::string sync_obstacle(const std::string& primitive, const Device& device) {
+    const int least = primitive == "mbarrier" ? 80 : 75;
+    return needs_sm(device, primitive.starts_with("cluster") ? 90 : least);
+}
+
 std::string obstacle_of(const Cells& cells, const std::string& probe, const Device& device) {
     if (probe == tensor_probe) {
-        const bool on_turing = cells.word("dtype") == "f16" && cells.word("shape") == "m16n8k8";
-        const int least = cells.word("dtype") == "e4m3" ? 89 : 80;
-        return cells.word("instruction").starts_with("wgmma")
-                   ? "only compute capability 9.0 has wgmma"
-                   : needs_sm(device, on_turing ? 75 : least);
+        return tensor_obstacle(cells, device);
     }
     if (probe == gemm_probe) {
         const std::string& variant = cells.word("variant");
@@ -99,9 +108,7 @@ std::string obstacle_of(const Cells& cells, const std::string& probe, const Devi
                                                   : needs_sm(device, 80);
     }
     if (probe == "sync_cost") {
-        const std::string& primitive = cells.word("primitive");
-        const int least = primitive == "mbarrier" ? 80 : 75;
-        return needs_sm(device, primitive.starts_with("cluster") ? 90 : least);
+        return sync_obstacle(cells.word("primitive"), device);
     }
     return probe == "launch_overhead" && cells.word("method") == "dependent" ? needs_sm(device, 90)
                                                                              : "";
