@@ -134,7 +134,11 @@ void measure(Bench& bench) {
             return;
         }
         const auto counts = std::make_shared<Reals>();
-        const auto launch = [&spans, resident, counts] {
+        const auto launch = [&bench, &spans, resident, counts] {
+            // Another process may have pushed the ring out of L2 since the last launch.
+            kernels::Resident warm_up = resident;
+            warm_up.loop.blocks = bench.device().sms;
+            cuda_check(kernels::launch_resident(warm_up));
             cuda_check(kernels::launch_resident(resident));
             const std::vector<kernels::Span> seen = spans.download(resident.loop.blocks);
             const Residence residence = residence_of(seen);

@@ -87,8 +87,9 @@ void measure(Bench& bench) {
         for (const Row row : rows) {
             const auto store = [&bench, &shape, row](const Estimate& cycles, double instructions) {
                 const double flops = instructions * shape.flops * row[warps] / shape.warps;
-                store_rate(row, rate, flops)(cycles);
-                row.set(tflops, 1e-9 * flops * bench.device().sms / elapsed_ms(cycles));
+                row.set(rate, flops / cycles);
+                // The clock is that of the launch whose time this is.
+                store_rate(row, tflops, 1e-9 * flops * bench.device().sms)(elapsed_ms(cycles));
             };
             timer.add_throughput(row, kernel, warp_lanes * row[warps], store,
                                  bench.params[heat_ms]);

@@ -6,6 +6,7 @@ namespace gpuprobe::memory::tlb_reach {
 constexpr std::uint32_t lines = 4096;
 constexpr std::int64_t least_bytes = lines * cache_line_bytes;
 constexpr double least_step = 0.01;
+constexpr double second_step_bytes = 0x1p36;
 
 const Axis<std::uint64_t> bytes("bytes", "bytes", "the span that the lines are spread over",
                                 between(least_bytes, 1LL << 40),
@@ -101,6 +102,15 @@ void note_effect(Analysis& analysis, const Rows& rows) {
     }
 }
 
+/// Of the span before. In a span that is a power of two, the lines' slots lie exactly on pages, so
+/// it can touch more pages than one a little wider; that one is held against the span before both.
+Formula narrower_latency(const Rows& rows) {
+    const Formula is_aligned = [](Row row) { return std::has_single_bit(row[bytes]) ? 1.0 : 0.0; };
+    const Formula before = rows.previous(latency);
+    return when(rows.previous(is_aligned) > 0 && bytes < 1.25 * rows.previous(bytes),
+                rows.previous(before), before);
+}
+
 void analyse(Analysis& analysis) {
     analysis.follow_clock(analysis.rows);
     const Rows rows = analysis.rows.along(bytes, latency);
@@ -108,7 +118,7 @@ void analyse(Analysis& analysis) {
     rows.set(effect, latency - rows.first()[latency]);
     analysis.expect_uninterrupted("memory.complete", analysis.rows, {latency});
     analysis.expect("memory.tlb.never_falls", rows,
-                    at_least(latency, rows.previous(latency), latency.tolerance));
+                    at_least(latency, narrower_latency(rows), latency.tolerance));
     expect_level(analysis, "l2", compact);
     // The first step is complete by 2 GiB, and on an H100 a second begins beyond 64 GiB. A stored
     // figure of the widest span does not say which it includes, so a wider sweep has one of its
@@ -116,7 +126,8 @@ void analyse(Analysis& analysis) {
     const Rows judged =
         rows.where(analysis.params.has(bytes) || bytes <= modest_bytes(analysis.device) ||
                    analysis.params[memory] == "third");
-    const Row wide = judged.where(!compact.empty() && bytes >= 0x1p31 && bytes <= 0x1p36).last();
+    const Row wide =
+        judged.where(!compact.empty() && bytes >= 0x1p31 && bytes <= second_step_bytes).last();
     const Claim as_known = as_baseline(effect, {{2, 0.1}}).of_model();
     analysis.expect("memory.tlb.effect_cycles", Rows(wide).where(wide == judged.last()),
                     as_known.or_not_applicable(
@@ -143,7 +154,9 @@ const Registration registration{{
     .view = {.charts = {curves(bytes, {effect}).semilog_x()},
              .listed = {bytes, latency, effect},
              .decimals = 1},
-    .between_cards = latency_between_cards,
+    .between_cards = when(bytes >= second_step_bytes, 0.2, latency_between_cards),
+    // Past the second step, the misses depend on where the driver puts the memory.
+    .between_runs = when(bytes >= second_step_bytes, 0.15, 0),
 }};
 
 }  // namespace gpuprobe::memory::tlb_reach

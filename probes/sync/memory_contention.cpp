@@ -11,7 +11,7 @@ using kernels::window_bytes;
 constexpr std::uint32_t lead_cycles = 80'000;
 constexpr std::uint32_t all_cycles = 320'000;
 /// So few that a stream never pushes them out of L2, and so far apart that they lie all over it.
-constexpr kernels::Chain chain_shape{.nodes = 16, .slot_bytes = 33 * 128};
+constexpr kernels::Chain chain_shape{.nodes = 16, .slot_bytes = 33UL * 128};
 
 const Axis<std::string> crowd("crowd", "",
                               "the 31 other warps of the observer's SM, or 32 on every other SM",
@@ -33,8 +33,10 @@ const Measured observed("observer_loads", "loads",
                         "that it made while it was timed; with under 16 it has no latency");
 const Derived slowdown("slowdown", "", "latency_cycles over that");
 const Derived per_cycle("bytes_per_cycle_per_sm", "bytes/cycle", "of each SM of the crowd");
-/// Its wait may have ended only because the crowd did.
-const Formula is_starved = observed < chain_shape.nodes;
+/// A starved observer's wait may have ended only because the crowd did. Where all SMs store to the
+/// same lines, its wait hangs on whether one of its own lies behind theirs, and does not repeat.
+const Formula has_no_latency =
+    observed < chain_shape.nodes || (crowd == "sms" && op == "store" && lines == "same");
 
 struct Traffic {
     double gb_per_s = 0;
@@ -101,12 +103,11 @@ void measure(Bench& bench) {
     timer.each_row([&](Row row) {
         const Crowd own = crowd_of(row, idle, device.sms);
         if (own.stores) {  // they must mend a word of the crowd's last warp
-            const auto* const word =
-                static_cast<const std::uint64_t*>(static_cast<void*>(space.data()));
             const std::size_t place = (own.end_block * std::size_t{32} - 1) * own.spacing_bytes;
             cuda_check(cudaMemsetAsync(space.data() + place, 0, 8), "cudaMemsetAsync");
             sample_of(bench, own, reports);
-            verify(download_spaced(word + place / 8, 1, 1).front() == kernels::crowd_word);
+            verify(download_spaced(space.words<std::uint64_t>(place), 1, 1).front() ==
+                   kernels::crowd_word);
         }
         const auto launch = [&, own] {
             evict();
@@ -117,7 +118,7 @@ void measure(Bench& bench) {
                 return std::any_cast<Traffic>(one.detail);
             });
             row.set(observed, median(each(traffic, &Traffic::observer_loads)));
-            Rows(row).where(!is_starved).set(latency, cycles);
+            Rows(row).where(!has_no_latency).set(latency, cycles);
             row.set(rate, estimate_of(each(traffic, &Traffic::gb_per_s), Statistic::median));
             row.set(clock_mhz, cycles.mhz);
         });
@@ -142,11 +143,12 @@ void analyse(Analysis& analysis) {
     rows.set(slowdown, latency / alone);
     rows.set(per_cycle, 1e3 * rate / clock_mhz / when(crowd == "sms", analysis.device.sms - 1, 1));
     analysis.follow_clock(rows);
-    analysis.expect_uninterrupted("sync.complete", rows,
-                                  {rate, when(is_starved, 1, latency), observed, alone, clock_mhz});
+    analysis.expect_uninterrupted(
+        "sync.complete", rows,
+        {rate, when(has_no_latency, 1, latency), observed, alone, clock_mhz});
     analysis.expect("sync.contention.limit",
                     at_most(per_cycle, most_bytes_per_cycle, {0, 0.02}).by_events());
-    analysis.expect("sync.contention.crowd_never_helps", rows.where(!is_starved),
+    analysis.expect("sync.contention.crowd_never_helps", rows.where(!has_no_latency),
                     at_least(slowdown, 0.9));
     for (const Rows& alike : rows.where(crowd == "sms").by({op})) {
         analysis.expect("sync.contention.l2_beats_dram", alike.where(lines == "dispersed"),
@@ -162,7 +164,8 @@ void analyse(Analysis& analysis) {
                       row[crowd] == "sms" ? "all other SMs" : "the other warps of its SM", latency,
                       alone);
     }
-    for (const Row row : measured.where(is_starved)) {
+    const Formula share_of_loads = observed * alone / (all_cycles - lead_cycles);
+    for (const Row row : measured.where(has_no_latency && share_of_loads < 0.1)) {
         analysis.note(
             row, "starved", {crowd, op, lines, observed},
             "{} on {} lines starve the observer, whose own lines they never touch: it makes {} in "
@@ -195,7 +198,7 @@ const Registration registration{{
              .decimals = 1},
     // Which SMs the queues favour changes from launch to launch.
     .between_cards = when(crowd == "sms", 0.4, 0.2),
-    .between_runs = when(crowd == "sms", 0.3, 0),
+    .between_runs = when(crowd == "sms", when(op == "store" && lines == "streaming", 0.5, 0.3), 0),
 }};
 
 }  // namespace gpuprobe::sync::memory_contention

@@ -84,6 +84,16 @@ TEST(MemoryContention, AStarvedObserverHasNoLatencyAndAnyOtherMustHaveOne) {
     EXPECT_THAT(finding(rechecked(result), "starved").text, HasSubstr("2 loads"));
 }
 
+TEST(MemoryContention, StoresOfAllSmsToTheSameLinesStarveOnlyAnObserverThatMakesFewLoads) {
+    Result result = narrowed("memory_contention", {"crowd=sms", "op=store", "lines=same"});
+    EXPECT_TRUE(is_missing(result.table.numbers("latency_cycles")[0]));
+    result.table.numbers("observer_loads")[0] = 24;
+    EXPECT_THAT(finding(rechecked(result), "starved").text, HasSubstr("24 loads"));
+    result.table.numbers("observer_loads")[0] = 400;
+    EXPECT_THAT(rechecked(result).findings, IsEmpty());
+    EXPECT_EQ(rechecked(result).calibration.verdict, Verdict::pass);
+}
+
 TEST(LaunchTransients, CountsTheLaunchesThatAreNotYetSteady) {
     const Result result = narrowed("launch_transients", {"after=other_kernel", "work=l2_read"});
     EXPECT_EQ(number_of(finding(rechecked(result), "warm_up"), "warm_up_launches"), 1);

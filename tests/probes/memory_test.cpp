@@ -116,6 +116,16 @@ TEST(TlbReach, FindsTheStepAndSaysWhenThereIsNone) {
                 HasSubstr("No effect found"));
 }
 
+TEST(TlbReach, OnlyAPowerOfTwoMayBeSlowerThanASpanALittleWider) {
+    const auto failures_with_slower = [](const std::string& row) {
+        return checks_with(rechecked(scaled(recording(tlb_probe), "latency_cycles", 1.2, row)),
+                           Verdict::fail);
+    };
+    EXPECT_THAT(failures_with_slower("bytes=68719476736"), IsEmpty());
+    EXPECT_THAT(failures_with_slower("bytes=63016038016"), Contains("memory.tlb.never_falls"));
+    EXPECT_THAT(failures_with_slower("bytes=1073741824"), Contains("memory.tlb.never_falls"));
+}
+
 TEST(TlbReach, AnEffectThatTheRowsCannotPlaceIsStillAnEffect) {
     const Result result = recording(tlb_probe);
     for (const RowIndices& rows : {RowIndices{0, 4, 8, 12, 16, 20},
