@@ -35,6 +35,9 @@ struct Sampling {
     bool needs_one_clock = false;
     /// A point's first sample is then its warm-up, and counts only if later ones confirm it.
     bool first_may_be_cold = true;
+    /// A least sample of many is dropped as an outlier if the next is from 1% to this share above
+    /// it. A wider gap is that to samples which another process interrupted.
+    double outlier_gap = 0;
 };
 
 /// A figure, which is missing if too few samples were left alone.

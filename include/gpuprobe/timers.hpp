@@ -66,7 +66,9 @@ bool results_agree(std::span<const std::uint64_t> expected, std::span<const std:
 /// that another process leaves most launches alone.
 class LoopTimer {
   public:
-    explicit LoopTimer(Bench& bench);
+    static constexpr Tolerance steady{0, 0.002};
+
+    explicit LoopTimer(Bench& bench, const Sampling& sampling = {.steady = steady});
 
     /// The cycles of a dependent operation, as the slope between two lengths of chain.
     void add_latency(const Rows& rows, const LoopKernel& kernel, Store store,

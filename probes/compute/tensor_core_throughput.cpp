@@ -71,7 +71,10 @@ LoopKernel::Launch launch_of(const TensorShape& shape, bool exact) {
 }
 
 void measure(Bench& bench) {
-    LoopTimer timer(bench);
+    // A short heat meets the power limit in some samples and not in others.
+    const int lead_ms = bench.params[heat_ms];
+    LoopTimer timer(bench, {.least_samples = lead_ms > 0 ? std::clamp(200 / lead_ms, 3, 24) : 3,
+                            .steady = LoopTimer::steady});
     for (const Rows& rows : bench.rows.by(shape_axes)) {
         const TensorShape& shape = shape_at(rows[0]);
         const bool is_built = shape.dtype != Dtype::e4m3 || kernels::loaded_code_has_fp8_mma();
@@ -91,8 +94,7 @@ void measure(Bench& bench) {
                 // The clock is that of the launch whose time this is.
                 store_rate(row, tflops, 1e-9 * flops * bench.device().sms)(elapsed_ms(cycles));
             };
-            timer.add_throughput(row, kernel, warp_lanes * row[warps], store,
-                                 bench.params[heat_ms]);
+            timer.add_throughput(row, kernel, warp_lanes * row[warps], store, lead_ms);
         }
     }
     timer.run();

@@ -117,16 +117,6 @@ Estimate gb_per_s(const Stream& stream, const Estimate& ms) {
     return 1e-6 * static_cast<double>(stream.bytes()) * times / ms;
 }
 
-/// Now and then one launch over L2 reads about 5% faster than all its like, which is no rate to
-/// count on. Another process would leave a far wider gap.
-Estimate confirmed(Estimate ms) {
-    if (ms.samples.size() < 8 || ms.spread < 0.01 * ms.value || ms.spread > 0.1 * ms.value) {
-        return ms;
-    }
-    ms.samples.erase(std::ranges::min_element(ms.samples, {}, &Sample::value));
-    return estimate_of(std::move(ms.samples), Statistic::least);
-}
-
 void store_if_fastest(Bench& bench, Row row, const Stream& stream, const Estimate& ms) {
     if (gb_per_s(stream, ms).value <= row[rate]) {
         return;
@@ -158,11 +148,9 @@ void measure(Bench& bench) {
         Stream lead = stream_over(whole.op, whole.from, whole.to, std::min(least, half));
         for (const Stream& stream : streams_for(bench, row, whole)) {
             const Action launch = verified(stream);
-            timer.add(row, {launch, row[in_dram] > 0 ? verified(lead) : launch},
-                      [&bench, row, stream](auto& ms) {
-                          store_if_fastest(bench, row, stream,
-                                           row[level] == "l2" ? confirmed(ms) : ms);
-                      });
+            timer.add(
+                row, {launch, row[in_dram] > 0 ? verified(lead) : launch},
+                [&bench, row, stream](auto& ms) { store_if_fastest(bench, row, stream, ms); });
         }
         const auto by_runtime = [whole, half] {
             cuda_check(whole.op == write

@@ -29,14 +29,14 @@ const Metric latency = latency_metric(
     "latency", "of the observer's L2 hits, on lines of its own, beside the crowd", {1, 0.15});
 const Metric alone =
     latency_metric("alone", "the same with no crowd; the same in every row", {1, 0.1});
-const Measured observed("observer_loads", "loads",
-                        "that it made while it was timed; with under 16 it has no latency");
+const Measured observed(
+    "observer_loads", "loads",
+    "that it made while timed; it has no latency with under 16, or if all SMs use the same lines");
 const Derived slowdown("slowdown", "", "latency_cycles over that");
 const Derived per_cycle("bytes_per_cycle_per_sm", "bytes/cycle", "of each SM of the crowd");
-/// A starved observer's wait may have ended only because the crowd did. Where all SMs store to the
-/// same lines, its wait hangs on whether one of its own lies behind theirs, and does not repeat.
-const Formula has_no_latency =
-    observed < chain_shape.nodes || (crowd == "sms" && op == "store" && lines == "same");
+/// A starved observer's wait may have ended only because the crowd did. Where all SMs use the
+/// same lines, its wait depends on where its own happen to lie in L2, and does not repeat.
+const Formula has_no_latency = observed < chain_shape.nodes || (crowd == "sms" && lines == "same");
 
 struct Traffic {
     double gb_per_s = 0;

@@ -36,7 +36,8 @@ const Formula waits_for_l2 = primitive == cluster_sync || primitive == grid_sync
                              primitive == fence_gpu || primitive == fence_system;
 
 void measure(Bench& bench) {
-    LoopTimer timer(bench);
+    // In a rare launch, the system fences of many warps take much less than in any other.
+    LoopTimer timer(bench, {.steady = LoopTimer::steady, .outlier_gap = 1});
     const int sms = bench.device().sms;
     const int cluster = bench.params[cluster_blocks];
     timer.each_row([&](Row row) {
@@ -140,7 +141,8 @@ const Registration registration{{
              .decimals = 1},
     // The fences of a block's warps are served together only while they stay in step.
     .between_cards = when(waits_for_l2, 0.3, 0),
-    .between_runs = when(waits_for_l2, when(is_fence, 0.3, 0.1), 0),
+    .between_runs =
+        when(primitive == fence_system, 0.5, when(waits_for_l2, when(is_fence, 0.3, 0.1), 0)),
 }};
 
 }  // namespace gpuprobe::sync::sync_cost

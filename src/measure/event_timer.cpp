@@ -102,7 +102,8 @@ EventTimer millisecond_timer(Bench& bench, bool reads_clocks, Sampling sampling)
 }  // namespace
 
 EventTimer event_timer(Bench& bench) {
-    return millisecond_timer(bench, false, {});
+    // Now and then one launch reads about 5% shorter than all its like, even past a physical limit.
+    return millisecond_timer(bench, false, {.outlier_gap = 0.1});
 }
 
 EventTimer clocked_event_timer(Bench& bench, bool sustained) {

@@ -90,7 +90,16 @@ struct PointSamples {
                (count < least_samples || (count < sampling.most_samples && !is_steady));
     }
 
+    void drop_outlier(const Sampling& sampling) {
+        const Estimate least = estimate_of(each(kept, &Sample::value), Statistic::least);
+        const double gap = least.spread / least.value;
+        if (kept.size() >= 8 && gap >= 0.01 && gap <= sampling.outlier_gap) {
+            kept.erase(std::ranges::min_element(kept, {}, &Sample::value));
+        }
+    }
+
     Estimate conclude(const Sampling& sampling, SamplingLog& log) {
+        drop_outlier(sampling);
         const std::vector<double> times = each(kept, &Sample::elapsed_ms);
         log.watched_ms += std::reduce(times.begin(), times.end());
         log.lost_ms += lost_ms();

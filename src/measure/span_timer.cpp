@@ -70,8 +70,8 @@ bool results_agree(std::span<const std::uint64_t> expected, std::span<const std:
     return true;
 }
 
-LoopTimer::LoopTimer(Bench& bench)
-    : timer_(span_timer(bench, 0.002)),
+LoopTimer::LoopTimer(Bench& bench, const Sampling& sampling)
+    : timer_(span_timer(bench, sampling)),
       plain_{.blocks = bench.device().sms,
              .shared_bytes = static_cast<int>(bench.device().shared_bytes_per_block)} {
     plain_.spans = spans_.zeroed(plain_.blocks);

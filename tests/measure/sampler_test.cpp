@@ -46,6 +46,16 @@ Sample event(double ms, double mhz = missing) {
     return {ms, mhz, ms};
 }
 
+TEST(Sampler, ALeastSampleThatNoOtherConfirmsIsDroppedUnlessTheOthersWereInterrupted) {
+    const Sampling wary{.outlier_gap = 0.1};
+    const Estimate without = sampled({100, 95.5, 100}, wary).only();
+    EXPECT_EQ(without.value, 100);
+    EXPECT_EQ(without.spread, 0);
+    EXPECT_EQ(sampled({100, 95.5, 100, 95.5, 100}, wary).only().value, 95.5);
+    EXPECT_EQ(sampled({300, 100, 300}, wary).only().value, 100);
+    EXPECT_EQ(sampled({100, 95.5, 100}).only().value, 95.5);
+}
+
 TEST(Sampler, AQuietPointTakesThreeSamplesAndANoisyOneMore) {
     const auto script = [](std::size_t point, int round) {
         return Sample{point == 0 ? 100 : 100 + 50.0 / (1 + round)};

@@ -76,7 +76,7 @@ TEST(AtomicContention, PlansOnlyAtomicsThatExist) {
 
 TEST(MemoryContention, AStarvedObserverHasNoLatencyAndAnyOtherMustHaveOne) {
     Result result = recording("memory_contention");
-    const std::size_t row = row_at(result.table, "crowd=sms op=load lines=same");
+    const std::size_t row = row_at(result.table, "crowd=sms op=load lines=dispersed");
     result.table.numbers("latency_cycles")[row] = missing;
     EXPECT_EQ(rechecked(result).calibration.verdict, Verdict::inconclusive);
     result.table.numbers("observer_loads")[row] = 2;
