@@ -26,6 +26,8 @@ __host__ __device__ constexpr bool is_built_wgmma(Form form, int n) {
     return form != Form::sparse || n >= 128;
 }
 
+inline constexpr bool has_sparse_wgmma = CUDART_VERSION >= 12040;
+
 /// Whether this toolkit knows `mma.sync` for FP8.
 inline constexpr bool has_fp8_mma = CUDART_VERSION >= 12040;
 

@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(32 * most_wgmma_warps(N))
 
 template <Dtype Type, int N, Form How>
 cudaError_t launch_form([[maybe_unused]] const Tensor& tensor) {
-    if constexpr (is_built_wgmma(How, N)) {
+    if constexpr (is_built_wgmma(How, N) && (How != Form::sparse || has_sparse_wgmma)) {
         const auto chain = compute_wgmma<Type, N, How, false>;
         return launch_body(tensor, chain, chain, compute_wgmma<Type, N, How, true>);
     } else {

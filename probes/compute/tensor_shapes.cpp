@@ -12,7 +12,9 @@ bool TensorShape::is_emulated_on(const Device& device) const {
 
 std::string TensorShape::obstacle(const Device& device) const {
     if (is_wgmma) {
-        return needs_wgmma(device);
+        const bool lacks_code =
+            sm_version(device) == 90 && form == kernels::Form::sparse && !kernels::has_sparse_wgmma;
+        return lacks_code ? "needs a build by CUDA 12.4 or later" : needs_wgmma(device);
     }
     if (dtype == Dtype::e4m3) {
         const bool lacks_code = sm_version(device) >= 89 && !kernels::has_fp8_mma;
