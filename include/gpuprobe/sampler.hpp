@@ -87,4 +87,8 @@ double wait_for_steady_clock(const std::function<double(double ms)>& mhz_over, d
 
 bool is_same_clock(double mhz, double other_mhz);
 
+/// Now and then a clock at its top reads up to 5% above it for a few milliseconds. This leaves such
+/// readings out, where most of the others are at the top.
+std::vector<double> without_spikes(std::vector<double> mhz, double top_mhz);
+
 }  // namespace gpuprobe

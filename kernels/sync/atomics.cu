@@ -51,7 +51,8 @@ template <AtomicForm Form, bool Shared, Body Of>
 __global__ void __launch_bounds__(1024) sync_atomic(Atomics work) {
     using Bits = std::conditional_t<bytes_of(Form) == 8, std::uint64_t, std::uint32_t>;
     extern __shared__ std::uint64_t shared_words[];
-    const unsigned warp = ((Shared ? 0 : blockIdx.x * blockDim.x) + threadIdx.x) / 32;
+    // Small blocks lie as far apart as full ones, so that their words are in both halves of L2.
+    const unsigned warp = (Shared ? 0 : 32 * blockIdx.x) + threadIdx.x / 32;
     const unsigned place = (work.is_common ? 0 : 32 * warp) + threadIdx.x % 32 / work.lanes;
     Bits* const plain =
         static_cast<Bits*>(Shared ? shared_words : work.global) + std::size_t{place} * work.stride;

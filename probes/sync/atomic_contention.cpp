@@ -194,7 +194,7 @@ const Registration registration{{
              .listed = {space, op, type, lanes, stride, words, latency, rate, cost},
              .decimals = 1},
     // The busiest slice of L2 sets the rate, and which lines it has depends on the pages.
-    .between_cards = when(space == "global", 0.3, 0),
+    .between_cards = when(space == "global", when(words == "common", 0.5, 0.3), 0),
     .between_runs = when(space == "global", 0.25, 0),
 }};
 

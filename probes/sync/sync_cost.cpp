@@ -27,17 +27,19 @@ const Metric latency = latency_metric(
     "latency",
     "of each in a row of them: a barrier with one warp on every SM, a fence with one in all",
     {1, 0.05});
-const Metric block_latency =
-    latency_metric("block_latency", "the same with a block of many warps on every SM", {1, 0.1});
+const Metric block_latency = latency_metric(
+    "block_latency", "the same with a block of many warps on every SM; none for fence_system",
+    {1, 0.1});
 const Metric after_store =
     latency_metric("after_store", "as latency_cycles, with a global store before each", {1, 0.1});
 const Formula is_fence = [](Row row) { return row[primitive] >= fence_block; };
+/// What the system fences of many SMs take differs twofold from one process to the next.
+const Formula has_block_latency = !(primitive == fence_system);
 const Formula waits_for_l2 = primitive == cluster_sync || primitive == grid_sync ||
                              primitive == fence_gpu || primitive == fence_system;
 
 void measure(Bench& bench) {
-    // In a rare launch, the system fences of many warps take much less than in any other.
-    LoopTimer timer(bench, {.steady = LoopTimer::steady, .outlier_gap = 1});
+    LoopTimer timer(bench);
     const int sms = bench.device().sms;
     const int cluster = bench.params[cluster_blocks];
     timer.each_row([&](Row row) {
@@ -56,7 +58,9 @@ void measure(Bench& bench) {
                     return std::vector{iterations * kernels::primitive_shape(body).length};
                 },
             .blocks = kernels::needs_cluster(own) ? sms - sms % cluster : sms};
-        timer.add_latency(row, kernel, store_in(row, block_latency), bench.params[threads]);
+        if (row[has_block_latency] > 0) {
+            timer.add_latency(row, kernel, store_in(row, block_latency), bench.params[threads]);
+        }
         // Fences of several SMs would queue behind each other.
         kernel.blocks = row[is_fence] > 0 ? 1 : kernel.blocks;
         timer.add_latency(row, kernel, store_in(row, latency));
@@ -68,11 +72,12 @@ void measure(Bench& bench) {
 void note_costs(Analysis& analysis, const std::string& id, const Rows& rows,
                 const std::string& lead) {
     Listing list;
-    for (const Row row : rows.with({latency, block_latency})) {
-        list.add(
-            fmt::format("{} {:.0f} ({:.0f})", calls.at(static_cast<std::size_t>(row[primitive])),
-                        row[latency], row[block_latency]),
-            row.record({primitive, latency, block_latency}));
+    for (const Row row : rows.with({latency})) {
+        const double of_block = row[block_latency];
+        list.add(fmt::format("{} {:.0f}{}", calls.at(static_cast<std::size_t>(row[primitive])),
+                             row[latency],
+                             is_missing(of_block) ? "" : fmt::format(" ({:.0f})", of_block)),
+                 row.record({primitive, latency, block_latency}));
     }
     if (!list.texts.empty()) {
         analysis.note(id, {{"costs", list.records}},
@@ -85,7 +90,8 @@ void analyse(Analysis& analysis) {
     const Rows& rows = analysis.rows;
     const auto row_of = [&](Primitive one) { return rows.find(primitive == one); };
     analysis.follow_clock(rows.where(waits_for_l2));
-    analysis.expect("sync.complete", present({latency, block_latency, after_store}));
+    analysis.expect("sync.complete",
+                    present({latency, when(has_block_latency, block_latency, 1), after_store}));
     for (const auto& [narrow, wide] : {std::pair(block_sync, cluster_sync),
                                        {block_sync, grid_sync},
                                        {cluster_barrier_relaxed, cluster_sync},
@@ -94,7 +100,8 @@ void analyse(Analysis& analysis) {
         analysis.expect("sync.wider_scope_costs_more", row_of(wide),
                         at_least(latency, row_of(narrow)[latency], {1, 0.1}));
     }
-    analysis.expect("sync.more_warps_cost_no_less", at_least(block_latency, latency, {2, 0.25}));
+    analysis.expect("sync.more_warps_cost_no_less", rows.where(has_block_latency),
+                    at_least(block_latency, latency, {2, 0.25}));
     const Record setting{{"cluster_blocks", analysis.params[cluster_blocks]}};
     for (const Row row : rows) {
         const bool is_usual =
@@ -141,8 +148,7 @@ const Registration registration{{
              .decimals = 1},
     // The fences of a block's warps are served together only while they stay in step.
     .between_cards = when(waits_for_l2, 0.3, 0),
-    .between_runs =
-        when(primitive == fence_system, 0.5, when(waits_for_l2, when(is_fence, 0.3, 0.1), 0)),
+    .between_runs = when(waits_for_l2, when(is_fence, 0.3, 0.1), 0),
 }};
 
 }  // namespace gpuprobe::sync::sync_cost

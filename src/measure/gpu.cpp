@@ -165,7 +165,7 @@ void Gpu::hold_queue() {
 }
 
 double Gpu::highest_clock_mhz() const {
-    return run_.clocks_mhz.empty() ? missing : std::ranges::max(run_.clocks_mhz);
+    return health_so_far().clock_max_mhz;
 }
 
 Health Gpu::health_so_far() const {
@@ -177,10 +177,10 @@ Health Gpu::health_so_far() const {
     health.lost_ms = run_.log.lost_ms;
     health.retakes = run_.log.retakes;
     health.clock_drift = run_.log.clock_drift;
-    if (!run_.clocks_mhz.empty()) {
-        health.clock_mhz = median(run_.clocks_mhz);
-        health.clock_min_mhz = std::ranges::min(run_.clocks_mhz);
-        health.clock_max_mhz = std::ranges::max(run_.clocks_mhz);
+    if (const auto clocks = without_spikes(run_.clocks_mhz, top_mhz_); !clocks.empty()) {
+        health.clock_mhz = median(clocks);
+        health.clock_min_mhz = std::ranges::min(clocks);
+        health.clock_max_mhz = std::ranges::max(clocks);
     }
     if (is_missing(health.clock_drift)) {
         health.clock_drift = (health.clock_max_mhz - health.clock_min_mhz) / health.clock_mhz;

@@ -194,6 +194,14 @@ bool is_same_clock(double mhz, double other_mhz) {
     return std::abs(mhz - other_mhz) < 0.005 * mhz;
 }
 
+std::vector<double> without_spikes(std::vector<double> mhz, double top_mhz) {
+    if (std::abs(median(mhz) / top_mhz - 1) < 0.01) {
+        std::erase_if(mhz,
+                      [&](double one) { return one > 1.01 * top_mhz && one < 1.06 * top_mhz; });
+    }
+    return mhz;
+}
+
 double wait_for_steady_clock(const std::function<double(double ms)>& mhz_over, double top_mhz) {
     constexpr int step_ms = 10;
     constexpr int patience_ms = 500;

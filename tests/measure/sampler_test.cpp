@@ -56,6 +56,14 @@ TEST(Sampler, ALeastSampleThatNoOtherConfirmsIsDroppedUnlessTheOthersWereInterru
     EXPECT_EQ(sampled({100, 95.5, 100}).only().value, 95.5);
 }
 
+TEST(Sampler, OnlyASmallSpikeAboveAClockAtItsTopIsLeftOut) {
+    EXPECT_THAT(without_spikes({1979, 2069, 1975}, 1980), ElementsAre(1979, 1975));
+    EXPECT_THAT(without_spikes({1979, 1890, 1975}, 1980), testing::SizeIs(3));
+    EXPECT_THAT(without_spikes({1979, 2200, 1975}, 1980), testing::SizeIs(3));
+    EXPECT_THAT(without_spikes({2040, 2069, 1980}, 1980), testing::SizeIs(3));
+    EXPECT_THAT(without_spikes({}, 1980), IsEmpty());
+}
+
 TEST(Sampler, AQuietPointTakesThreeSamplesAndANoisyOneMore) {
     const auto script = [](std::size_t point, int round) {
         return Sample{point == 0 ? 100 : 100 + 50.0 / (1 + round)};
