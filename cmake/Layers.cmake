@@ -13,6 +13,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC 12 sees an overlapping copy in "text" + std::string (its bug 105651).
   target_compile_options(gpuprobe_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
 endif()
+# A tensor map is passed by value, and GCC would note that its version 4.5 did that differently.
+target_compile_options(gpuprobe_options INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-psabi>")
 if(GPUPROBE_WERROR)
   target_compile_options(gpuprobe_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
                                                     "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")

@@ -67,8 +67,7 @@ Action evictor(Bench& bench);
 /// Holds a kernel's sum against the host's, for arguments that have `verifying` and `total`. Throws
 /// `wrong_checksum`. Gives the same launch without the sum, to be timed.
 template <class Arguments, class Launch>
-Action checksummed(const Arguments& given, Launch launch, std::uint64_t expected) {
-    Arguments arguments = given;
+Action checksummed(Arguments arguments, Launch launch, std::uint64_t expected) {
     const auto total = std::make_shared<DeviceBuffer<unsigned long long>>();
     arguments.verifying = true;
     arguments.total = total->zeroed(1);

@@ -154,9 +154,10 @@ const Registration registration{{
     .view = {.charts = {curves(bytes, {effect}).semilog_x()},
              .listed = {bytes, latency, effect},
              .decimals = 1},
-    .between_cards = when(bytes >= second_step_bytes, 0.2, latency_between_cards),
+    .between_cards = latency_between_cards,
     // Past the second step, the misses depend on where the driver puts the memory.
-    .between_runs = when(bytes >= second_step_bytes, 0.15, 0),
+    .between_runs =
+        when(bytes >= 1.5 * second_step_bytes, 0.2, when(bytes >= second_step_bytes, 0.12, 0)),
 }};
 
 }  // namespace gpuprobe::memory::tlb_reach

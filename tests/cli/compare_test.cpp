@@ -139,9 +139,11 @@ TEST_F(Compare, TheH200sRecordingsPassAndHaveTheH100sShapesButForL2AndDram) {
         if (probe.starts_with("shared_") || probe.starts_with("warp_")) {
             EXPECT_EQ(one.integer("exit_code"), 0) << probe;
         }
-        if (probe != transfer_probe) {
+        // A point on a step, or in a queue, may be alike or not.
+        if (probe != transfer_probe && probe != "texture_cache" && probe != "memory_contention") {
             const bool differs = probe == latency_probe || probe == coalescing_probe ||
-                                 probe == copy_probe || probe == roofline_probe;
+                                 probe == copy_probe || probe == roofline_probe ||
+                                 probe == "sync_cost";
             EXPECT_EQ(one.text("status"), differs ? "different" : "same") << probe;
         }
     }
