@@ -65,8 +65,11 @@ void analyse(Analysis& analysis) {
                       "In a loop of straight code, each instruction of a lone warp takes " +
                           join(list.texts, ", then ") + ".");
     }
+    // Only a small loop shows what the full speed is.
+    const bool has_full_speed = rows.min(bytes) <= (16 << 10);
     const Row last_fast =
-        rows.where(bytes < rows.where(busy > 1.1 * rows.min(busy)).min(bytes)).last();
+        rows.where(has_full_speed && bytes < rows.where(busy > 1.1 * rows.min(busy)).min(bytes))
+            .last();
     if (const Row slowest = rows.where(bytes > last_fast[bytes]).greatest(busy)) {
         analysis.note(
             last_fast, "unrolling",

@@ -124,16 +124,18 @@ void analyse_dots(Analysis& analysis, const Rows& rows) {
     analysis.fact(Topic::hiding, "dot_product.latency", rows, latency, {shape, accumulators});
     const Rows dealt = rows.where(accumulators > 1).along(accumulators, latency);
     const Row enough = dealt.find(latency <= 1.05 * dealt.min(latency));
-    analysis.note(
-        chain ? enough : Row{}, "accumulators",
-        {accumulators,
-         latency,
-         {"chain_cycles", chain[latency]},
-         {"rate_ratio", enough[rate] / chain[rate]}},
-        "A lone warp takes {:.0f} cycles for 64 terms as a chain, and {:.0f} with {} accumulators; "
-        "more gain under 5%. With 32 warps those accumulators have {:.0f}% of the chain's rate, "
-        "since other warps hide the wait.",
-        chain[latency], latency, accumulators, 100 * rate / chain[rate]);
+    analysis.note(chain ? enough : Row{}, "accumulators",
+                  {accumulators,
+                   latency,
+                   {"chain_cycles", chain[latency]},
+                   {"rate_ratio", enough[rate] / chain[rate]}},
+                  "A lone warp takes {:.0f} cycles for 64 terms as a chain, and {:.0f} with {} "
+                  "accumulators{}. "
+                  "With 32 warps those accumulators have {:.0f}% of the chain's rate, "
+                  "since other warps hide the wait.",
+                  chain[latency], latency, accumulators,
+                  enough == dealt.last() ? ", the most that were tried" : "; more gain under 5%",
+                  100 * rate / chain[rate]);
     analysis.note(chain ? rows.find(shape == "tree" && latency > 0) : Row{}, "tree",
                   {latency, rate},
                   "A tree takes {:.0f} cycles. It needs 31 more additions, so with 32 warps it has "

@@ -24,17 +24,18 @@ void note_method(Analysis& analysis, const Rows& rows) {
     const Formula from_sm = in_flight * blocks_in(analysis.params);
     const double enough = rows.where(rate >= 0.95 * best[rate]).min(from_sm);
     const bool levels_off = enough < rows.max(from_sm);
-    analysis.note(best, "method",
-                  {method,
-                   rate,
-                   share,
-                   {"in_flight_bytes", levels_off ? enough : missing},
-                   rows[0].record({latency, from_l2})},
-                  "{}: up to {:.0f} GB/s, {:.1f}% of a read into registers, {} {} in flight. A "
-                  "tile of {} takes {:.0f} cycles from DRAM and {:.0f} from L2.",
-                  method, rate, 100 * share,
-                  levels_off ? "and near that from" : "with the most tried,", size_text(enough),
-                  size_text(rows[0][tile]), rows[0][latency], rows[0][from_l2]);
+    analysis.note(
+        best, "method",
+        {method,
+         rate,
+         share,
+         {"in_flight_bytes", levels_off ? enough : missing},
+         rows[0].record({latency, from_l2})},
+        "{}: up to {:.0f} GB/s, {:.1f}% of a read into registers, {} {} in flight. A "
+        "tile of {} takes {:.0f} cycles from L2{}.",
+        method, rate, 100 * share, levels_off ? "and near that from" : "with the most tried,",
+        size_text(enough), size_text(rows[0][tile]), rows[0][from_l2],
+        best[is_narrow] > 0 ? "" : fmt::format(" and {:.0f} from DRAM", rows[0][latency]));
 }
 
 /// Of the rows that come near the best for one size of tile: the fewest stages, then the fewest
@@ -127,7 +128,9 @@ void analyse(Analysis& analysis) {
         analysis.expect("compute.copy.more_stages_no_slower",
                         deeper.where(method != "tma_2d_swizzled_32"),
                         at_least(rate, deeper.previous(rate), {0, 0.15}));
-        analysis.fact(Topic::hiding, "copy.latency", group[0], latency, {method, tile});
+        // A narrow box finds sectors in L2 that the box beside it has fetched.
+        analysis.fact(Topic::hiding, "copy.latency", Rows(group[0]).where(!is_narrow), latency,
+                      {method, tile});
     }
     analysis.fact(Topic::bandwidth, "copy.bandwidth", rows, rate);
     analyse_pipelines(analysis);

@@ -48,7 +48,9 @@ inline const Measured compute_rate("compute_gb_per_s", "GB/s", "of that arithmet
 inline const Derived busy_share("share_of_compute", "",
                                 "overlapped_gb_per_s over that; at 1 the copies are hidden");
 inline const Metric latency =
-    latency_metric("latency", "of a lone tile from DRAM: a whole turn, with its barrier");
+    latency_metric("latency",
+                   "of a lone tile from DRAM: a whole turn, with its barrier; boxes of 64 or 32 "
+                   "bytes find some sectors already fetched");
 inline const Metric from_l2 = latency_metric("l2_latency", "the same from L2");
 inline const Measured read_rate("read_gb_per_s", "GB/s",
                                 "of a plain read into registers by many blocks, in the same run");

@@ -76,8 +76,13 @@ void choose_rows(Plan& plan) {
         plan.set_default(shared, name == shared.name ? shared_sizes(plan) : Integers{0});
         plan.set_default(threads, name == threads.name ? block_sizes : Integers{128});
         const std::size_t before = plan.rows().size();
-        const auto count = plan.add_grid(sweep != "spills" || registers <= most_squeezed_registers);
-        refuse_if(count == before, "the sweep of spills takes registers up to {}",
+        // A kernel is built for each multiple of 8, and would spill less than another limit
+        // implies.
+        const Formula is_built =
+            registers >= 32 && registers <= most_squeezed_registers && registers % 8 == 0;
+        const auto count = plan.add_grid(sweep != "spills" || is_built);
+        refuse_if(count == before,
+                  "the sweep of spills takes registers in multiples of 8, from 32 up to {}",
                   most_squeezed_registers);
         refuse_if(count > most_launches, "the sweep is past the limit of {}; split it",
                   counted(most_launches, "row"));

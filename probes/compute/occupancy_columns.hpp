@@ -40,9 +40,10 @@ inline void fill_model(const SmResources& sm, const Rows& rows, const Formula& u
     }
 }
 
-/// The largest value of one need, below the present one, that lets more blocks in; or missing.
-inline double next_step(const SmResources& sm, BlockNeeds needs, int BlockNeeds::* need) {
-    const int blocks = occupancy_of(sm, needs).blocks;
+/// The largest value of one need, below the present one, that lets more than `blocks` in; or
+/// missing.
+inline double next_step(const SmResources& sm, BlockNeeds needs, int BlockNeeds::* need,
+                        int blocks) {
     // The blocks only fall as the need rises.
     const auto values = std::views::iota(0, needs.*need);
     const auto end = std::ranges::partition_point(values, [&](int value) {
@@ -52,23 +53,38 @@ inline double next_step(const SmResources& sm, BlockNeeds needs, int BlockNeeds:
     return end == values.begin() ? missing : static_cast<double>(end - values.begin() - 1);
 }
 
+/// In words, for either need or both.
+inline std::string cure_text(double most_registers, double most_shared) {
+    Strings parts;
+    if (!is_missing(most_registers)) {
+        parts.push_back(counted(static_cast<std::size_t>(most_registers), "register"));
+    }
+    if (!is_missing(most_shared)) {
+        const auto bytes = static_cast<std::size_t>(most_shared);
+        parts.push_back((bytes % 1024 == 0 ? size_text(most_shared) : counted(bytes, "byte")) +
+                        " of shared memory");
+    }
+    return parts.empty() ? "" : " With at most " + join(parts, " and ") + " it would hold more.";
+}
+
 inline void explain_row(Analysis& analysis, const SmResources& sm, Row row) {
     const BlockNeeds needs{row[registers], row[threads], row[shared]};
-    const double fewer_registers = next_step(sm, needs, &BlockNeeds::registers);
-    const double less_shared = next_step(sm, needs, &BlockNeeds::shared_bytes);
+    const int blocks = occupancy_of(sm, needs).blocks;
+    // Each need is lowered as if the other were none, since both may have to fall.
+    const auto lowered = [&](std::string_view name, BlockNeeds alone, int BlockNeeds::* need) {
+        return contains(split(row[model_limit], '+'), name) ? next_step(sm, alone, need, blocks)
+                                                            : missing;
+    };
+    const double fewer_registers =
+        lowered("registers", {needs.registers, needs.threads, 0}, &BlockNeeds::registers);
+    const double less_shared =
+        lowered("shared", {1, needs.threads, needs.shared_bytes}, &BlockNeeds::shared_bytes);
     const std::map<std::string_view, std::string> words{{"registers", "its registers"},
                                                         {"shared", "its shared memory"},
                                                         {"warps", "its warp slots"},
                                                         {"blocks", "its block slots"}};
     const Strings causes =
         each(split(row[model_limit], '+'), [&](std::string_view name) { return words.at(name); });
-    std::string cure;
-    if (!is_missing(fewer_registers)) {
-        cure = fmt::format(" With {} registers it would hold more.", fewer_registers);
-    } else if (!is_missing(less_shared)) {
-        cure = fmt::format(" With {} of shared memory it would hold more.",
-                           counted(static_cast<std::size_t>(less_shared), "byte"));
-    }
     analysis.note(row, "occupancy",
                   {row.record({registers, shared, threads}),
                    {"arch", sm.sm},
@@ -77,20 +93,29 @@ inline void explain_row(Analysis& analysis, const SmResources& sm, Row row) {
                    model_limit,
                    {"more_at_registers", fewer_registers},
                    {"more_at_shared_bytes", less_shared}},
-                  "An SM of sm_{} holds {} of {} with {} and {} of shared memory: {} of {} warps. "
-                  "It is limited by {}.{}",
+                  "An SM of sm_{} holds {} of {} with {} and {} shared memory: {} of {} warps. "
+                  "{}It is limited by {}.{}",
                   sm.sm, counted(static_cast<std::size_t>(row[model_blocks]), "block"),
                   counted(needs.threads, "thread"), counted(needs.registers, "register"),
-                  size_text(needs.shared_bytes), model_warps, sm.warps, join(causes, " and "),
-                  cure);
+                  needs.shared_bytes == 0 ? "no" : size_text(needs.shared_bytes) + " of",
+                  model_warps, sm.warps, blocks == 0 ? "The kernel cannot launch. " : "",
+                  join(causes, " and "), cure_text(fewer_registers, less_shared));
 }
 
-/// Of a few rows each, and of many the one with the fewest warps.
+/// Of the blocks that were asked for, with the usual value of any need that was not given: a few
+/// each, and of many the one with the fewest warps.
 inline void explain_model(Analysis& analysis) {
     const SmResources sm = predicted_sm(analysis.params);
-    const Rows rows =
-        analysis.rows.size() <= 3 ? analysis.rows : Rows(analysis.rows.least(model_warps));
-    std::ranges::for_each(rows, [&](Row row) { explain_row(analysis, sm, row); });
+    const Params& params = analysis.params;
+    const Rows usual = analysis.rows.where((params.has(registers) || registers == 32) &&
+                                           (params.has(shared) || shared == 0) &&
+                                           (params.has(threads) || threads == 128));
+    const std::vector<Rows> asked = usual.by({registers, shared, threads});
+    if (asked.size() > 3) {
+        explain_row(analysis, sm, usual.least(model_warps));
+        return;
+    }
+    std::ranges::for_each(asked, [&](const Rows& alike) { explain_row(analysis, sm, alike[0]); });
 }
 
 }  // namespace gpuprobe::compute::occupancy_cliff

@@ -79,9 +79,11 @@ class Kernels {
     }
 
     /// These are of the last launch.
-    [[nodiscard]] double block_us() const {
+    [[nodiscard]] double block_us(Bench& bench) const {
         const Sample cycles = span_sample(spans_.download(sms_));
-        return cycles.value / cycles.mhz;
+        // Before Hopper, %globaltimer ticks too seldom to give the clock of so short a launch.
+        return cycles.value /
+               (needs_sm(bench.device(), 90).empty() ? cycles.mhz : bench.highest_clock_mhz());
     }
 
     [[nodiscard]] Reals lags(int rounds) const {
@@ -137,7 +139,7 @@ void measure_launches(Bench& bench, const Rows& rows, Kernels& own, const Action
         Reals series(2 * steps);
         for (std::size_t i = 0; i < steps; ++i) {
             series[steps + i] = 1e3 * rough_ms(launch);
-            series[i] = own.block_us();
+            series[i] = own.block_us(bench);
         }
         return series;
     });
@@ -207,6 +209,7 @@ void analyse_launches(Analysis& analysis, const Rows& all) {
 void note_lag(Analysis& analysis, const Rows& all) {
     const Row last = all.with({lag}).sorted(step).last();
     const double kept = last[lag] / analysis.params[offset];
+    const double first = all.find(step == 1)[lag];
     const std::map<std::string, std::string> leads{
         {"dependent_alu", "Between warps that each wait for their own results"},
         {"independent_alu", "Between warps that compete for a scheduler"},
@@ -214,10 +217,13 @@ void note_lag(Analysis& analysis, const Rows& all) {
     const char* const changes = kept > 1 ? "grows" : "shrinks";
     const char* const fate = std::abs(kept) < 0.2 ? "vanishes" : changes;
     analysis.note(last[step] > 1 ? last : Row{}, "offset", {work, lag, step, {"share_kept", kept}},
-                  "{}, a start offset of {} cycles {}: it is {:.0f} after {}.",
+                  "{}, a start offset of {} cycles {}: it is {}{:.0f} after {}.",
                   leads.at(all[0][work]), analysis.params[offset],
-                  std::abs(kept - 1) < 0.25 ? "persists" : fate, lag,
-                  counted(std::max(last[step] - 1, 0), "round"));
+                  std::abs(kept - 1) < 0.25 ? "persists" : fate,
+                  first > 1.25 * analysis.params[offset]
+                      ? fmt::format("{:.0f} when the late warps begin, and ", first)
+                      : "",
+                  lag, counted(std::max(last[step] - 1, 0), "round"));
 }
 
 void analyse(Analysis& analysis) {

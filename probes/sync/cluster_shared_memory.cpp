@@ -8,7 +8,7 @@ const Axis<std::string> target("target", "",
                                "the block's own shared memory, or that of the next in its cluster",
                                one_of({"local", "remote"}));
 const Axis<int> cluster_blocks("cluster_blocks", "blocks", "of a cluster, each alone on its SM",
-                               between(2, 16), "2,4,8,16");
+                               between(2, 16, 2), "2,4,8,16");
 const Metric latency =
     latency_metric("latency", "of a load through shared::cluster that needs the one before");
 const Metric rate("bytes_per_cycle_per_sm", "bytes/cycle",

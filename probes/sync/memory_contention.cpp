@@ -20,7 +20,7 @@ const Axis<std::string> op("op", "", "of the crowd, 16 bytes a lane and past L1"
                            one_of({"load", "store"}));
 const Axis<std::string> lines("lines", "",
                               "each warp keeps to 2 KiB: the same, half its neighbour's, or its "
-                              "own; or it streams through DRAM",
+                              "own; or it streams through lines that are not in L2",
                               one_of({"same", "overlapping", "dispersed", "streaming"}));
 const Param<int> repeats = repeats_parameter("31");
 const Metric rate = bandwidth_metric(

@@ -55,7 +55,7 @@ def memcheck(bench: Bench) -> None:
         bench.command("texture_cache", "bytes=128,1MiB"),
         bench.command("register_banks", "reuse=a"),
         bench.command("code_shape", "bytes=4KiB"),
-        bench.command("cluster_shared_memory", "cluster_blocks=2,3"),
+        bench.command("cluster_shared_memory", "cluster_blocks=2,6"),
         bench.command("sync_cost"),
         bench.command("atomic_contention", "stride=32"),
         bench.command("memory_contention", "repeats=3"),

@@ -42,7 +42,7 @@ TEST_F(MechanismsOnGpu, ClustersOfEverySizeMeetAndReadEachOther) {
     if (!hopper()) {
         GTEST_SKIP() << "the sizes are Hopper's";
     }
-    EXPECT_EQ(figures("cluster_shared_memory --set cluster_blocks=3,7,15", "latency_cycles"), 6);
+    EXPECT_EQ(figures("cluster_shared_memory --set cluster_blocks=6,10,14", "latency_cycles"), 6);
     EXPECT_EQ(figures("sync_cost --set cluster_blocks=4 --set threads=32", "latency_cycles"), 9);
     EXPECT_EQ(figures("sync_cost --set cluster_blocks=8 --set threads=1024", "latency_cycles"), 9);
 }

@@ -68,6 +68,19 @@ TEST(OccupancyModel, PredictsBlocksTheLimitAndTheNextStepWithoutAGpu) {
     EXPECT_EQ(number_of(finding(ampere, "occupancy"), "more_at_shared_bytes"), 49 << 10);
 }
 
+TEST(OccupancyModel, ExplainsTheBlockThatWasAskedForAndNamesEveryNeedThatMustFall) {
+    const auto text = [](const Strings& sets) {
+        return finding(predicted(occupancy_probe, sets), "occupancy").text;
+    };
+    EXPECT_THAT(text({"registers=64", "threads=256"}),
+                HasSubstr("4 blocks of 256 threads with 64 registers and no shared memory"));
+    EXPECT_THAT(text({"registers=64", "threads=256", "shared_bytes=48KiB"}),
+                HasSubstr("at most 48 registers and 45,568 bytes of shared memory"));
+    EXPECT_THAT(text({"registers=32", "threads=1024", "shared_bytes=100KiB"}),
+                Not(HasSubstr("would hold more")));
+    EXPECT_THAT(text({"registers=255", "threads=1024"}), HasSubstr("cannot launch"));
+}
+
 TEST(OccupancyModel, ABlockThatFitsNoSmHasNone) {
     const Table table =
         predicted(occupancy_probe, {"registers=255", "threads=256,288", "shared_bytes=0"}).table;

@@ -37,6 +37,14 @@ TEST(InstructionCache, UnrollingEndsBeforeTheFirstSlowLoopThoughALaterOneIsFast)
         has_finding(rechecked(flat(result, "busy_cycles_per_instruction", 1)), "unrolling"));
 }
 
+TEST(InstructionCache, ASweepWithNoSmallLoopSaysNothingOfUnrolling) {
+    const Result result = recording("instruction_cache");
+    RowIndices large = all_rows(result.table);
+    std::erase_if(large,
+                  [&](std::size_t row) { return result.table.numbers("bytes")[row] < 0x1p15; });
+    EXPECT_FALSE(has_finding(rechecked(with_rows(result, large)), "unrolling"));
+}
+
 TEST(TextureCache, HoldsTheFetchAgainstAPlainLoad) {
     const Result result = judged("texture_cache");
     EXPECT_NEAR(number_of(finding(result, "against_loads"), "latency_ratio"), 88.0 / 32, 0.05);
@@ -57,8 +65,17 @@ TEST(RegisterBanks, TheCostFollowsTheBusierBankAndAnEvenCostIsNoCollision) {
 
 TEST(CodeShape, NamesHowManyAccumulatorsAreEnough) {
     EXPECT_EQ(number_of(finding(judged("code_shape"), "accumulators"), "accumulators"), 4);
+    const Result few = rechecked(narrowed("code_shape", {"accumulators=1,2"}));
+    EXPECT_THAT(finding(few, "accumulators").text, HasSubstr("the most that were tried"));
     EXPECT_THAT(why_refused("code_shape", {"accumulators=0"}), HasSubstr("1 to 16"));
     EXPECT_THAT(why_refused("code_shape", {"shape=fused", "bytes=0"}), HasSubstr("from 4KiB"));
+}
+
+TEST(Sweeps, ValuesThatNoKernelHonoursAreRefused) {
+    EXPECT_THAT(why_refused(occupancy_probe, {"sweep=spills", "registers=33"}),
+                HasSubstr("multiples of 8"));
+    EXPECT_THAT(why_refused("cluster_shared_memory", {"cluster_blocks=3"}),
+                HasSubstr("multiple of 2"));
 }
 
 TEST(SyncCost, MostOfAClustersBarrierIsItsFence) {
