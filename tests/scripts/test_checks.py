@@ -114,23 +114,45 @@ class SassTest(unittest.TestCase):
             ("compute_resident<48, 32>", "LDG", "holds 3 LDG", {"opcode": "NOP"}),
             ("compute_roof<4>", "LDG", "7 loads come before", {"opcode": "LDG.E"}),
             ("compute_roof<8>", "DFMA", "follow the rounds", {"opcode": "NOP"}),
-            ("compute_staging<0, 4>", "LDG", "it copies by", {"opcode": "STS.128"}),
+            ("compute_staging<0, 4, 0>", "LDG", "it copies by", {"opcode": "STS.128"}),
             ("compute_tiled", "FFMA", "holds 255 FFMA", {"opcode": "NOP"}),
+            ("compute_pipelined", "FFMA", "holds 1023 FFMA", {"opcode": "NOP"}),
         ]
         if self.arch == "sm_90a":
             cases += [
                 ("compute_mma<4, 8, 2>", "HMMA", "holds 127 HMMA", {"opcode": "NOP"}),
-                ("compute_wgmma<0, 256, 1>", "WARPGROUP", "waits 0 times", {"opcode": "NOP"}),
-                ("compute_staging<3, 0>", "UTMALDG", "it copies by", {"opcode": "UBLKCP"}),
+                ("compute_wgmma<0, 256, 0, 1>", "WARPGROUP", "waits 0 times", {"opcode": "NOP"}),
+                ("compute_staging<3, 0, 0>", "UTMALDG", "it copies by", {"opcode": "UBLKCP"}),
             ]
         for name, base, text, change in cases:
             last = [one for one in self.kernels[name] if one.base == base][-1]
             self.assertIn(text, self.problems_at(name, [last], **change))
 
+    def test_kernels_that_lost_what_they_time(self) -> None:
+        cases = [
+            ("cache_constant<1>", "LDC", "0 loops of 24 constant loads"),
+            ("cache_hits<1>", "LDG", "holds 0 reads"),
+            ("code_dot<4, 0>", "FADD", "holds 0 FADD"),
+            ("code_steps", "STG", "it moves by LDG"),
+            ("launch_slice", "LDG", "it reads by"),
+            ("launch_offset<0>", "FFMA", "FFMA"),
+            ("sync_primitive<7, 0, 1>", "MEMBAR", "it holds 0 of"),
+            ("sync_atomic<0, 1, 1>", "ATOMS", "it holds 0 of ATOMS"),
+            ("sync_crowd<1>", "STG", "no loop holds only STG"),
+        ]
+        if self.arch == "sm_90a":
+            cases += [
+                ("sync_clustered<4, 0, 1, 2>", "MEMBAR", "it holds 0 of MEMBAR"),
+                ("sync_cluster<1>", "LD", "holds 0 loads"),
+            ]
+        for name, base, text in cases:
+            work = [one for one in self.kernels[name] if one.base == base]
+            self.assertIn(text, self.problems_at(name, work, opcode="NOP"), name)
+
     def test_idling_between_dependent_wgmmas(self) -> None:
         if self.arch != "sm_90a":
             self.skipTest("only sm_90a has wgmma")
-        name = "compute_wgmma<0, 256, 0>"
+        name = "compute_wgmma<0, 256, 0, 0>"
         fences = [one for one in self.kernels[name] if one.opcode == "WARPGROUP.ARRIVE"]
         self.assertIn("it idles for", self.problems_at(name, fences, stall=15))
 
