@@ -69,7 +69,8 @@ __device__ __forceinline__ void load_operands(const float* own, int step, int la
 #pragma unroll
     for (int i = 0; i < own_side; i += 4) {
         const int place = start_of(step) + i * lanes;
-        const float4 four = *reinterpret_cast<const float4*>(own + place);
+        const void* const first = own + place;
+        const float4 four = *static_cast<const float4*>(first);
         operands[i] = four.x;
         operands[i + 1] = four.y;
         operands[i + 2] = four.z;

@@ -124,11 +124,10 @@ __device__ __forceinline__ void request([[maybe_unused]] const Copy& copy,
 }
 
 /// Each thread takes 16 bytes at a time through the arithmetic.
-__device__ __forceinline__ void work_on(const float4* tile, unsigned bytes, int fmas,
-                                        float4& sums) {
+__device__ __forceinline__ void work_on(const void* tile, unsigned bytes, int fmas, float4& sums) {
 #pragma unroll 1
     for (unsigned i = threadIdx.x; i < bytes / 16; i += threads) {
-        const float4 words = tile[i];
+        const float4 words = static_cast<const float4*>(tile)[i];
 #pragma unroll 1
         for (int left = fmas; left > 0; left -= fmas_per_round) {
 #pragma unroll
@@ -150,7 +149,7 @@ __device__ __forceinline__ void use_tile(const Staging& staging, const std::uint
         checksum += tile[word];
     }
     if constexpr (Works) {
-        work_on(reinterpret_cast<const float4*>(tile), bytes, staging.fmas, sums);
+        work_on(tile, bytes, staging.fmas, sums);
     }
     __syncthreads();
 }
