@@ -73,7 +73,8 @@ TEST(Charts, EveryProbeDrawsItsRecordingAndSurvivesAnyFigures) {
         }
         SCOPED_TRACE(probe.name);
         Result result = rechecked(recording(probe.name));
-        EXPECT_THAT(svg::svg_document(result), HasSubstr("measured on NVIDIA H100"));
+        EXPECT_THAT(svg::svg_document(result),
+                    HasSubstr("measured on " + result.environment.device.value_or(Device{}).name));
         result = first_rows(result, std::min<std::size_t>(result.table.rows(), 200));
         for (const double figure : {0.0, -1.0, 1e-300, 1e17, 1e300, missing}) {
             Result odd = result;

@@ -158,8 +158,14 @@ TEST_F(Gate, ASharedHostRaisesNoAlarmAndALinkAtHalfItsWidthDoes) {
 }
 
 TEST_F(Gate, TwoSoundCardsOfOneModelAreTheSame) {
-    const Ran ran = gpuprobe("compare ../source/tests/data/21fc933/all ../source/results/h100");
-    EXPECT_EQ(ran.code, 0) << ran.out;
+    // Copies belong to the host, and a recording may be of one whose link was busy.
+    const std::string released = "compare ../source/tests/data/21fc933/all";
+    for (const char* const rest :
+         {" ../source/results/h100 --exclude host_transfer",
+          "/host_transfer.json ../source/tests/data/h100_cases/transfer_other_host.json"}) {
+        const Ran ran = gpuprobe(released + rest);
+        EXPECT_EQ(ran.code, 0) << ran.out;
+    }
 }
 
 }  // namespace
