@@ -17,6 +17,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// At the commas outside parentheses and C's comments, as between a function's arguments.
 std::vector<std::string_view> split_arguments(std::string_view text);
 std::string join(std::span<const std::string> parts, std::string_view separator);
+/// "a", "a and b", "a, b and c".
+std::string join_and(std::span<const std::string> items);
 /// "a, b and 3 more", if there are over `most`.
 std::string first_few(std::span<const std::string> items, std::size_t most);
 /// As the value of a list of `TextDomain`.
@@ -56,5 +58,10 @@ std::string counted(std::size_t count, std::string_view noun);
 
 /// Whole numbers in the syntax of --set, such as "1..3, 8..64:8"; "..." after `most_parts` parts.
 std::string ranges_text(std::span<const double> values, std::size_t most_parts = 6);
+/// The same in words, such as "1 to 3 and 8 to 64 in steps of 8"; the rest are counted.
+std::string sequence_text(std::span<const double> values, std::size_t most_parts = 6);
+
+/// With a capital, to begin a sentence.
+std::string capitalised(std::string text);
 
 }  // namespace gpuprobe

@@ -31,9 +31,10 @@ void note_method(Analysis& analysis, const Rows& rows) {
          share,
          {"in_flight_bytes", levels_off ? enough : missing},
          rows[0].record({latency, from_l2})},
-        "{}: up to {:.0f} GB/s, {:.1f}% of a read into registers, {} {} in flight. A "
+        "From DRAM, {} reaches {:.0f} GB/s, or {:.1f}% of a read into registers, {} {} in flight "
+        "on each SM. A "
         "tile of {} takes {:.0f} cycles from L2{}.",
-        method, rate, 100 * share, levels_off ? "and near that from" : "with the most tried,",
+        method, rate, 100 * share, levels_off ? "and comes near that with" : "with the most tried,",
         size_text(enough), size_text(rows[0][tile]), rows[0][from_l2],
         best[is_narrow] > 0 ? "" : fmt::format(" and {:.0f} from DRAM", rows[0][latency]));
 }
@@ -84,11 +85,13 @@ void analyse_pipelines(Analysis& analysis) {
     }
     Listing list;
     for (const Rows& own : rows.where(l2_rate > 0).by({method})) {
-        list.add(fmt::format("{} {:.0f}", own[0][method], own.max(l2_rate)),
+        list.add(fmt::format("{} {:.0f}", own[0][method] + (list.texts.empty() ? " reaches" : ""),
+                             own.max(l2_rate)) +
+                     (list.texts.empty() ? " GB/s at best" : ""),
                  own.greatest(l2_rate).record({method, tile, stages, l2_rate}));
     }
     analysis.note(sizes.empty() ? Row{} : rows[0], "from_l2", {{"methods", list.records}},
-                  "From L2 the methods reach these GB/s at best: {}.", join(list.texts, ", "));
+                  "From L2, {}.", join_and(list.texts));
 }
 
 void analyse(Analysis& analysis) {

@@ -121,23 +121,24 @@ void measure(Bench& bench) {
 
 void analyse_size(Analysis& analysis, const Rows& of_size) {
     const std::string lead =
-        of_size.size() < analysis.rows.size() ? of_size[0].name({m, n, k}) + ", " : "";
+        of_size.size() < analysis.rows.size() ? " at " + of_size[0].name({m, n, k}) : "";
     for (const Rows& rows : of_size.by_value(element_bytes)) {
         rows.set(dtype, rows[0][element_bytes] == 2 ? "f16" : "f32");
         rows.set(of_cublas, tflops / rows.find(is_cublas && tflops > 0)[tflops]);
         const Formula is_plain = [](Row row) { return variant_at(row).epilogue == Epilogue::none; };
         const Row best = best_row(rows.where(is_plain && !is_cublas), tflops);
-        const std::string against = fmt::format(", {:.0f}% of cuBLAS", 100 * best[of_cublas]);
+        const std::string against =
+            fmt::format(", or {:.0f}% of cuBLAS's rate", 100 * best[of_cublas]);
         analysis.note(best, "best_tile", {dtype, variant, tflops, of_cublas, m, n, k},
-                      "{}{}: the fastest tile is {}, with {:.1f} TFLOP/s{}.", lead, dtype, variant,
-                      tflops, is_missing(best[of_cublas]) ? "" : against);
+                      "For {}{}, the fastest tile is {}, with {:.1f} TFLOP/s{}.", dtype, lead,
+                      variant, tflops, is_missing(best[of_cublas]) ? "" : against);
     }
     const Row fused = of_size.find(variant == "relu_fused" && tflops > 0);
     const Row apart = of_size.find(known(fused[ms]) && variant == "relu_separate" && tflops > 0);
-    analysis.note(apart, "fusion", {{"fused_ms", fused[ms]}, {"separate_ms", apart[ms]}, m, n, k},
-                  "{}Scale and ReLU take {:.3f} ms with the GEMM when fused, and {:.3f} ms as a "
-                  "second kernel.",
-                  lead, fused[ms], ms);
+    analysis.note(
+        apart, "fusion", {{"fused_ms", fused[ms]}, {"separate_ms", apart[ms]}, m, n, k},
+        "A GEMM with scale and ReLU{} takes {:.3f} ms as one fused kernel, and {:.3f} ms as two.",
+        lead, fused[ms], ms);
 }
 
 void analyse(Analysis& analysis) {

@@ -63,8 +63,9 @@ void analyse(Analysis& analysis) {
                        row[to_fill * (spread_share(latency) + spread_share(rate))]});
         analysis.note(Rows(row).find(known(to_fill + limit)), "fma_peak",
                       {instruction, {"share_of_limit", row[rate / limit]}, to_fill},
-                      "{} reaches {:.1f}% of the architecture's {:.0f} a cycle, which takes {:.0f} "
-                      "independent chains on an SM.",
+                      "{} reaches {:.1f}% of the architecture's {:.0f} operations a cycle. For "
+                      "that an SM needs {:.0f} "
+                      "independent instructions in flight.",
                       instruction, 100 * rate / limit, limit, to_fill);
     }
     analysis.expect("compute.complete", present({latency, rate, clock_mhz}));

@@ -206,16 +206,18 @@ void note_curve(Analysis& analysis, const Rows& rows, const Axis<int>& axis,
     const Reals drops = rows.where(kept < 1).values(axis);
     const Row after = rows.where(sweep != "spills" && kept < 1).least(kept);
     const double speed = after[rate / rows.previous(rate)];
-    analysis.note(after, "cliffs",
-                  {{"axis", axis.name},
-                   {"at", drops},
-                   {"steepest_at", after[axis]},
-                   {"speed_kept", speed},
-                   others},
-                  "{}{}: {} in resident warps; the steepest, from {} to {}, is {} to {} warps, at "
-                  "{:.0f}% of the speed.",
-                  lead, axis.name, counted(drops.size(), "drop"), rows.previous(axis), axis,
-                  rows.previous(warps), warps, 100 * speed);
+    analysis.note(
+        after, "cliffs",
+        {{"axis", axis.name},
+         {"at", drops},
+         {"steepest_at", after[axis]},
+         {"speed_kept", speed},
+         others},
+        "{}Resident warps fall in {} along the sweep of {}. The steepest is from {} to {}: {} "
+        "warps become {}, and the kernel keeps "
+        "{:.0f}% of its speed.",
+        lead, counted(drops.size(), "step"), axis.name, rows.previous(axis), axis,
+        rows.previous(warps), warps, 100 * speed);
     if (const Row fits = rows.find(sweep == "spills" && spilled == 0); fits != rows[0]) {
         const Row best = best_row(rows, rate);
         const double spills = fits[rows.previous(axis)];
@@ -246,7 +248,7 @@ void analyse(Analysis& analysis) {
         const std::vector<Rows> lines = of_sweep.by(others);
         for (const Rows& curve : lines) {
             note_curve(analysis, curve.sorted(axis), axis,
-                       lines.size() > 1 ? curve[0].name(others) + ", " : "",
+                       lines.size() > 1 ? "This is for " + curve[0].name(others) + ". " : "",
                        curve[0].record(others));
         }
     }

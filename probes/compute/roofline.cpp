@@ -136,8 +136,8 @@ void analyse_dtype(Analysis& analysis, const Rows& all) {
     }
     if (!memory || !cores) {
         analysis.note("no_ridge", {{"dtype", type}},
-                      "{}: the curve does not level off at its {} end, so no ridge is named.", type,
-                      memory ? "high" : "low");
+                      "For {}, the curve does not level off at its {} end, so no ridge is named.",
+                      type, memory ? "high" : "low");
         return;
     }
     rows.set(roof, smaller(by_memory, by_cores));
@@ -149,9 +149,11 @@ void analyse_dtype(Analysis& analysis, const Rows& all) {
                    memory.record({gb_per_s}),
                    cores.record({tflops}),
                    {"least_share_of_roof", worst[tflops / roof]}},
-                  "{}: {:.0f} GB/s meets {:.1f} TFLOP/s at {:.1f} FLOP a byte. The kernel is "
-                  "furthest below that roof at {}, with {:.0f}%.",
-                  type, memory[gb_per_s], cores[tflops], ridge, intensity, 100 * tflops / roof);
+                  "A kernel of {} needs {:.1f} FLOP for each byte that it reads to be bound by "
+                  "arithmetic, at {:.1f} TFLOP/s, and not by DRAM, at {:.0f} GB/s. This one "
+                  "reaches {:.0f}% of that roof or more.",
+                  type, ridge, cores[tflops], memory[gb_per_s],
+                  std::floor(100 * worst[tflops / roof]));
     analysis.fact(Topic::ridge, "roofline.peak", cores, tflops, {dtype});
     analysis.fact({Topic::ridge, "roofline.ridge", cores.record({dtype}), ridge, "FLOP/byte",
                    ridge * (memory[spread_share(tflops)] + cores[spread_share(tflops)]),

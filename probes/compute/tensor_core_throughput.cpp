@@ -164,7 +164,7 @@ void note_operands(Analysis& analysis) {
         }
     }
     if (!alike.empty()) {
-        gains.texts.push_back("as many at n = " + join(alike, ", "));
+        gains.texts.push_back("as many at n = " + join_and(alike));
     }
     if (!gains.texts.empty()) {
         analysis.note("a_in_registers", {{"shapes", gains.records}},
@@ -189,14 +189,15 @@ void analyse(Analysis& analysis) {
     for (const Rows& rows : by_instruction) {
         const std::vector<Row> bests = each(rows.by({dtype}), fastest_of);
         const Strings texts = each(bests, [](Row row) {
-            return fmt::format("{} {:.0f} ({:.0f})", row.text(dtype), row[rate], row[tflops]);
+            return fmt::format("{:.0f} in {}", row[tflops], row.text(dtype));
         });
         const auto peaks = each(bests, [](Row row) {
             return row.record({dtype, size, warps, rate, tflops, clock_mhz});
         });
-        analysis.note(rows[0], "peaks", {instruction, {"peaks", peaks}},
-                      "{} at best, in FLOP a cycle and SM (TFLOP/s): {}.", instruction,
-                      join(texts, ", "));
+        analysis.note(
+            rows[0], "peaks", {instruction, {"peaks", peaks}},
+            "The most TFLOP/s of {} are {}. In {} that is {:.0f} FLOP a cycle on each SM.",
+            instruction, join_and(texts), bests[0].text(dtype), bests[0][rate]);
     }
     note_operands(analysis);
     note_clocks(analysis);

@@ -40,15 +40,17 @@ void note_effect(Analysis& analysis, const Rows& rows) {
     const Rows cliffs =
         rows.where(effect > larger(4 * noise, allowed_by(control.tolerance, control)));
     const Row worst = rows.greatest(effect);
+    const std::string place = level_text(worst[cache_level]);
     const std::string seen =
         cliffs.empty()
-            ? fmt::format("no effect found in {}; the largest", counted(rows.size(), "stride"))
-            : fmt::format("lines evict each other at {} from {}; the worst",
+            ? fmt::format("No effect found in {} at {}. The largest difference", place,
+                          counted(rows.size(), "stride"))
+            : fmt::format("In {}, lines evict each other at {}, from {} on. The worst cost", place,
                           counted(cliffs.size(), "stride"), size_text(cliffs.min(stride)));
     analysis.note(
         worst, cliffs.empty() ? "no_effect" : "aliasing",
         {cache_level, {"noise_cycles", noise}, {"strides", cliffs.distinct(stride)}, effect},
-        "{}: {} is {:+.1f} cycles at {}, against a noise of {:.1f}.", cache_level, seen, effect,
+        "{} is {:+.1f} cycles at a stride of {}, against a noise of {:.1f}.", seen, effect,
         size_text(worst[stride]), noise);
 }
 

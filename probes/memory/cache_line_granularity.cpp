@@ -121,10 +121,10 @@ void analyse_cache(Analysis& analysis, const Rows& rows) {
     for (const auto& [name, size] : {Size("line", line), {"sector", sector}, {"fetch", fetch}}) {
         analysis.expect(id + name + "_bytes", rows.first(), inferred_as_baseline(size));
         analysis.fact({Topic::caches, "cache." + name, {{"level", level}}, size, "bytes", 0});
-        texts.push_back(name + " " + (size > 0 ? size_text(size) : "not shown by these rows"));
+        texts.push_back("a " + name + (size > 0 ? " is " + size_text(size) : " is not shown"));
         sizes.emplace_back(name + "_bytes", size);
     }
-    analysis.note("granularity", {sizes}, level + ": " + join(texts, ", ") + ".");
+    analysis.note("granularity", {sizes}, "In " + level_text(level) + ", " + join_and(texts) + ".");
 }
 
 void analyse(Analysis& analysis) {

@@ -4,6 +4,7 @@
 #include "gpuprobe/model/coalescing.hpp"
 #include "gpuprobe/model/levels.hpp"
 #include "kernels/memory/chase.hpp"
+#include "probes/memory/level_names.hpp"
 
 /// What the probes that follow pointers share.
 namespace gpuprobe::memory {

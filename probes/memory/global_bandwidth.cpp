@@ -1,5 +1,6 @@
 #include "gpuprobe/gpuprobe.hpp"
 #include "gpuprobe/model/peaks.hpp"
+#include "probes/memory/level_names.hpp"
 
 template <>
 inline constexpr std::array gpuprobe::names_of<gpuprobe::kernels::StreamOp>{"read", "write",
@@ -166,11 +167,15 @@ void measure(Bench& bench) {
 
 std::string rate_text(Row row) {
     const double gain = row[100 * (rate / runtime - 1)];
-    return fmt::format("{} {:.0f} GB/s", row.text(op), row[rate]) +
-           (is_missing(row[share]) ? "" : fmt::format(", {:.1f}% of the limit", 100 * row[share])) +
+    const char* const way = row[op] == read ? "from" : "to";
+    return fmt::format("A {} {} {} reaches {:.0f} GB/s", row.text(op),
+                       row[op] == copy ? "within" : way, level_text(row[level]), row[rate]) +
+           (is_missing(row[share]) ? ""
+                                   : fmt::format(", or {:.1f}% of the limit", 100 * row[share])) +
            (is_missing(gain)
-                ? ""
-                : fmt::format(", {:+.1f}% on cudaMem{}", gain, row[op] == copy ? "cpy" : "set"));
+                ? "."
+                : fmt::format(", and is {:.1f}% {} than cudaMem{}.", std::abs(gain),
+                              gain < 0 ? "slower" : "faster", row[op] == copy ? "cpy" : "set"));
 }
 
 Formula most_gb_per_s(Analysis& analysis) {
@@ -224,8 +229,8 @@ void analyse(Analysis& analysis) {
         const auto value_of = [](Row row) {
             return std::pair(row.text(op) + "_gb_per_s", Scalar(row[rate]));
         };
-        analysis.note(group[0], "bandwidth", {each(group, value_of), level}, "{}: {}.", level,
-                      join(each(group, rate_text), "; "));
+        analysis.note(group[0], "bandwidth", {each(group, value_of), level}, "{}",
+                      join(each(group, rate_text), " "));
     }
     const Row small = rows.find(is_small);
     analysis.note(small, "smaller_buffers", {buffer},

@@ -128,10 +128,11 @@ void note_levels(Analysis& analysis, const Rows& curve, const std::vector<Named>
     Listing list;
     for (const auto& [name, level, edge, rows] : levels) {
         const double ns = rows.median(latency_ns);
-        list.add(fmt::format("{} {:.1f} cycles ({:.0f} ns)", name, level.value, ns) +
-                     (level.edge ? fmt::format(" to {} ({} to {})", size_text(edge.estimate()),
-                                               size_text(edge.last_on), size_text(edge.first_off))
-                                 : " from " + size_text(level.first_x)),
+        list.add(fmt::format("{} answers in {:.1f} cycles ({:.0f} ns), ",
+                             capitalised(level_text(name)), level.value, ns) +
+                     (level.edge ? "up to about " + size_text(edge.estimate())
+                                 : "from " + size_text(level.first_x) + " on") +
+                     ".",
                  {{"name", name},
                   {"latency_cycles", level.value},
                   {"latency_ns", ns},
@@ -143,10 +144,9 @@ void note_levels(Analysis& analysis, const Rows& curve, const std::vector<Named>
     const bool is_alone = curve.size() == analysis.rows.size();
     analysis.note(
         "levels", {{"noise", noise}, {"levels", list.records}, curve[0].record({cache, carveout})},
-        (is_alone ? "" : curve[0].name({cache, carveout}) + ": ") +
-            (list.texts.empty()
-                 ? "No level: no three neighbouring sizes cost the same."
-                 : counted(list.texts.size(), "level") + ": " + join(list.texts, "; ") + "."));
+        (is_alone ? "" : "This is for " + curve[0].name({cache, carveout}) + ". ") +
+            (list.texts.empty() ? "No level is found: no three neighbouring sizes cost the same."
+                                : join(list.texts, " ")));
 }
 
 /// What the baselines speak of.

@@ -88,11 +88,12 @@ void note_costs(Analysis& analysis) {
         const std::string caveat =
             fmt::format(", but for {:.3g} times the accesses and {:.3g} times the footprint",
                         ratio(accesses), ratio(footprint));
-        analysis.note(widest, "stride_cost", {{"ratio", ratio(cost)}, widest.record()},
-                      "{}: stride {} takes {:.3g} times the {} of stride {}{}.",
-                      widest.name({mode, width, offset}), stride, ratio(cost),
-                      analysis.is_measured ? "time" : "sectors a request", rows.first()[stride],
-                      widest[mode] == Reach::fixed ? "" : caveat);
+        analysis.note(
+            widest, "stride_cost", {{"ratio", ratio(cost)}, widest.record()},
+            "For {}-byte loads at offset {}{}, stride {} takes {:.3g} times the {} of stride {}{}.",
+            width, offset, widest[mode] == Reach::fixed ? "" : " in " + widest.text(mode) + " mode",
+            stride, ratio(cost), analysis.is_measured ? "time" : "sectors a request",
+            rows.first()[stride], widest[mode] == Reach::fixed ? "" : caveat);
     }
 }
 

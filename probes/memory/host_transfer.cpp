@@ -127,6 +127,8 @@ void analyse(Analysis& analysis) {
     analysis.note(any, "launch", {queued, awaited},
                   "A launch takes {:.1f} us in a queue, and {:.1f} us if it is waited for.", queued,
                   awaited);
+    const std::map<std::string, std::string> ways{
+        {"to_device", "to the GPU"}, {"to_host", "to the host"}, {"both", "both ways"}};
     for (const Rows& group : analysis.rows.by({buffer, direction})) {
         const Rows rows = group.along(bytes, rate);
         const Row first = rows.first();
@@ -144,8 +146,10 @@ void analyse(Analysis& analysis) {
                        {"least_us", first[time]},
                        buffer,
                        direction},
-                      "{} {}: up to {:.3g} GB/s, half of it from {}; {} takes {:.1f} us.", buffer,
-                      direction, peak, size_text(half), size_text(first[bytes]), time);
+                      "Copies {} with {} memory reach {:.3g} GB/s, and half of that at a size of "
+                      "{}. One of {} takes {:.1f} us.",
+                      ways.at(group[0][direction]), buffer, peak, size_text(half),
+                      size_text(first[bytes]), time);
     }
     const Row both =
         analysis.rows.where(is_duplex && bytes >= large_bytes).along(bytes, rate).last();

@@ -63,14 +63,14 @@ void analyse_groups(Analysis& analysis) {
         analysis.expect("memory.topology.group_size", rows[0],
                         at_most(rows.size(), larger(32, Formula(sms) / 4)));
     }
-    std::string text = fmt::format("Clusters place {} of {} in {}, of {} SMs.",
-                                   sms - unplaced.size(), counted(sms, "SM"),
-                                   counted(gpcs.records.size(), "GPC"), join(gpcs.texts, ", "));
+    std::string text =
+        fmt::format("Clusters place {} of {} in {}, of {} SMs.", sms - unplaced.size(),
+                    counted(sms, "SM"), counted(gpcs.records.size(), "GPC"), join_and(gpcs.texts));
     if (gpcs.records.empty()) {
         text =
             "No SM is placed in a GPC: that takes clusters, of compute capability 9.0 and later.";
     } else if (!unplaced.empty()) {
-        text += " Unplaced, since no cluster links them to a group: " + ranges_text(unplaced) + ".";
+        text += " No cluster links the rest to a GPC: " + sequence_text(unplaced) + ".";
     }
     analysis.note("gpcs", {{"groups", gpcs.records}, {"unplaced", unplaced}}, text);
 }
@@ -89,7 +89,8 @@ void analyse(Analysis& analysis) {
                   {{"latency_cycles_min", nearest},
                    {"latency_cycles", middle},
                    {"latency_cycles_max", furthest}},
-                  "L2 takes from {:.1f} cycles (SM {}) to {:.1f} (SM {}); the median is {:.1f}.",
+                  "An L2 hit takes from {:.1f} cycles on SM {} to {:.1f} on SM {}, and {:.1f} on "
+                  "the median SM.",
                   nearest, sm, furthest, rows.last()[sm], middle);
     analyse_groups(analysis);
 }

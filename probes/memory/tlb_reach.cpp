@@ -62,9 +62,9 @@ void note_effect(Analysis& analysis, const Rows& rows) {
     const double least_effect = std::max(4 * noise, least_step * narrowest);
     const Row furthest = rows.greatest(magnitude(effect));
     const std::string sizes = fmt::format(
-        "at {} a load differs most from the narrowest span's {:.1f} cycles, by {:+.1f} against a "
+        "a load differs most at {}: by {:+.1f} cycles from the narrowest span's {:.1f}, against a "
         "noise of {:.1f}.",
-        size_text(furthest[bytes]), narrowest, furthest[effect], noise);
+        size_text(furthest[bytes]), furthest[effect], narrowest, noise);
     const Record figures{{"effect_cycles", furthest[effect]}, {"noise_cycles", noise}};
     const std::vector<Level> levels = levels_of(rows, bytes, least_step).levels;
     Listing list;
@@ -72,15 +72,16 @@ void note_effect(Analysis& analysis, const Rows& rows) {
         if (const std::optional<Edge>& edge = level.edge) {
             const double next =
                 &level == &levels.back() ? rows.last()[latency] : (&level + 1)->value;
-            list.add(fmt::format("{:+.1f} cycles from between {} and {}", next - level.value,
-                                 size_text(edge->last_on), size_text(edge->first_off)),
-                     {{"step_cycles", next - level.value},
-                      {"reach_bytes_min", edge->last_on},
-                      {"reach_bytes_max", edge->first_off}});
+            list.add(
+                fmt::format("{:.1f} cycles from a span of between {} and {}", next - level.value,
+                            size_text(edge->last_on), size_text(edge->first_off)),
+                {{"step_cycles", next - level.value},
+                 {"reach_bytes_min", edge->last_on},
+                 {"reach_bytes_max", edge->first_off}});
         }
     }
     if (std::abs(furthest[effect]) <= least_effect) {
-        analysis.note("no_effect", {figures}, "No effect found: " + sizes);
+        analysis.note("no_effect", {figures}, "No effect found. " + capitalised(sizes));
     } else if (levels.empty() || !levels[0].edge ||
                std::abs(levels[0].value - narrowest) > least_effect) {
         analysis.note("unplaced_effect", {figures},
@@ -98,7 +99,7 @@ void note_effect(Analysis& analysis, const Rows& rows) {
                            number(2) - number(1)});
         }
         analysis.note("tlb_steps", {{"steps", list.records}, figures},
-                      "Translation adds " + join(list.texts, ", then ") + "; " + sizes);
+                      "TLB misses add " + join(list.texts, ", then ") + ". " + capitalised(sizes));
     }
 }
 

@@ -164,12 +164,16 @@ void note_conflicts(Analysis& analysis) {
     const Formula cost = pattern.cost(analysis);
     for (const Rows& rows : analysis.rows.with({cost}).by({op, width})) {
         const Rows costly = rows.where(cost > pattern.groups + issue_tolerance_cycles);
-        std::string text = fmt::format("{}: {} of {} cost more than a cycle a group",
-                                       access_text(access_at(rows[0])), costly.size(),
-                                       counted(rows.size(), "pattern"));
+        std::string text = fmt::format(
+            "With {}, bank conflicts slow {} of {}", accesses_text(access_at(rows[0])),
+            costly.empty() ? "none" : count_text(costly.size()), counted(rows.size(), "pattern"));
         if (const Row worst = costly.greatest(nearest_whole(cost))) {
-            text += fmt::format(" ({}), pattern {} most: {} {}", costly.ranges(place, 6),
-                                worst[place], number_text(worst[cost], 1), cost_unit(analysis));
+            text += fmt::format("{}. Pattern {} takes {} {} instead of {}",
+                                costly.size() > 1
+                                    ? ", those numbered " + sequence_text(costly.distinct(place))
+                                    : "",
+                                worst[place], number_text(worst[cost], 1), cost_unit(analysis),
+                                worst[pattern.groups]);
         }
         analysis.note("conflicts",
                       {{"patterns", costly.distinct(place)}, rows[0].record({op, width})},

@@ -8,6 +8,7 @@ const Pattern pattern;
 bool note_extremes(Analysis& analysis, bool costliest) {
     const Formula cost = pattern.cost(analysis);
     Strings parts;
+    std::map<std::size_t, Strings> subjects;  // of each part
     std::vector<Record> records;
     // A broadcast would always be cheapest, and hide the strides that a kernel can choose from.
     for (const Rows& rows : analysis.rows.where(costliest || stride > 0).by({op, width})) {
@@ -16,18 +17,23 @@ bool note_extremes(Analysis& analysis, bool costliest) {
             const Reals strides =
                 rows.where(magnitude(cost - extreme) <= issue_tolerance_cycles).distinct(stride);
             // Loads and stores mostly agree, and are then said once.
-            place_in(parts, fmt::format("{} at {} B ({})", ranges_text(strides, 4), rows[0][width],
-                                        number_text(extreme, 1)));
+            const std::string claim = fmt::format(
+                " are {} at stride{} {}, where one takes {} {}.", costliest ? "slowest" : "fastest",
+                strides.size() > 1 ? "s" : "", sequence_text(strides, 4), number_text(extreme, 1),
+                cost_unit(analysis, extreme));
+            subjects[place_in(parts, claim)].push_back(accesses_text(access_at(rows[0])));
             records.push_back(rows[0].record({op, width}) +
                               Record{{"strides", ranges_text(strides, SIZE_MAX)},
                                      {cost_unit(analysis), extreme}});
         }
     }
+    for (const auto& [place, texts] : subjects) {
+        parts[place].insert(0, join_and(texts));
+    }
     if (!parts.empty()) {
         analysis.note(costliest ? "costliest_strides" : "cheapest_strides", {{"accesses", records}},
-                      "{} (in {}): {}.",
-                      costliest ? "Costliest strides" : "Cheapest strides above 0",
-                      cost_unit(analysis), join(parts, "; "));
+                      "{}{}", join(parts, " "),
+                      costliest ? "" : " Stride 0, a broadcast, is left out.");
     }
     return !parts.empty();
 }

@@ -36,16 +36,23 @@ void note_laws(Analysis& analysis, const std::string& quantity, const std::vecto
         record.emplace_back("largest_residual_cycles", law.largest_residual);
         largest = std::max(largest, law.largest_residual);
         accesses[place_in(formulas, formula_text(quantity, law.fit))].push_back(
-            access_text(law.access));
+            accesses_text(law.access));
     }
     for (const auto& [place, texts] : accesses) {
-        formulas[place] += accesses.size() > 1 ? " (" + join(texts, ", ") + ")" : "";
+        formulas[place] += accesses.size() > 1 ? " for " + join_and(texts) : "";
     }
+    const std::map<std::string, std::string> leads{
+        {"latency", "The latency in cycles is"},
+        {"issue", "The cycles from one access to the next are"},
+        {"event", "By CUDA events, they are"}};
     if (!records.empty()) {
-        analysis.footnote(quantity + "_law",
-                          {{"laws", records}, {"largest_residual_cycles", largest}},
-                          "{}_cycles fits {}; the largest residual is {}.", quantity,
-                          join(formulas, " and "), number_text(largest, 2));
+        const bool has_groups = join(formulas, "").find('G') != std::string::npos;
+        const char* const symbols =
+            has_groups ? ", with W wavefronts and G groups of lanes." : ", with W wavefronts.";
+        analysis.footnote(
+            quantity + "_law", {{"laws", records}, {"largest_residual_cycles", largest}},
+            "{} {}, to within {} cycles{}", leads.at(quantity), join(formulas, ", and "),
+            number_text(std::max(largest, 0.01), 2), quantity == "event" ? "." : symbols);
     }
 }
 

@@ -40,13 +40,13 @@ void note_effect(Analysis& analysis, const Rows& group, const std::string& kind,
     const Row most = rows.greatest([&](Row row) { return std::round(4 * std::log2(row[factor])); });
     const Row first = group.first();
     const std::string lead =
-        fmt::format("{}: pad {} after every {} {} ", access_text(access_at(first)), first[pad],
-                    first[period], verb);
+        fmt::format("For {}, padding by {} after every {} elements {} ",
+                    accesses_text(access_at(first)), first[pad], first[period], verb);
     const Record setting = first.record({op, width, period, pad});
     const Record worst{{"most_affected_stride", most[stride]}};
     analysis.note(most, kind, {{"strides", strides}, {"its_speedup", most[gain]}, setting, worst},
-                  "{}{} ({}), most of all stride {}: {}x {}.", lead,
-                  counted(strides.size(), "stride"), ranges_text(strides, 12), stride,
+                  "{}stride{} {}. Stride {} becomes {} times {}.", lead,
+                  strides.size() > 1 ? "s" : "", sequence_text(strides, 8), stride,
                   number_text(most[factor], 1), way);
     if (rows.empty()) {
         analysis.note(kind, {{"strides", strides}, setting}, "{}no stride.", lead);

@@ -77,8 +77,9 @@ struct Pattern {
     }
 };
 
-inline const char* cost_unit(const Analysis& analysis) {
-    return analysis.is_measured ? "cycles" : "wavefronts";
+inline std::string cost_unit(const Analysis& analysis, double amount = 0) {
+    return std::string(analysis.is_measured ? "cycle" : "wavefront") +
+           (number_text(amount, 1) == "1" ? "" : "s");
 }
 
 /// The laws of latency, and then of issue, for those patterns together. It fills their residuals.

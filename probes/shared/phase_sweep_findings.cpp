@@ -9,13 +9,13 @@ constexpr double ridge_wavefronts = 8;
 constexpr double ridge_slack = 0.3;
 
 constexpr std::array<std::pair<const char*, const char*>, 7> families{
-    {{"period_minus_1", "at stride period - 1"},
-     {"period_multiple", "at multiples of the period"},
-     {"effective_stride_32", "with an effective stride near a multiple of 32"},
-     {"effective_stride_16", "near a multiple of 16"},
-     {"effective_stride_32_over_3", "near a multiple of 32/3"},
-     {"effective_stride_8", "near a multiple of 8"},
-     {"other", "elsewhere"}}};
+    {{"period_minus_1", "a stride one less than the period"},
+     {"period_multiple", "a multiple of the period"},
+     {"effective_stride_32", "a padded stride near a multiple of 32"},
+     {"effective_stride_16", "one near a multiple of 16"},
+     {"effective_stride_32_over_3", "one near a multiple of 32/3"},
+     {"effective_stride_8", "one near a multiple of 8"},
+     {"other", "another stride"}}};
 
 /// Its place among the families.
 std::size_t family_of(Row row, int padding) {
@@ -52,9 +52,10 @@ void note_removes_or_moves(Analysis& analysis, const Rows& rows) {
                    {"unpadded_ridge_cells", before.size()},
                    {"removed_cells", removed},
                    {"created_cells", created}},
-                  "Padding {} conflicts of 8 ways or more: it clears {} of the {} whose stride has "
-                  "one unpadded, and makes {} new.",
-                  answers[answer], count_text(removed), counted(before.size(), "cell"),
+                  "Padding {} bank conflicts of 8 ways or more. It cures {} of the {} of period "
+                  "and stride that have "
+                  "one without padding, and causes one in {} others.",
+                  answers[answer], count_text(removed), counted(before.size(), "pair"),
                   count_text(created));
 }
 
@@ -67,10 +68,12 @@ void note_spike(Analysis& analysis, const Rows& rows) {
          {"does_not_hold_for_periods", without},
          {"threshold_wavefronts", ridge_wavefronts}},
         rows.empty()
-            ? "No cell has the stride period - 1, so this sweep cannot say if a spike is there."
-            : fmt::format("The spike follows period - 1 for {} ({}) and not for {} ({}).",
-                          counted(with.size(), "period"), ranges_text(with), without.size(),
-                          ranges_text(without, 3)));
+            ? "No stride is one less than its period, so this sweep cannot say if a spike is there."
+            : fmt::format(
+                  "A stride one less than the period conflicts 8 ways or more for {} of {}{}.",
+                  with.empty() ? "none" : count_text(with.size()),
+                  counted(with.size() + without.size(), "period"),
+                  with.empty() ? "" : ": " + sequence_text(with)));
 }
 
 void note_families(Analysis& analysis, const Rows& rows, const Formula& cost) {
@@ -78,16 +81,18 @@ void note_families(Analysis& analysis, const Rows& rows, const Formula& cost) {
     for (const auto& [id, text] : families) {
         const Rows own = rows.where(ridge == id);
         if (const Row top = own.greatest(nearest_whole(cost))) {  // noise does not count as higher
-            list.add(count_text(own.size()) + " " + text, {{"ridge", id},
-                                                           {"cells", own.size()},
-                                                           {"highest_period", top[period]},
-                                                           {"highest_stride", top[stride]},
-                                                           {"highest_wavefronts", top[cost]}});
+            list.add(count_text(own.size()) + (own.size() == 1 ? " has " : " have ") + text,
+                     {{"ridge", id},
+                      {"cells", own.size()},
+                      {"highest_period", top[period]},
+                      {"highest_stride", top[stride]},
+                      {"highest_wavefronts", top[cost]}});
         }
     }
     analysis.note("ridge_families", {{"families", list.records}},
-                  list.texts.empty() ? "No ridge found: no cell has 8 wavefronts or more."
-                                     : "Ridge cells: " + join(list.texts, "; ") + ".");
+                  list.texts.empty()
+                      ? "No ridge found: no pair of period and stride takes 8 wavefronts or more."
+                      : "Of the pairs that conflict 8 ways or more, " + join_and(list.texts) + ".");
 }
 
 void add_safest_period(Analysis& analysis, const Rows& best) {
@@ -107,6 +112,15 @@ void add_safest_period(Analysis& analysis, const Rows& best) {
 }
 
 /// Ranks the periods that were measured at every stride, by their worst stride and then their mean.
+std::string safest_text(const Rows& best, const Formula& cost,
+                        std::span<const std::string> periods) {
+    return fmt::format(
+        "The safest period is {}, where a load takes {} wavefronts at the worst stride and {} on "
+        "average.{}",
+        periods.front(), number_text(best.max(cost), 1), number_text(best.mean(cost), 1),
+        periods.size() > 1 ? " It is followed by " + join_and(periods.subspan(1)) + "." : "");
+}
+
 void note_safest_periods(Analysis& analysis, const Rows& rows, const Formula& cost) {
     std::multimap<std::pair<double, double>, Rows> ranking;
     for (const Rows& own : rows.by_value(period)) {
@@ -119,19 +133,16 @@ void note_safest_periods(Analysis& analysis, const Rows& rows, const Formula& co
     Reals periods;
     for (const Rows& own : ranking | std::views::values | std::views::take(5)) {
         const double its = periods.emplace_back(own[0][period]);
-        list.add(fmt::format("{} ({}, {})", its, number_text(own.max(cost), 1),
-                             number_text(own.mean(cost), 1)),
-                 {{"period", its},
-                  {"worst_wavefronts", own.max(cost)},
-                  {"worst_stride", own.greatest(nearest_whole(cost))[stride]},
-                  {"mean_wavefronts", own.mean(cost)},
-                  {"extra_memory", analysis.params[pad] / its}});
+        list.add(number_text(its), {{"period", its},
+                                    {"worst_wavefronts", own.max(cost)},
+                                    {"worst_stride", own.greatest(nearest_whole(cost))[stride]},
+                                    {"mean_wavefronts", own.mean(cost)},
+                                    {"extra_memory", analysis.params[pad] / its}});
     }
     analysis.note("safest_periods", {{"periods", periods}, {"ranking", list.records}},
                   list.texts.empty()
                       ? "No period was measured at every stride, so none can be called safest."
-                      : "Safest periods (worst stride's and mean wavefronts): " +
-                            join(list.texts, ", ") + ".");
+                      : safest_text(ranking.begin()->second, cost, list.texts));
     if (!ranking.empty() && analysis.params[period].size() > 1 && rows.find(known(read_back))) {
         add_safest_period(analysis, ranking.begin()->second);
     }
@@ -142,18 +153,18 @@ void note_unexplained(Analysis& analysis, const Rows& judged, const Metric& timi
         judged.where(magnitude(residual) > allowed_by(timing.tolerance, timing - residual))
             .sorted(0 - magnitude(residual));
     const auto text_of = [](Row row) {
-        return fmt::format("({}, {}) by {:+.2f}", row[period], row[stride], row[residual]);
+        return fmt::format("by {:+.2f} cycles at period {} and stride {}", row[residual],
+                           row[period], row[stride]);
     };
     const auto record_of = [](Row row) { return row.record({period, stride, residual}); };
-    analysis.note(
-        "unexplained_cells",
-        {{"count", rows.size()}, {"cells", each(rows.at_most(100), record_of)}},
-        rows.empty()
-            ? "The model explains every cell that was measured steadily (" +
-                  counted(judged.size(), "cell") + ")."
-            : fmt::format(
-                  "The model does not explain {}; furthest in cycles are (period, stride) {}.",
-                  counted(rows.size(), "cell"), join(each(rows.at_most(3), text_of), ", ")));
+    analysis.note("unexplained_cells",
+                  {{"count", rows.size()}, {"cells", each(rows.at_most(100), record_of)}},
+                  rows.empty()
+                      ? "The bank model explains every pair that was measured steadily, " +
+                            count_text(judged.size()) + " in all."
+                      : fmt::format("The bank model does not explain {}. It is furthest off {}.",
+                                    counted(rows.size(), "pair"),
+                                    join(each(rows.at_most(3), text_of), ", then ")));
 }
 
 }  // namespace

@@ -73,16 +73,13 @@ void note_costs(Analysis& analysis, const std::string& id, const Rows& rows,
                 const std::string& lead) {
     Listing list;
     for (const Row row : rows.with({latency})) {
-        const double of_block = row[block_latency];
-        list.add(fmt::format("{} {:.0f}{}", calls.at(static_cast<std::size_t>(row[primitive])),
-                             row[latency],
-                             is_missing(of_block) ? "" : fmt::format(" ({:.0f})", of_block)),
+        list.add(fmt::format("{} {}{:.0f}{}", calls.at(static_cast<std::size_t>(row[primitive])),
+                             list.texts.empty() ? "takes " : "", row[latency],
+                             list.texts.empty() ? " cycles" : ""),
                  row.record({primitive, latency, block_latency}));
     }
     if (!list.texts.empty()) {
-        analysis.note(id, {{"costs", list.records}},
-                      "{} take these cycles for one warp (and with {} threads on each SM): {}.",
-                      lead, analysis.params[threads], join(list.texts, ", "));
+        analysis.note(id, {{"costs", list.records}}, "{}, {}.", lead, join_and(list.texts));
     }
 }
 
@@ -119,8 +116,8 @@ void analyse(Analysis& analysis) {
         analysis.fact(Topic::sync, "sync.block_latency", row, block_latency, {}, "",
                       conditions + Record{{"threads", analysis.params[threads]}});
     }
-    note_costs(analysis, "barriers", rows.where(!is_fence), "Barriers");
-    note_costs(analysis, "fences", rows.where(is_fence), "Fences");
+    note_costs(analysis, "barriers", rows.where(!is_fence), "With one warp on each SM");
+    note_costs(analysis, "fences", rows.where(is_fence), "For a lone warp");
     analysis.fact(Topic::sync, "sync.after_store", rows, after_store);
     const Row relaxed = row_of(cluster_barrier_relaxed);
     if (const Row full = row_of(cluster_sync); full[latency] > 2 * relaxed[latency]) {

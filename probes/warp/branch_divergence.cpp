@@ -78,9 +78,10 @@ void analyse(Analysis& analysis) {
                   "With {}, a warp takes {:.1f} times as long as with one. Every row is within "
                   "{:.1f}% of running its paths one after another.",
                   most, slowdown, 100 * furthest);
-    analysis.note(rows.last(), "branch_cost", {paths, branch},
-                  "Parting and rejoining, with the timer, adds {:.0f} cycles for {}{}.", branch,
-                  most, rows.size() > 1 ? least : "");
+    analysis.note(
+        rows.last(), "branch_cost", {paths, branch},
+        "Diverging and reconverging, with the timer's own cost, add {:.0f} cycles for {}{}.",
+        branch, most, rows.size() > 1 ? least : "");
 }
 
 const Registration registration{{

@@ -26,7 +26,7 @@ const WarpTable table{{mode, warps}, {mode, warps}, mix_at};
 
 void note_fairness(Analysis& analysis, const Rows& of_mode) {
     Listing list;
-    std::string who = "no scheduler favours any of its warps";
+    std::string who = "No scheduler favours any of its warps";
     double least_fair = HUGE_VAL;
     for (const Rows& race : of_mode.by({warps})) {
         // Jain's: 1 if all keep the same share of their speed alone, and 1 / n if one has it all.
@@ -41,9 +41,13 @@ void note_fairness(Analysis& analysis, const Rows& of_mode) {
         const std::string which = favoured.ranges(warp_index);
         if (!favoured.empty() && index < least_fair) {
             least_fair = index;
-            who = fmt::format("of {}, the schedulers favour {} ({})", race[0][warps], which, roles);
+            who = fmt::format("Of {} warps, the schedulers favour those numbered {}, which run {}",
+                              race[0][warps], sequence_text(favoured.distinct(warp_index)),
+                              join_and(names));
         }
-        list.add(fmt::format("{:.2f} at {}", index, race[0][warps]),
+        list.add(fmt::format("{:.2f} with {}", index,
+                             list.texts.empty() ? counted(race[0][warps], "warp")
+                                                : std::to_string(race[0][warps])),
                  {{"warps", race[0][warps]},
                   {"fairness", index},
                   {"least_relative_progress", std::fmin(race.min(relative), 1)},
@@ -51,7 +55,8 @@ void note_fairness(Analysis& analysis, const Rows& of_mode) {
                   {"favoured_roles", roles}});
     }
     analysis.note("fairness", {{"mode", of_mode[0][mode]}, {"races", list.records}},
-                  "Mode {}: fairness {} warps; {}.", of_mode[0][mode], join(list.texts, ", "), who);
+                  "In mode {}, Jain's index of fairness is {}. {}.", of_mode[0][mode],
+                  join_and(list.texts), who);
 }
 
 void analyse(Analysis& analysis) {

@@ -71,6 +71,7 @@ std::string range_text(double least, double most) {
 
 void note_knee(Analysis& analysis, const Rows& rows) {
     const std::string& kind = rows[0][work];
+    const std::string what = kind == "alu" ? "FMAs" : kind + " loads";
     const double cycles = rows[0][latency];
     const double peak = rows.max(rate);
     const Rows full = rows.where(share >= knee_share);
@@ -80,9 +81,9 @@ void note_knee(Analysis& analysis, const Rows& rows) {
         rows.max(warps) < std::fmin(least_overload * full.min(warps), 2 * schedulers_per_sm)) {
         analysis.note("no_knee",
                       {{"work", kind}, {"latency_cycles", cycles}, {"highest_ops_per_cycle", peak}},
-                      "{}: no knee found. {} in flight at {} cycles each give {} operations a "
+                      "The rate does not level off: {} {} in flight, of {} cycles each, give {} a "
                       "cycle, and more may give more.",
-                      kind, rows.max(in_flight), rate_text(cycles), rate_text(peak));
+                      rows.max(in_flight), what, rate_text(cycles), rate_text(peak));
         return;
     }
     const double by_little = knee_share * peak * cycles;
@@ -109,7 +110,10 @@ void note_knee(Analysis& analysis, const Rows& rows) {
                          {"in_flight", knee * count},
                          {"little_warps", by_little / count}});
         if (!is_missing(knee)) {
-            parts.push_back(fmt::format("{} x {}", knee, count));
+            parts.push_back(fmt::format("{} of {}", counted(static_cast<std::size_t>(knee), "warp"),
+                                        parts.empty()
+                                            ? counted(static_cast<std::size_t>(count), "chain")
+                                            : number_text(count)));
         }
     }
     analysis.note("knee",
@@ -120,10 +124,11 @@ void note_knee(Analysis& analysis, const Rows& rows) {
                    {"in_flight_min", least},
                    {"little_in_flight", by_little},
                    {"knees", knees}},
-                  "{}: 90% of the highest rate, {} a cycle, takes {} in flight; Little's law at {} "
-                  "cycles says {}. Warps x chains: {}.",
-                  kind, rate_text(peak), range_text(least, fewest), rate_text(cycles),
-                  rate_text(by_little), join(parts, ", "));
+                  "An SM needs {} independent {} in flight to reach 90% of its highest rate, {} a "
+                  "cycle. Little's law, at a latency of {} "
+                  "cycles, gives {}. That takes {}.",
+                  range_text(least, fewest), what, rate_text(peak), rate_text(cycles),
+                  rate_text(by_little), join(parts, ", or "));
 }
 
 void analyse(Analysis& analysis) {

@@ -66,23 +66,26 @@ void note_role_or_position(Analysis& analysis, const Rows& rows) {
     const double by_role = share_of_variance(role);
     const double by_position = share_of_variance(warp_index);
     std::string follows = "nothing";
+    const std::string mix = rows[0].text(mix_number);
     std::string text =
-        "no effect found; the working warps progress alike, within 2% or twice the spread of their "
-        "repeats";
+        "No effect found in mix " + mix +
+        ": the working warps progress alike, within 2% or twice the spread of their repeats";
     if (differ) {
         follows = by_position < 0.5 ? "neither" : "position";
         follows = by_role >= 0.5 ? "role" : follows;
         text = fmt::format(
-            "progress follows {}; the role explains {:.0f}% of its variance, the position {:.0f}%",
-            follows == "neither" ? "neither role nor position" : "the " + follows, 100 * by_role,
-            100 * by_position);
+            "In mix {}, a warp's progress follows {}. Its role explains {:.0f}% of the variance, "
+            "and its "
+            "position in the block {:.0f}%",
+            mix, follows == "neither" ? "neither its role nor its position" : "its " + follows,
+            100 * by_role, 100 * by_position);
     }
     analysis.note("role_or_position",
                   {{"roles", rows[0][roles]},
                    {"follows", follows},
                    {"role_share", by_role},
                    {"position_share", by_position}},
-                  "Mix {}: {}.", rows[0].text(mix_number), text);
+                  "{}.", text);
 }
 
 void analyse(Analysis& analysis) {

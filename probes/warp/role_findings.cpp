@@ -51,9 +51,9 @@ void note_sharing(Analysis& analysis, const std::vector<Rows>& races) {
         const auto& [own, others, shares_banks] = company;
         if (rows.max(loss) >= least_loss && parts.size() < most_named) {
             parts.push_back(fmt::format(
-                "{} {} loses {}%{}", name_of(own),
+                "A warp of {} {} loses {}%{}{}.", name_of(own),
                 others.empty() ? "on a scheduler of its own" : "beside " + mix_text(others),
-                loss_text(rows),
+                loss_text(rows), parts.empty() ? " of its speed alone" : "",
                 shares_banks ? " while other schedulers load shared memory too" : ""));
         }
         records.push_back({{"role", name_of(own)},
@@ -67,7 +67,7 @@ void note_sharing(Analysis& analysis, const std::vector<Rows>& races) {
     analysis.note(races.empty() ? Row{} : races[0][0], "scheduler_sharing",
                   {{"companies", records}}, "{}",
                   parts.empty() ? "No effect found: every warp runs within 2% of its speed alone."
-                                : "Against its speed alone, " + join(parts, "; ") + ".");
+                                : join(parts, " "));
 }
 
 void note_alone(Analysis& analysis, const Rows& rows) {
@@ -75,11 +75,12 @@ void note_alone(Analysis& analysis, const Rows& rows) {
     for (const Rows& own : rows.by_value(role_at)) {
         const double rate = own[0][alone];
         list.add(
-            own[0][role] + " " + rate_text(1 / rate),
+            rate_text(1 / rate) + (list.texts.empty() ? " cycles for " : " for ") + own[0][role],
             own[0].record({role}) + Record{{"ops_per_cycle", rate}, {"cycles_per_op", 1 / rate}});
     }
     analysis.footnote("alone", {{"roles", list.records}},
-                      "Cycles an operation alone, loop included: {}.", join(list.texts, ", "));
+                      "In a lone warp, with its loop, an operation takes {}.",
+                      join_and(list.texts));
 }
 
 void explain_sharers(Analysis& analysis) {

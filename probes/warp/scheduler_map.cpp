@@ -86,14 +86,16 @@ void expect_groups(Analysis& analysis, const std::vector<Rows>& groups, std::siz
 void note_groups(Analysis& analysis, const std::vector<Rows>& groups) {
     const std::size_t count = groups.size();
     const double slowed = analysis.rows.where(slowdown > least_interference).median(slowdown);
-    Listing list;
+    std::vector<Record> records;
     for (const Rows& group : groups) {
-        list.add(group.ranges(one, 4),
-                 {{"scheduler", list.records.size()}, {"warps", group.ranges(one)}});
+        records.push_back({{"scheduler", records.size()}, {"warps", group.ranges(one)}});
     }
-    analysis.note("schedulers", {{"count", count}, {"groups", list.records}, {"slowdown", slowed}},
-                  "{}, with warps {}. Two warps on one take {:.2f} times as long.",
-                  counted(count, "scheduler"), join(list.texts, "; "), slowed);
+    analysis.note("schedulers", {{"count", count}, {"groups", records}, {"slowdown", slowed}},
+                  "Each SM has {}. Warps {} share one, and two warps that share one take {:.2f} "
+                  "times as long.",
+                  counted(count, "warp scheduler"),
+                  sequence_text(std::ranges::max(groups, {}, &Rows::size).distinct(one), 4),
+                  slowed);
     const Record conditions{{"warps", analysis.params[block_warps]}};
     analysis.fact({Topic::schedulers, "sm.schedulers", conditions, static_cast<double>(count),
                    "schedulers", 0,
@@ -103,8 +105,8 @@ void note_groups(Analysis& analysis, const std::vector<Rows>& groups) {
     const std::size_t agreeing =
         pairs.count(((own_slot - other_slot) % count == 0) == (slowdown > least_interference));
     analysis.note("slots", {{"pairs", pairs.size()}, {"agreeing", agreeing}},
-                  "%warpid modulo {} tells who interferes in {} of {}.", count,
-                  count_text(agreeing), counted(pairs.size(), "pair"));
+                  "%warpid modulo {} predicts whether two warps slow each other for {} of {}.",
+                  count, count_text(agreeing), counted(pairs.size(), "pair"));
 }
 
 void analyse(Analysis& analysis) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -34,14 +35,16 @@ std::size_t name_distance(std::string_view given, std::string_view known) {
     return part ? std::min<std::size_t>(distance, 1) : distance;
 }
 
-/// How many values from the front are evenly spaced and rising.
-std::size_t run_length(std::span<const double> values) {
+/// The values from the front that are evenly spaced and rising; or the first, if those are too few
+/// to be worth a range.
+std::span<const double> first_run(std::span<const double> values) {
     std::size_t length = 1;
     while (length < values.size() && values[1] > values[0] &&
            values[length] - values[length - 1] == values[1] - values[0]) {
         ++length;
     }
-    return length;
+    const bool is_range = length >= 4 || (length == 3 && values[1] - values[0] == 1);
+    return values.first(is_range ? length : 1);
 }
 
 }  // namespace
@@ -104,6 +107,11 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
         joined.append(i == 0 ? "" : separator).append(parts[i]);
     }
     return joined;
+}
+
+std::string join_and(std::span<const std::string> items) {
+    return items.size() < 2 ? join(items, "")
+                            : join(items.first(items.size() - 1), ", ") + " and " + items.back();
 }
 
 std::string first_few(std::span<const std::string> items, std::size_t most) {
@@ -211,22 +219,42 @@ std::string counted(std::size_t count, std::string_view noun) {
 std::string ranges_text(std::span<const double> values, std::size_t most_parts) {
     std::vector<std::string> parts;
     while (!values.empty() && parts.size() < most_parts) {
-        std::size_t length = run_length(values);
-        const double step = length > 1 ? values[1] - values[0] : 0;
-        std::string part = number_text(values[0]);
-        if (length < (step == 1 ? 3U : 4U)) {
-            length = 1;
-        } else {
-            part += ".." + number_text(values[length - 1]);
-            part += step == 1 ? "" : ":" + number_text(step);
+        const std::span<const double> run = first_run(values);
+        std::string& part = parts.emplace_back(number_text(run.front()));
+        if (run.size() > 1) {
+            part += ".." + number_text(run.back());
+            part += run[1] - run[0] == 1 ? "" : ":" + number_text(run[1] - run[0]);
         }
-        parts.push_back(part);
-        values = values.subspan(length);
+        values = values.subspan(run.size());
     }
     if (!values.empty()) {
         parts.emplace_back("...");
     }
     return parts.empty() ? "none" : join(parts, ", ");
+}
+
+std::string sequence_text(std::span<const double> values, std::size_t most_parts) {
+    std::vector<std::string> parts;
+    while (!values.empty() && parts.size() < most_parts) {
+        const std::span<const double> run = first_run(values);
+        std::string& part = parts.emplace_back(number_text(run.front()));
+        if (run.size() > 1) {
+            part += " to " + number_text(run.back());
+            part += run[1] - run[0] == 1 ? "" : " in steps of " + number_text(run[1] - run[0]);
+        }
+        values = values.subspan(run.size());
+    }
+    if (!values.empty()) {
+        parts.push_back(count_text(values.size()) + " more");
+    }
+    return parts.empty() ? "none" : join_and(parts);
+}
+
+std::string capitalised(std::string text) {
+    if (!text.empty()) {
+        text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+    }
+    return text;
 }
 
 }  // namespace gpuprobe

@@ -68,6 +68,15 @@ std::string access_text(Access access) {
     return name_of(access.op) + " " + std::to_string(access.width_bytes) + " B";
 }
 
+std::string accesses_text(Access access) {
+    const std::string name = name_of(access.op);
+    if (name.find("matrix") != std::string::npos) {
+        return name + " instructions";
+    }
+    return std::to_string(access.width_bytes) + "-byte " + name +
+           (access.op == Op::cp_async ? " copies" : "s");
+}
+
 BankCost bank_cost(Access access, const Lanes& lanes) {
     BankCost cost{.groups = unmerged_groups(access)};
     if (access.op == Op::load && cost.groups > 1 &&

@@ -124,7 +124,8 @@ TEST(Recheck, FindsOnePatternThatTheMeanHides) {
     EXPECT_EQ(result.calibration.verdict, Verdict::fail);
     EXPECT_NEAR(result.table.numbers("residual_cycles")[row], 2, 0.001);
     EXPECT_THAT(finding(result, "unexplained_cells").text,
-                AllOf(HasSubstr("1 cell;"), HasSubstr("(128, 127) by +2.00")));
+                AllOf(HasSubstr("explain 1 pair."),
+                      HasSubstr("by +2.00 cycles at period 128 and stride 127")));
 }
 
 TEST(Recheck, TimersThatDifferBySixPercentFailAndByFourPass) {

@@ -190,7 +190,7 @@ TEST(WarpLaws, TwoSchedulersAreAFindingElsewhereAndAFailureOnHopper) {
     const Result result = rechecked(on_other_architecture(two));
     EXPECT_EQ(result.calibration.verdict, Verdict::pass);
     EXPECT_THAT(finding(result, "schedulers").text,
-                HasSubstr("2 schedulers, with warps 0..15; 16..31"));
+                HasSubstr("2 warp schedulers. Warps 0 to 15 share one"));
     EXPECT_LT(number_of(finding(result, "slots"), "agreeing"), 300);
 }
 

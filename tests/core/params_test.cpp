@@ -157,6 +157,9 @@ TEST(Text, Numbers) {
     EXPECT_EQ(number_text(99.96, 1), "100");
     EXPECT_EQ(counted(1056768, "pattern"), "1,056,768 patterns");
     EXPECT_EQ(ranges_text(std::vector<double>{1, 2, 3, 8, 16, 24, 32, 5}), "1..3, 8..32:8, 5");
+    EXPECT_EQ(sequence_text(std::vector<double>{1, 2, 3, 8, 16, 24, 32, 5}),
+              "1 to 3, 8 to 32 in steps of 8 and 5");
+    EXPECT_EQ(sequence_text(std::vector<double>{1, 2, 4, 9}, 2), "1, 2 and 2 more");
 }
 
 TEST(Shuffle, IsAPermutationThatFollowsTheSeed) {

@@ -18,7 +18,8 @@ TEST(GlobalLatency, FindsTheH100sFourLevels) {
     EXPECT_NEAR(each_of(levels, "levels", "capacity_bytes")[0] / 1024, 228, 28);
     EXPECT_LT(each_of(levels, "levels", "capacity_bytes_min")[2], 50 << 20);
     EXPECT_GT(each_of(levels, "levels", "capacity_bytes_max")[2], 50 << 20);
-    EXPECT_THAT(levels.text, AllOf(HasSubstr("l1 32.0"), HasSubstr("far_l2"), HasSubstr("dram")));
+    EXPECT_THAT(levels.text, AllOf(HasSubstr("L1 answers in 32.0"), HasSubstr("far half of L2"),
+                                   HasSubstr("DRAM")));
 }
 
 TEST(GlobalLatency, LevelsFollowTheRowsAndNotTheGpusName) {
@@ -97,12 +98,14 @@ TEST(GlobalStrides, EveryRowSaysWhatItReallyTouches) {
 
 TEST(Granularity, IsReadFromTheTimingsAndOnlyWhereTheyBracketIt) {
     const Result result = rechecked(recording(line_probe));
-    EXPECT_EQ(result.findings.at(0).text, "l1: line 128 B, sector 32 B, fetch 32 B.");
-    EXPECT_EQ(result.findings.at(1).text, "l2: line 128 B, sector 32 B, fetch 64 B.");
+    EXPECT_EQ(result.findings.at(0).text,
+              "In L1, a line is 128 B, a sector is 32 B and a fetch is 32 B.");
+    EXPECT_EQ(result.findings.at(1).text,
+              "In L2, a line is 128 B, a sector is 32 B and a fetch is 64 B.");
     EXPECT_THAT(rechecked(with_rows(result, {1, 2, 3, 4, 5})).findings.at(0).text,
-                HasSubstr("line 128 B, sector not shown"));
+                HasSubstr("a line is 128 B, a sector is not shown"));
     EXPECT_THAT(rechecked(with_rows(result, {4, 5})).findings.at(0).text,
-                HasSubstr("line not shown"));
+                HasSubstr("a line is not shown"));
 }
 
 TEST(TlbReach, FindsTheStepAndSaysWhenThereIsNone) {
@@ -139,7 +142,7 @@ TEST(TlbReach, AnEffectThatTheRowsCannotPlaceIsStillAnEffect) {
 TEST(Aliasing, FindsNoneOnTheH100AndWouldFindACliff) {
     Result result = rechecked(recording(aliasing_probe));
     for (const Finding& one : result.findings) {
-        EXPECT_THAT(one.text, HasSubstr("no effect found"));
+        EXPECT_THAT(one.text, HasSubstr("No effect found"));
     }
     result = rechecked(scaled(result, "latency_cycles", 1.1, "level=l2 stride_bytes=65536"));
     EXPECT_THAT(numbers_of(finding(result, "aliasing"), "strides"), ElementsAre(65536));

@@ -130,7 +130,7 @@ TEST(Stride, RecordsLatencyForLoadsAlone) {
 
 TEST(Stride, NamesTheCostliestStrides) {
     EXPECT_THAT(finding(rechecked(recording(stride_probe)), "costliest_strides").text,
-                HasSubstr("32, 64 at 4 B (32)"));
+                HasSubstr("4-byte loads and 4-byte stores are slowest at strides 32 and 64"));
     EXPECT_EQ(predicted(stride_probe, {"stride=1,3"}).findings.at(0).id, "no_effect");
     EXPECT_EQ(predicted(stride_probe, {"stride=0,32"}).findings.at(0).id, "costliest_strides");
 }

@@ -40,11 +40,12 @@ TEST(IssuePolicy, ModesDealTheRoles) {
 TEST(IssuePolicy, NamesWhomEachSchedulerFavoursAmongItsOwnWarps) {
     const Strings texts = texts_of(rechecked(recording(policy_probe)), "fairness");
     ASSERT_EQ(texts.size(), 5);
-    EXPECT_THAT(texts[0], AllOf(HasSubstr("1.00 at 4, 1.00 at 8"), HasSubstr("favour 20..31")));
+    EXPECT_THAT(texts[0],
+                AllOf(HasSubstr("1.00 with 4 warps, 1.00 with 8"), HasSubstr("numbered 20 to 31")));
     // There the loads keep most of their speed, but no other role is on their schedulers.
-    EXPECT_THAT(texts[4], HasSubstr("favour 21, 25, 29 (independent_alu)"));
+    EXPECT_THAT(texts[4], HasSubstr("21, 25 and 29, which run independent_alu"));
     EXPECT_THAT(texts_of(rechecked(first_rows(recording(policy_probe), 12)), "fairness"),
-                ElementsAre(HasSubstr("no scheduler favours")));
+                ElementsAre(HasSubstr("No scheduler favours")));
 }
 
 TEST(IssuePolicy, SaysFirstWhenAShareVariesBetweenRepeats) {
@@ -85,7 +86,7 @@ TEST(ProgressDivergence, TheDefaultPutsUnlikeRolesOnEachScheduler) {
 TEST(ProgressDivergence, FindsThatProgressFollowsTheRoleAndWhoLoses) {
     const Result result = rechecked(recording(divergence_probe));
     EXPECT_THAT(texts_of(result, "role_or_position"),
-                ElementsAre(HasSubstr("follows the role"), HasSubstr("follows the role")));
+                ElementsAre(HasSubstr("follows its role"), HasSubstr("follows its role")));
     EXPECT_THAT(finding(result, "scheduler_sharing").text,
                 HasSubstr("dependent_alu beside independent_alu loses 94%"));
 }
@@ -98,8 +99,8 @@ TEST(ProgressDivergence, WouldFindThePositionOrNoEffect) {
                                [&](double warp) { return 0.1 + per_warp * warp; });
         return finding(rechecked(result), "role_or_position").text;
     };
-    EXPECT_THAT(found_with(0.1), HasSubstr("follows the position"));
-    EXPECT_THAT(found_with(0.0001), HasSubstr("no effect found"));
+    EXPECT_THAT(found_with(0.1), HasSubstr("follows its position"));
+    EXPECT_THAT(found_with(0.0001), HasSubstr("No effect found"));
 }
 
 TEST(ProgressDivergence, CurvesSurviveTheWorkersPipeAndTheFile) {
@@ -147,8 +148,8 @@ TEST(LatencyHiding, ACoarseSweepGivesTheKneeAsARange) {
         }
     }
     const Strings texts = texts_of(rechecked(result), "knee");
-    EXPECT_THAT(texts.at(0), HasSubstr("takes 1 to 16 in flight"));
-    EXPECT_THAT(texts.at(1), HasSubstr("takes 17 to 32 in flight"));
+    EXPECT_THAT(texts.at(0), HasSubstr("needs 1 to 16 independent FMAs"));
+    EXPECT_THAT(texts.at(1), HasSubstr("needs 17 to 32 independent shared loads"));
 }
 
 TEST(LatencyHiding, ACurveThatStillRisesHasNoKneeEvenIfItBends) {

@@ -76,9 +76,9 @@ TEST(View, NeverMergesWarpsThatDoNotShareAScheduler) {
 
 TEST(View, ShowsDeviceFindingsAndVerdictInASmallWindow) {
     EXPECT_THAT(
-        text_of(view_lines(recording(sweep_probe), {80, 24}, Fitting::one_screen, {})),
-        AllOf(HasSubstr("measured on NVIDIA H100"), HasSubstr("The spike follows period - 1"),
-              HasSubstr("Safest periods"), HasSubstr("Calibration: pass;")));
+        text_of(view_lines(rechecked(recording(sweep_probe)), {80, 24}, Fitting::one_screen, {})),
+        AllOf(HasSubstr("measured on NVIDIA H100"), HasSubstr("one less than the period"),
+              HasSubstr("The safest period"), HasSubstr("Calibration: pass;")));
 }
 
 TEST(View, LabelsAPredictionAndGivesItNoVerdict) {

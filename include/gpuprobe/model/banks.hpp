@@ -77,6 +77,8 @@ void require_instruction(Access access);
 
 /// "load 4 B".
 std::string access_text(Access access);
+/// As the subject of a sentence: "4-byte loads".
+std::string accesses_text(Access access);
 
 /// An instruction is served in groups of consecutive lanes, 128 bytes to a group at most.
 struct BankCost {
