@@ -87,6 +87,7 @@ void note_groups(Analysis& analysis, const std::vector<Rows>& groups) {
     const std::size_t count = groups.size();
     const double slowed = analysis.rows.where(slowdown > least_interference).median(slowdown);
     std::vector<Record> records;
+    records.reserve(count);
     for (const Rows& group : groups) {
         records.push_back({{"scheduler", records.size()}, {"warps", group.ranges(one)}});
     }
