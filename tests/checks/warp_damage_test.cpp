@@ -191,6 +191,7 @@ TEST(WarpLaws, TwoSchedulersAreAFindingElsewhereAndAFailureOnHopper) {
     EXPECT_EQ(result.calibration.verdict, Verdict::pass);
     EXPECT_THAT(finding(result, "schedulers").text,
                 HasSubstr("2 warp schedulers. Warps 0 to 15 share one"));
+    EXPECT_THAT(scheduler_groups(finding(result, "schedulers")), ElementsAre("0..15", "16..31"));
     EXPECT_LT(number_of(finding(result, "slots"), "agreeing"), 300);
 }
 

@@ -76,8 +76,10 @@ TEST_F(WarpsOnGpu, TheLongestBudgetGivesTheSameRateOrNone) {
 
 TEST_F(WarpsOnGpu, FiveWarpsShowFourSchedulersAndFourShowNoEffect) {
     const std::string map = std::string(map_probe) + " --set warps=";
-    EXPECT_THAT(finding(measured(map + "5"), "schedulers").text,
+    const Result five = measured(map + "5");
+    EXPECT_THAT(finding(five, "schedulers").text,
                 HasSubstr("4 warp schedulers. Warps 0 and 4 share one"));
+    EXPECT_THAT(scheduler_groups(finding(five, "schedulers")), ElementsAre("0, 4", "1", "2", "3"));
     EXPECT_EQ(measured(map + "4").findings.at(0).id, "no_effect");
 }
 

@@ -9,10 +9,6 @@ namespace {
 
 using ::testing::DoubleNear;
 
-std::string refusal_of(const std::string& probe, const Strings& sets) {
-    return refusal([&] { (void)plan_work({probe}, sets, ""); });
-}
-
 std::size_t rows_of(const std::string& probe, const Strings& sets) {
     return predicted(probe, sets).table.rows();
 }

@@ -1,4 +1,3 @@
-#include "runner/jobs.hpp"
 #include "tests/support/damage.hpp"
 
 /// What the families cache, code, sync and launch make of their recordings.
@@ -7,10 +6,6 @@ namespace {
 
 Result judged(const std::string& probe) {
     return rechecked(recording(probe));
-}
-
-std::string why_refused(const std::string& probe, const Strings& sets) {
-    return refusal([&] { (void)plan_work({probe}, sets, ""); });
 }
 
 bool has_finding(const Result& result, const std::string& id) {
@@ -23,7 +18,7 @@ TEST(ConstantCache, FindsTwoLevelsAndTheCostOfEachAddress) {
                 ElementsAre(256, 2560));
     EXPECT_NEAR(number_of(finding(result, "addresses"), "cycles_per_address"), 11, 0.2);
     EXPECT_EQ(predicted("constant_cache", {"addresses=2,4"}).table.rows(), 2);
-    EXPECT_THAT(why_refused("constant_cache", {"bytes=128KiB"}), HasSubstr("bytes"));
+    EXPECT_THAT(refusal_of("constant_cache", {"bytes=128KiB"}), HasSubstr("bytes"));
 }
 
 TEST(InstructionCache, UnrollingEndsBeforeTheFirstSlowLoopThoughALaterOneIsFast) {
@@ -67,14 +62,14 @@ TEST(CodeShape, NamesHowManyAccumulatorsAreEnough) {
     EXPECT_EQ(number_of(finding(judged("code_shape"), "accumulators"), "accumulators"), 4);
     const Result few = rechecked(narrowed("code_shape", {"accumulators=1,2"}));
     EXPECT_THAT(finding(few, "accumulators").text, HasSubstr("the most that were tried"));
-    EXPECT_THAT(why_refused("code_shape", {"accumulators=0"}), HasSubstr("1 to 16"));
-    EXPECT_THAT(why_refused("code_shape", {"shape=fused", "bytes=0"}), HasSubstr("from 4KiB"));
+    EXPECT_THAT(refusal_of("code_shape", {"accumulators=0"}), HasSubstr("1 to 16"));
+    EXPECT_THAT(refusal_of("code_shape", {"shape=fused", "bytes=0"}), HasSubstr("from 4KiB"));
 }
 
 TEST(Sweeps, ValuesThatNoKernelHonoursAreRefused) {
-    EXPECT_THAT(why_refused(occupancy_probe, {"sweep=spills", "registers=33"}),
+    EXPECT_THAT(refusal_of(occupancy_probe, {"sweep=spills", "registers=33"}),
                 HasSubstr("multiples of 8"));
-    EXPECT_THAT(why_refused("cluster_shared_memory", {"cluster_blocks=3"}),
+    EXPECT_THAT(refusal_of("cluster_shared_memory", {"cluster_blocks=3"}),
                 HasSubstr("multiple of 2"));
 }
 
@@ -86,7 +81,7 @@ TEST(SyncCost, MostOfAClustersBarrierIsItsFence) {
 
 TEST(AtomicContention, PlansOnlyAtomicsThatExist) {
     EXPECT_EQ(predicted("atomic_contention", {"space=shared", "lanes=3"}).table.rows(), 8);
-    EXPECT_THAT(why_refused("atomic_contention", {"op=max", "type=f64"}),
+    EXPECT_THAT(refusal_of("atomic_contention", {"op=max", "type=f64"}),
                 HasSubstr("no such atomic"));
     EXPECT_NEAR(number_of(finding(judged("atomic_contention"), "collisions"), "slowdown"), 32, 1);
 }

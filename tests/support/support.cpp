@@ -187,6 +187,15 @@ std::vector<double> each_of(const Finding& finding, const std::string& name,
     return values;
 }
 
+Strings scheduler_groups(const Finding& schedulers) {
+    return each(std::get<std::vector<Record>>(value_of(schedulers, "groups")),
+                [](const Record& group) { return std::get<std::string>(group.at(1).second); });
+}
+
+std::string refusal_of(const std::string& probe, const Strings& sets) {
+    return refusal([&] { (void)plan_work({probe}, sets, ""); });
+}
+
 std::string refusal(const std::function<void()>& action) {
     try {
         action();

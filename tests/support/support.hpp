@@ -84,9 +84,13 @@ std::vector<double> numbers_of(const Finding& finding, const std::string& name);
 /// A number of each record under that name.
 std::vector<double> each_of(const Finding& finding, const std::string& name,
                             const std::string& key);
+/// Which warps share each scheduler.
+Strings scheduler_groups(const Finding& schedulers);
 
 /// The message of the `bad_input` that `action` throws, or "accepted".
 std::string refusal(const std::function<void()>& action);
+/// The same for a run of that probe.
+std::string refusal_of(const std::string& probe, const Strings& sets);
 
 struct ReferencePattern {
     Access access;
