@@ -64,16 +64,16 @@ inline std::string cure_text(double most_registers, double most_shared) {
         parts.push_back((bytes % 1024 == 0 ? size_text(most_shared) : counted(bytes, "byte")) +
                         " of shared memory");
     }
-    return parts.empty() ? "" : " With at most " + join(parts, " and ") + " it would hold more.";
+    return parts.empty() ? "" : " With at most " + join_and(parts) + " it would hold more.";
 }
 
 inline void explain_row(Analysis& analysis, const SmResources& sm, Row row) {
     const BlockNeeds needs{row[registers], row[threads], row[shared]};
-    const int blocks = occupancy_of(sm, needs).blocks;
+    const auto blocks = static_cast<int>(row[model_blocks]);
+    const std::vector<std::string_view> limits = split(row[model_limit], '+');
     // Each need is lowered as if the other were none, since both may have to fall.
     const auto lowered = [&](std::string_view name, BlockNeeds alone, int BlockNeeds::* need) {
-        return contains(split(row[model_limit], '+'), name) ? next_step(sm, alone, need, blocks)
-                                                            : missing;
+        return contains(limits, name) ? next_step(sm, alone, need, blocks) : missing;
     };
     const double fewer_registers =
         lowered("registers", {needs.registers, needs.threads, 0}, &BlockNeeds::registers);
@@ -83,8 +83,7 @@ inline void explain_row(Analysis& analysis, const SmResources& sm, Row row) {
                                                         {"shared", "its shared memory"},
                                                         {"warps", "its warp slots"},
                                                         {"blocks", "its block slots"}};
-    const Strings causes =
-        each(split(row[model_limit], '+'), [&](std::string_view name) { return words.at(name); });
+    const Strings causes = each(limits, [&](std::string_view name) { return words.at(name); });
     analysis.note(row, "occupancy",
                   {row.record({registers, shared, threads}),
                    {"arch", sm.sm},
@@ -95,8 +94,8 @@ inline void explain_row(Analysis& analysis, const SmResources& sm, Row row) {
                    {"more_at_shared_bytes", less_shared}},
                   "An SM of sm_{} holds {} of {} with {} and {} shared memory: {} of {} warps. "
                   "{}It is limited by {}.{}",
-                  sm.sm, counted(static_cast<std::size_t>(row[model_blocks]), "block"),
-                  counted(needs.threads, "thread"), counted(needs.registers, "register"),
+                  sm.sm, counted(blocks, "block"), counted(needs.threads, "thread"),
+                  counted(needs.registers, "register"),
                   needs.shared_bytes == 0 ? "no" : size_text(needs.shared_bytes) + " of",
                   model_warps, sm.warps, blocks == 0 ? "The kernel cannot launch. " : "",
                   join(causes, " and "), cure_text(fewer_registers, less_shared));

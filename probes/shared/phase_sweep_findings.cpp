@@ -111,7 +111,6 @@ void add_safest_period(Analysis& analysis, const Rows& best) {
                                number_text(best.max(read_back), 1))});
 }
 
-/// Ranks the periods that were measured at every stride, by their worst stride and then their mean.
 std::string safest_text(const Rows& best, const Formula& cost,
                         std::span<const std::string> periods) {
     return fmt::format(
@@ -121,6 +120,7 @@ std::string safest_text(const Rows& best, const Formula& cost,
         periods.size() > 1 ? " It is followed by " + join_and(periods.subspan(1)) + "." : "");
 }
 
+/// Ranks the periods that were measured at every stride, by their worst stride and then their mean.
 void note_safest_periods(Analysis& analysis, const Rows& rows, const Formula& cost) {
     std::multimap<std::pair<double, double>, Rows> ranking;
     for (const Rows& own : rows.by_value(period)) {

@@ -47,6 +47,22 @@ std::span<const double> first_run(std::span<const double> values) {
     return values.first(is_range ? length : 1);
 }
 
+/// Takes up to `most` runs from the front of `values`, and writes each with those two separators.
+std::vector<std::string> take_runs(std::span<const double>& values, std::size_t most,
+                                   const std::string& before_last, const std::string& before_step) {
+    std::vector<std::string> parts;
+    while (!values.empty() && parts.size() < most) {
+        const std::span<const double> run = first_run(values);
+        std::string& part = parts.emplace_back(number_text(run.front()));
+        if (run.size() > 1) {
+            part += before_last + number_text(run.back());
+            part += run[1] - run[0] == 1 ? "" : before_step + number_text(run[1] - run[0]);
+        }
+        values = values.subspan(run.size());
+    }
+    return parts;
+}
+
 }  // namespace
 
 std::string_view trim(std::string_view text) {
@@ -217,16 +233,7 @@ std::string counted(std::size_t count, std::string_view noun) {
 }
 
 std::string ranges_text(std::span<const double> values, std::size_t most_parts) {
-    std::vector<std::string> parts;
-    while (!values.empty() && parts.size() < most_parts) {
-        const std::span<const double> run = first_run(values);
-        std::string& part = parts.emplace_back(number_text(run.front()));
-        if (run.size() > 1) {
-            part += ".." + number_text(run.back());
-            part += run[1] - run[0] == 1 ? "" : ":" + number_text(run[1] - run[0]);
-        }
-        values = values.subspan(run.size());
-    }
+    std::vector<std::string> parts = take_runs(values, most_parts, "..", ":");
     if (!values.empty()) {
         parts.emplace_back("...");
     }
@@ -234,16 +241,7 @@ std::string ranges_text(std::span<const double> values, std::size_t most_parts) 
 }
 
 std::string sequence_text(std::span<const double> values, std::size_t most_parts) {
-    std::vector<std::string> parts;
-    while (!values.empty() && parts.size() < most_parts) {
-        const std::span<const double> run = first_run(values);
-        std::string& part = parts.emplace_back(number_text(run.front()));
-        if (run.size() > 1) {
-            part += " to " + number_text(run.back());
-            part += run[1] - run[0] == 1 ? "" : " in steps of " + number_text(run[1] - run[0]);
-        }
-        values = values.subspan(run.size());
-    }
+    std::vector<std::string> parts = take_runs(values, most_parts, " to ", " in steps of ");
     if (!values.empty()) {
         parts.push_back(count_text(values.size()) + " more");
     }

@@ -91,9 +91,12 @@ struct PointSamples {
     }
 
     void drop_outlier(const Sampling& sampling) {
+        if (sampling.outlier_gap == 0 || kept.size() < 8) {
+            return;
+        }
         const Estimate least = estimate_of(each(kept, &Sample::value), Statistic::least);
         const double gap = least.spread / least.value;
-        if (kept.size() >= 8 && gap >= 0.01 && gap <= sampling.outlier_gap) {
+        if (gap >= 0.01 && gap <= sampling.outlier_gap) {
             kept.erase(std::ranges::min_element(kept, {}, &Sample::value));
         }
     }

@@ -70,7 +70,7 @@ std::string access_text(Access access) {
 
 std::string accesses_text(Access access) {
     const std::string name = name_of(access.op);
-    if (name.find("matrix") != std::string::npos) {
+    if (moves_matrices(access.op)) {
         return name + " instructions";
     }
     return std::to_string(access.width_bytes) + "-byte " + name +

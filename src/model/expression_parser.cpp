@@ -59,10 +59,7 @@ constexpr std::array<Operator, 18> binary_operators{{
 
 /// "a, b and c".
 std::string names_text(const Variables& variables) {
-    const Strings names(variables.begin(), std::ranges::find(variables, ""));
-    return names.size() < 2
-               ? join(names, "")
-               : join(std::span(names).first(names.size() - 1), ", ") + " and " + names.back();
+    return join_and(Strings(variables.begin(), std::ranges::find(variables, "")));
 }
 
 Error unknown_variable(std::string_view word, const Variables& variables) {

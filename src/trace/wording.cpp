@@ -207,14 +207,7 @@ std::string coverage_text(const TracedKernel& kernel) {
 }
 
 std::string unseen_text(const TracedKernel& kernel) {
-    std::string text;
-    for (const std::string& kind : kernel.unseen) {
-        if (!text.empty()) {
-            text += &kind == &kernel.unseen.back() ? " and " : ", ";
-        }
-        text += kind;
-    }
-    return text + " are not traced";
+    return join_and(kernel.unseen) + " are not traced";
 }
 
 Strings gaps_of(const TracedKernel& kernel) {
