@@ -69,7 +69,9 @@ void measure(Bench& bench) {
     }
     measure_hits(bench);
     const auto texture = texture_of(space.data(), space.bytes());
-    bench.each_row([&](Row row) {
+    // Fetched lines outlast their kernel in L1, and loads displace them only slowly. So a load that
+    // followed a fetch would see a smaller cache.
+    for (const Row row : bench.shuffled_rows().sorted(path == ReadPath::texture)) {
         constexpr std::array operators{CacheOperator::texture, CacheOperator::ca,
                                        CacheOperator::nc};
         const auto lines = static_cast<std::uint32_t>(row[bytes] / cache_line_bytes);
@@ -86,7 +88,8 @@ void measure(Bench& bench) {
             chase.start = lines / bench.params[repeats] * repeat;
             return chaser.cycles(chase);
         });
-    });
+        bench.publish(row);
+    }
 }
 
 void analyse_path(Analysis& analysis, const Rows& rows) {

@@ -131,18 +131,24 @@ std::vector<Estimate> sample_series(Bench& bench, std::size_t length,
 void measure_launches(Bench& bench, const Rows& rows, Kernels& own, const Action& evict) {
     const Action launch = own.launch_of(rows[0][work], 8, 0);
     const auto steps = static_cast<std::size_t>(rows.max(step));
-    const std::vector<Estimate> figures = sample_series(bench, 2 * steps, [&] {
+    const bool idles = rows[0][after] == "idle";
+    // The blocks' times, those of the events, and last the blocks' time before the pause.
+    const std::vector<Estimate> figures = sample_series(bench, 2 * steps + 1, [&] {
         launch();
         rough_ms(rows[0][after] == "other_kernel" ? evict : launch);
-        std::this_thread::sleep_for(
-            std::chrono::milliseconds(rows[0][after] == "idle" ? bench.params[idle_ms] : 0));
-        Reals series(2 * steps);
+        Reals series(2 * steps + 1, own.block_us(bench));
+        std::this_thread::sleep_for(std::chrono::milliseconds(idles ? bench.params[idle_ms] : 0));
         for (std::size_t i = 0; i < steps; ++i) {
             series[steps + i] = 1e3 * rough_ms(launch);
             series[i] = own.block_us(bench);
         }
         return series;
     });
+    // What another process does to the caches during the pause is no effect of idling.
+    if (idles && figures.front().value > (1 + steady_share) * figures.back().value &&
+        bench.meets_another_process()) {
+        return;
+    }
     for (const Row row : rows) {
         row.set(time, figures[row[step] - 1]);
         row.set(by_events, figures[steps + row[step] - 1].value);
@@ -230,7 +236,7 @@ void analyse(Analysis& analysis) {
     const Rows launches = analysis.rows.where(!is_offset);
     const Rows offsets = analysis.rows.where(is_offset);
     const double given = analysis.params[offset];
-    analysis.expect("launch.complete", launches, present({time, by_events}));
+    analysis.expect_uninterrupted("launch.complete", launches, {time, by_events});
     analysis.expect("launch.complete", offsets, holds(known(lag)));
     analysis.expect("launch.events_cover_the_kernel", launches,
                     at_most(time, by_events, {0.3, 0.05}));

@@ -28,13 +28,14 @@ const Metric latency = latency_metric(
     "of each in a row of them: a barrier with one warp on every SM, a fence with one in all",
     {1, 0.05});
 const Metric block_latency = latency_metric(
-    "block_latency", "the same with a block of many warps on every SM; none for fence_system",
-    {1, 0.1});
+    "block_latency",
+    "the same with a block of many warps on every SM; none for the two widest fences", {1, 0.1});
 const Metric after_store =
     latency_metric("after_store", "as latency_cycles, with a global store before each", {1, 0.1});
 const Formula is_fence = [](Row row) { return row[primitive] >= fence_block; };
-/// What the system fences of many SMs take differs twofold from one process to the next.
-const Formula has_block_latency = !(primitive == fence_system);
+/// The fences of many warps are served together only while they happen to stay in step, so what
+/// they take differs by half or more from one launch to the next.
+const Formula has_block_latency = !(primitive == fence_gpu || primitive == fence_system);
 const Formula waits_for_l2 = primitive == cluster_sync || primitive == grid_sync ||
                              primitive == fence_gpu || primitive == fence_system;
 
@@ -143,9 +144,8 @@ const Registration registration{{
     .view = {.charts = {bars(latency).titled("Cycles for one warp"),
                         bars(block_latency).titled("Cycles with a block on each SM")},
              .decimals = 1},
-    // The fences of a block's warps are served together only while they stay in step.
     .between_cards = when(waits_for_l2, 0.3, 0),
-    .between_runs = when(waits_for_l2, when(is_fence, 0.3, 0.1), 0),
+    .between_runs = when(waits_for_l2, when(primitive == fence_system, 0.3, 0.1), 0),
 }};
 
 }  // namespace gpuprobe::sync::sync_cost

@@ -71,6 +71,13 @@ TEST_F(BesideAnotherProcess, AKernelThatIsMostlyInterruptedStillGetsItsOwnTime) 
     }
 }
 
+TEST_F(BesideAnotherProcess, ACacheThatItEmptiesIsNotBlamedOnIdling) {
+    const Ran ran = beside(light, "gpuprobe run launch_transients --set work=l2_read --out x.json");
+    EXPECT_EQ(ran.code, 5) << ran.out << ran.err;
+    EXPECT_THAT(ran.out, HasSubstr("another process"));
+    EXPECT_EQ(rows_with(result("x.json").table, {"time_us"}).size(), 16);
+}
+
 TEST_F(BesideAnotherProcess, CalibrationPassesUnderADesktopsLoad) {
     const Ran ran = beside(light, "gpuprobe calibrate --out o");
     EXPECT_EQ(ran.code, 0) << ran.out << ran.err;

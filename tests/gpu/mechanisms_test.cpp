@@ -34,6 +34,16 @@ TEST_F(MechanismsOnGpu, CachesAreMeasuredAtTheEndsOfTheirRanges) {
     EXPECT_EQ(figures("texture_cache --set bytes=128,256MiB", "latency_cycles"), 6);
 }
 
+TEST_F(MechanismsOnGpu, FetchesDoNotShrinkTheL1ThatLoadsSee) {
+    const std::string sizes = "texture_cache --set bytes=192KiB,224KiB";
+    write("loads.json", measured(sizes + " --set path=plain"));
+    for (int seed = 1; seed <= 4; ++seed) {
+        write("mixed.json", measured(sizes + " --set seed=" + std::to_string(seed)));
+        const Ran compared = shell("gpuprobe compare loads.json mixed.json --json");
+        EXPECT_THAT(statuses(compared), ElementsAre("same")) << compared.out;
+    }
+}
+
 TEST_F(MechanismsOnGpu, EveryAtomicHasItsResultAtOddStridesAndCollisions) {
     EXPECT_EQ(figures("atomic_contention --set lanes=1,3 --set stride=1,31", "gops_per_s"), 64);
 }
