@@ -10,6 +10,11 @@ option(GPUPROBE_TESTS "Build the tests" ON)
 option(GPUPROBE_CUTLASS "Build the probe gemm_tile_sweep, which takes some minutes more" OFF)
 # On in the presets. A newer compiler's new warning should not stop the quick start.
 option(GPUPROBE_WERROR "Treat warnings as errors" OFF)
+option(GPUPROBE_QUICK "For a first look without a GPU: one architecture, no optimisation, no tracer" OFF)
+if(GPUPROBE_QUICK)
+  set(GPUPROBE_ARCHITECTURES 75)
+  set(CMAKE_BUILD_TYPE Quick) # which has no flags
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -76,7 +81,9 @@ if(IS_ABSOLUTE "${static_library}")
   set(GPUPROBE_STATIC_LIBRARY -static-libstdc++ LINKER:--gc-sections)
 endif()
 target_link_options(gpuprobe PRIVATE ${GPUPROBE_STATIC_LIBRARY})
-include(cmake/Tracer.cmake)
+if(NOT GPUPROBE_QUICK)
+  include(cmake/Tracer.cmake)
+endif()
 include(cmake/Package.cmake)
 
 if(GPUPROBE_TESTS)

@@ -52,3 +52,8 @@ function(gpuprobe_layer name kind folder)
     target_compile_options(gpuprobe_${name} PRIVATE "$<$<CONFIG:Release>:-O1>")
   endif()
 endfunction()
+
+# Of an installed file. conda-forge's compilers add their own folder, which no other machine has.
+function(gpuprobe_remove_rpath file)
+  install(CODE "file(RPATH_REMOVE FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${file}\")" COMPONENT program)
+endfunction()

@@ -2,8 +2,15 @@
 include(GNUInstallDirs)
 
 set(data "${CMAKE_INSTALL_DATADIR}/gpuprobe")
-install(TARGETS gpuprobe)
-install(DIRECTORY configs examples DESTINATION "${data}" USE_SOURCE_PERMISSIONS)
+if(GPUPROBE_QUICK)
+  install(CODE [[message(FATAL_ERROR "This is the quick start's build, which is for one architecture and not "
+                 "optimised. To install, build again with: cmake --preset local && cmake --build build")]])
+endif()
+# A wheel has only the components program and data.
+install(TARGETS gpuprobe COMPONENT program)
+gpuprobe_remove_rpath("${CMAKE_INSTALL_BINDIR}/gpuprobe")
+install(DIRECTORY configs examples DESTINATION "${data}" COMPONENT data USE_SOURCE_PERMISSIONS)
+install(FILES cmake/copyright DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(FILES README.md LICENSE NOTICE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 # The manual links to these.
@@ -25,11 +32,15 @@ if(GPUPROBE_SHLIBDEPS)
   list(APPEND CPACK_GENERATOR DEB)
 endif()
 set(CPACK_PACKAGE_FILE_NAME "gpuprobe-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Learns how an NVIDIA GPU behaves by probing it")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Characterise an NVIDIA GPU, diagnose kernels and time code")
 set(CPACK_PACKAGE_DESCRIPTION "It times small kernels, holds the curves against models and known
 baselines, and writes JSON tables and HTML reports. To measure, it
 needs NVIDIA's driver for CUDA ${CUDAToolkit_VERSION_MAJOR}.")
-set(CPACK_PACKAGE_CONTACT "The gpuprobe project")
+# Whoever builds a deb maintains it, and Debian's tools take these variables for that.
+set(CPACK_PACKAGE_CONTACT "The gpuprobe developers <maintainers@gpuprobe.invalid>")
+if(DEFINED ENV{DEBFULLNAME} AND DEFINED ENV{DEBEMAIL})
+  set(CPACK_PACKAGE_CONTACT "$ENV{DEBFULLNAME} <$ENV{DEBEMAIL}>")
+endif()
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

@@ -36,5 +36,6 @@ target_link_options(gpuprobe_tracer PRIVATE "LINKER:--version-script=${PROJECT_S
                     LINKER:--no-undefined,-z,nodelete ${GPUPROBE_STATIC_LIBRARY})
 add_dependencies(gpuprobe gpuprobe_tracer)
 
-install(TARGETS gpuprobe_tracer DESTINATION lib/gpuprobe)
-install(FILES "${patches}" DESTINATION lib/gpuprobe)
+install(TARGETS gpuprobe_tracer DESTINATION lib/gpuprobe COMPONENT program)
+gpuprobe_remove_rpath(lib/gpuprobe/libgpuprobe_tracer.so)
+install(FILES "${patches}" DESTINATION lib/gpuprobe COMPONENT program)

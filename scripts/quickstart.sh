@@ -4,8 +4,18 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
+say "Step 1 of 3: looking for the build's tools."
 get_build_tools program
-build -DGPUPROBE_TESTS=OFF
+
+# Without a GPU nothing is measured, so the fastest build will do. A full one that is there stays.
+quick=OFF
+if ! nvidia-smi -L 2>/dev/null | grep -q '^GPU'; then
+    quick=ON
+    [ ! -f build/CMakeCache.txt ] || quick=$(cached GPUPROBE_QUICK)
+fi
+say "Step 2 of 3: building, which takes a few minutes the first time."
+NINJA_STATUS='[%f of %t files, %e s] ' build -DGPUPROBE_TESTS=OFF -DGPUPROBE_QUICK="${quick:-OFF}"
+say "Step 3 of 3: running the padding phase sweep."
 
 probe=shared_padding_phase_sweep
 status=0

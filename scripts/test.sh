@@ -6,5 +6,5 @@ cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
 get_build_tools tests
-build -DGPUPROBE_TESTS=ON
+build -DGPUPROBE_TESTS=ON -DGPUPROBE_QUICK=OFF
 ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)" "$@"

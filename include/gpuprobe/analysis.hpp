@@ -122,8 +122,8 @@ class Analysis {
     /// That of each row's figure, with its unit and its spread. It holds for the row's cells in
     /// those columns, by default the axes, and for the further conditions.
     void fact(Topic topic, const std::string& id, const Rows& of, const Metric& metric,
-              const Strings& columns = {}, const std::string& text = "",
-              const Record& further = {});
+              const Strings& columns = {}, const Record& further = {},
+              const Formula& share_of_limit = missing);
 
   private:
     void add_note(Row row, const std::string& id, const std::vector<Evidence>& values,

@@ -59,7 +59,9 @@ Claim as_baseline(const Formula& observed, std::optional<Tolerance> tolerance = 
 Claim inferred_as_baseline(const Formula& observed, Tolerance tolerance = {});
 
 /// A health check: a row that has no reason and fails the test makes the result inconclusive.
-Claim holds(const Formula& test, std::string detail = "rows that are null without a reason");
+/// In the sentence, ROWS stands for how many do.
+Claim holds(const Formula& test,
+            std::string detail = "A figure is missing from ROWS, and no reason is given.");
 /// Each of these figures is there, and above 0.
 Claim present(const std::vector<Formula>& figures);
 

@@ -68,9 +68,9 @@ struct Fact {
     std::string unit;
     /// In the same unit: the spread between repeats, or how far off an inferred value may be.
     double uncertainty = missing;
-    /// A few words for the summary, which shows only entries that have some; for a rule, its
-    /// sentence.
-    std::string text{};
+    /// Of what the hardware allows, where that is known.
+    double share_of_limit = missing;
+    std::string text{};  ///< of a rule: its sentence
 };
 
 }  // namespace gpuprobe

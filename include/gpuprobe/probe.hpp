@@ -14,6 +14,12 @@ class Analysis;
 class Bench;
 class Plan;
 
+/// What charts call a column, such as "Working set". The unit is added.
+struct ColumnLabel {
+    std::string column;
+    std::string words;
+};
+
 /// One experiment, as a value. Only `measure` touches the GPU.
 struct Probe {
     std::string name;
@@ -21,6 +27,7 @@ struct Probe {
     std::string question;
     std::string reading;  ///< how to read the result
     Columns columns;
+    std::vector<ColumnLabel> labels{};  ///< of those whose names do not read as words
     /// Those of the axes come first, unless they are listed here. It gains `seed`.
     std::vector<Parameter> parameters{};
     /// It times the user's code, which its parameters hold. So no suite has it, and its rows are a

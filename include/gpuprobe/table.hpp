@@ -54,6 +54,7 @@ struct Column {
     std::string spread{};                 ///< the column that holds this one's spread
     bool by_events = false;               ///< another process or a drifting clock spoils it
     bool is_restated = false;             ///< see `Restated`
+    std::string label{};                  ///< in words, where the name does not read as such
 };
 
 /// A measured number with a tolerance, which comparisons judge.

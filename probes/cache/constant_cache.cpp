@@ -110,6 +110,7 @@ const Registration registration{{
         "a level of cache. Constant memory serves one address at a time, so the cost also "
         "rises with the different words that the lanes read.",
     .columns = {addresses, bytes, latency, level_number},
+    .labels = {{bytes, "Working set"}, {addresses, "Different addresses in a warp"}},
     .plan = choose_rows,
     .measure = measure,
     .analyse = analyse,

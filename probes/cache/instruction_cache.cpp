@@ -95,6 +95,9 @@ const Registration registration{{
         "plateau is the wait for instructions. Warps that run side by side share each fetch, "
         "so a full SM feels less of it than a lone warp.",
     .columns = {bytes, instructions, lone, busy, level_number},
+    .labels = {{bytes, "Code in the loop"},
+               {lone, "One warp alone"},
+               {busy, "16 warps on every SM"}},
     .predict = [](const Params&,
                   const Rows& rows) { rows.set(instructions, bytes / snippet::fma_bytes); },
     .measure = measure,

@@ -141,6 +141,7 @@ const Registration registration{{
         "Curves that step at the same size share a cache, and the distance between them is "
         "the cost of the texture unit.",
     .columns = {path, bytes, latency, latency_ns, hit_rate, level_number},
+    .labels = {{bytes, "Working set"}},
     .parameters = {repeats},
     .measure = measure,
     .analyse = analyse,

@@ -164,7 +164,7 @@ void analyse(Analysis& analysis) {
                       "Against {} elementwise kernels, one fused kernel is {}.",
                       analysis.params[steps], join(gains.texts, ", "));
     }
-    analysis.fact(Topic::launch, "fusion.time", arrays, time, {shape, bytes}, "",
+    analysis.fact(Topic::launch, "fusion.time", arrays, time, {shape, bytes},
                   {{"steps", analysis.params[steps]}});
 }
 
@@ -177,6 +177,7 @@ const Registration registration{{
         "issues in every cycle. A full SM hides that wait with other warps, and then only the "
         "count of instructions matters. Split kernels pay a launch and a trip to memory each.",
     .columns = {shape, accumulators, bytes, latency, rate, time},
+    .labels = {{bytes, "Array"}, {rate, "Throughput of one SM"}},
     .parameters = {steps},
     .plan = choose_rows,
     .validate = validate,

@@ -75,7 +75,7 @@ void analyse_pipelines(Analysis& analysis) {
                 1e-3 * most_bytes_per_cycle * analysis.device.sms * clock_mhz, {0, 0.03}));
     analysis.expect("compute.copy.overlap_limit", at_most(overlapped, compute_rate, {0, 0.1}));
     analysis.fact(Topic::bandwidth, "copy.l2_bandwidth", rows, l2_rate);
-    analysis.fact(Topic::hiding, "copy.overlapped_bandwidth", rows, overlapped, {}, "",
+    analysis.fact(Topic::hiding, "copy.overlapped_bandwidth", rows, overlapped, {},
                   {{"fmas_per_word", fmas_in(analysis.params)},
                    {"from", overlaps_dram(analysis.params) ? "dram" : "l2"}});
     // A size that was asked for has its own advice. Of a long sweep, the largest three have.
@@ -146,9 +146,18 @@ View view_for(const Params& params) {
     const Strings panels = with_blocks(params, {stages});
     return {.charts = {curves(tile, {rate}).by(panels).against({read_rate}).semilog_x(),
                        curves(tile, {l2_rate}).by(panels).semilog_x(),
-                       curves(tile, {busy_share}).by(panels).semilog_x(),
-                       curves(tile, {latency}).where("stages=1").semilog_x(),
-                       curves(tile, {from_l2}).where("stages=1").semilog_x()},
+                       curves(tile, {busy_share})
+                           .by(panels)
+                           .semilog_x()
+                           .titled("Speed of arithmetic beside the copies"),
+                       curves(tile, {latency})
+                           .where("stages=1")
+                           .semilog_x()
+                           .titled("Latency of one tile from DRAM"),
+                       curves(tile, {from_l2})
+                           .where("stages=1")
+                           .semilog_x()
+                           .titled("Latency of one tile from L2")},
             .listed = with_blocks(
                 params, {method, tile, stages, rate, l2_rate, overlapped, latency, from_l2}),
             .decimals = 0};
@@ -164,6 +173,14 @@ const Registration registration{{
         "pipeline hides its copies.",
     .columns = {method, tile, stages, rate, latency, from_l2, read_rate, share, pin_rate, clock_mhz,
                 l2_rate, overlapped, compute_rate, busy_share},
+    .labels = {{tile, "Tile size"},
+               {blocks, "Blocks"},
+               {rate, "Bandwidth from DRAM"},
+               {l2_rate, "Bandwidth from L2"},
+               {busy_share, "Share of the speed without copies"},
+               {latency, "Latency from DRAM"},
+               {from_l2, "Latency from L2"},
+               {read_rate, "A plain read into registers"}},
     .parameters = {blocks, fmas, source},
     .axes_for =
         [](const Params& params) { return params.has(blocks) ? Columns{blocks} : Columns{}; },

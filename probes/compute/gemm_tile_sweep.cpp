@@ -172,7 +172,7 @@ void analyse(Analysis& analysis) {
     name_unknown_peak(analysis, "compute.gemm.limit", rows, peak);
     analysis.for_each(rows.by({m, n, k}), analyse_size);
     note_clocks(analysis);
-    analysis.fact(Topic::tensor, "gemm.rate", rows, tflops, {}, "",
+    analysis.fact(Topic::tensor, "gemm.rate", rows, tflops, {},
                   {{"heat_ms", analysis.params[heat_ms]}});
 }
 
@@ -185,6 +185,7 @@ const Registration registration{{
         "of peak goes by the cycle, so it tells the kernel's part from the clock's.",
     .columns = {m, n, k, variant, dtype, ms, tflops, of_cublas, per_cycle, of_peak, kernel, warps,
                 shared, stages, error, clock_mhz},
+    .labels = {{of_peak, "Share of the hardware's peak"}},
     .parameters = {heat_ms},
     .measure = measure,
     .analyse = analyse,

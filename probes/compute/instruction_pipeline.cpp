@@ -55,18 +55,18 @@ void analyse(Analysis& analysis) {
             analysis.expect("compute." + name + "." + figure->column.name, row,
                             as_baseline(*figure).of_model(row[is_fp64] > 0));
         }
-        analysis.fact(Topic::instructions, "instruction.latency", row, latency, {},
-                      name + " " + row.text(latency, 1) + (row == rows[0] ? " cycles" : ""));
-        analysis.fact(Topic::instructions, "instruction.rate_per_sm", row, rate);
+        analysis.fact(Topic::instructions, "instruction.latency", row, latency);
+        analysis.fact(Topic::instructions, "instruction.rate_per_sm", row, rate, {}, {},
+                      rate / limit);
         analysis.fact({Topic::hiding, "hiding.in_flight", row.record(), row[to_fill],
                        "warps x chains",
                        row[to_fill * (spread_share(latency) + spread_share(rate))]});
         analysis.note(Rows(row).find(known(to_fill + limit)), "fma_peak",
                       {instruction, {"share_of_limit", row[rate / limit]}, to_fill},
-                      "{} reaches {:.1f}% of the architecture's {:.0f} operations a cycle. For "
+                      "{} FMAs reach {:.1f}% of the architecture's {:.0f} operations a cycle. For "
                       "that an SM needs {:.0f} "
                       "independent instructions in flight.",
-                      instruction, 100 * rate / limit, limit, to_fill);
+                      row[is_fp64] > 0 ? "FP64" : "FP32", 100 * rate / limit, limit, to_fill);
     }
     analysis.expect("compute.complete", present({latency, rate, clock_mhz}));
     name_unknown_peak(analysis, "compute.pipeline.limit",
@@ -87,6 +87,7 @@ const Registration registration{{
                "kernel made of that instruction, and their product is the independent work that "
                "reaches it.",
     .columns = {instruction, latency, rate, limit, to_fill, clock_mhz},
+    .labels = {{limit, "Hardware limit"}},
     .measure = measure,
     .analyse = analyse,
     .view = {.charts = {bars(latency), bars(rate).against({limit})},

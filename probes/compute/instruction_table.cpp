@@ -196,16 +196,13 @@ const Registration registration{{
     .compile = [](const Params& /*params*/, const Rows& rows,
                   int sm) { compile_snippets(experiment, rows, sm); },
     .analyse = analyse,
-    .view = {.charts = {bars(latency)
-                            .where("group=special")
-                            .titled("latency_cycles of special functions"),
-                        bars(rate)
-                            .where("group=special")
-                            .titled("ops_per_cycle_per_sm of special functions")},
-             .listed = {form, latency, rate, pipe, snippet::compiled_to},
-             .decimals = 1,
-             .tabulated = {form, group, latency, rate, guide, pipe, instructions,
-                           snippet::compiled_to, reason_column}},
+    .view =
+        {.charts = {bars(latency).where("group=special").titled("Latency of special functions"),
+                    bars(rate).where("group=special").titled("Throughput of special functions")},
+         .listed = {form, latency, rate, pipe, snippet::compiled_to},
+         .decimals = 1,
+         .tabulated = {form, group, latency, rate, guide, pipe, instructions, snippet::compiled_to,
+                       reason_column}},
 }};
 
 }  // namespace gpuprobe::compute::instruction_table

@@ -185,11 +185,27 @@ void expect_speed_follows_warps(Analysis& analysis) {
                     at_most(rate, per_warp * warps, {0, 0.2}));
 }
 
+/// They reach a profile only if every measured row agrees with them.
+void add_limits(Analysis& analysis, const SmResources& sm) {
+    const auto add = [&](const char* id, const char* resource, int amount, const char* unit) {
+        analysis.fact(
+            {Topic::hiding, id, {{"resource", resource}}, static_cast<double>(amount), unit, 0});
+    };
+    add("occupancy.limit", "warps", sm.warps, "warps");
+    add("occupancy.limit", "blocks", sm.blocks, "blocks");
+    add("occupancy.limit", "registers", SmResources::registers, "registers");
+    add("occupancy.limit", "shared", sm.shared_bytes, "bytes");
+    add("occupancy.unit", "registers", SmResources::register_unit, "registers");
+    add("occupancy.unit", "shared", sm.shared_unit_bytes(), "bytes");
+    add("occupancy.reserved", "shared", sm.reserved_bytes(), "bytes");
+}
+
 void expect_the_model(Analysis& analysis) {
     const std::string id = "compute.occupancy.as_the_model_says";
     if (const std::optional<SmResources> sm = sm_resources(sm_version(analysis.device))) {
         fill_model(*sm, analysis.rows, when(known(used), used, registers));
         analysis.expect(id, close_to(blocks, model_blocks));
+        add_limits(analysis, *sm);
         return;
     }
     for (const Number* column : {&model_blocks, &model_warps, &model_share}) {
@@ -206,6 +222,10 @@ void note_curve(Analysis& analysis, const Rows& rows, const Axis<int>& axis,
     const Reals drops = rows.where(kept < 1).values(axis);
     const Row after = rows.where(sweep != "spills" && kept < 1).least(kept);
     const double speed = after[rate / rows.previous(rate)];
+    const bool is_memory = &axis == &shared;
+    const auto amount = [&](double need) {
+        return is_memory ? size_text(need) : number_text(need);
+    };
     analysis.note(
         after, "cliffs",
         {{"axis", axis.name},
@@ -213,11 +233,11 @@ void note_curve(Analysis& analysis, const Rows& rows, const Axis<int>& axis,
          {"steepest_at", after[axis]},
          {"speed_kept", speed},
          others},
-        "{}Resident warps fall in {} along the sweep of {}. The steepest is from {} to {}: {} "
-        "warps become {}, and the kernel keeps "
-        "{:.0f}% of its speed.",
-        lead, counted(drops.size(), "step"), axis.name, rows.previous(axis), axis,
-        rows.previous(warps), warps, 100 * speed);
+        "{}As a block needs more {}, resident warps fall in {}. The steepest is from {} to {}: {} "
+        "warps become {}, and the kernel keeps {:.0f}% of its speed.",
+        lead, is_memory ? "shared memory" : axis.name, counted(drops.size(), "step"),
+        amount(after[rows.previous(axis)]), amount(after[Formula(axis)]), rows.previous(warps),
+        warps, 100 * speed);
     if (const Row fits = rows.find(sweep == "spills" && spilled == 0); fits != rows[0]) {
         const Row best = best_row(rows, rate);
         const double spills = fits[rows.previous(axis)];
@@ -261,13 +281,14 @@ View view_for(const Params& params) {
     View view{{}, {registers, shared, threads, blocks, model_blocks, rate, spilled}, 1, rate};
     for (const std::string& name : params[sweep]) {
         const std::string only = "sweep=" + name;
-        const Chart other = name == "spills"
-                                ? curves(registers, {spilled}).titled("Spills, " + only)
-                                : curves(axis_of(name), {blocks})
-                                      .against({model_blocks})
-                                      .predicted({model_blocks})
-                                      .titled("Resident blocks, " + only);
-        view.charts.push_back(curves(axis_of(name), {rate}).where(only).titled("Speed, " + only));
+        const bool spills = name == "spills";
+        const Chart speed = curves(axis_of(name), {rate}).where(only);
+        const Chart other =
+            spills
+                ? curves(registers, {spilled}).titled("Spills under a limit on registers")
+                : curves(axis_of(name), {blocks}).against({model_blocks}).predicted({model_blocks});
+        view.charts.push_back(spills ? speed.titled("Throughput under a limit on registers")
+                                     : speed);
         view.charts.push_back(other.where(only));
     }
     return view;
@@ -282,6 +303,11 @@ const Registration registration{{
         "is fixed, and a lower limit buys warps with traffic to local memory.",
     .columns = {sweep, registers, shared, threads, used, spilled, blocks, by_api, warps, limited_by,
                 rate, clock_mhz, model_blocks, model_warps, model_share, model_limit},
+    .labels = {{registers, "Registers of a thread"},
+               {shared, "Shared memory of a block"},
+               {threads, "Threads of a block"},
+               {spilled, "Spills"},
+               {model_blocks, "Blocks by the model"}},
     .parameters = {sweep, arch, most_registers},
     .plan = choose_rows,
     .predict = [](const Params& params,

@@ -98,7 +98,7 @@ inline void explain_row(Analysis& analysis, const SmResources& sm, Row row) {
                   counted(needs.registers, "register"),
                   needs.shared_bytes == 0 ? "no" : size_text(needs.shared_bytes) + " of",
                   model_warps, sm.warps, blocks == 0 ? "The kernel cannot launch. " : "",
-                  join(causes, " and "), cure_text(fewer_registers, less_shared));
+                  join_and(causes), cure_text(fewer_registers, less_shared));
 }
 
 /// Of the blocks that were asked for, with the usual value of any need that was not given: a few

@@ -107,6 +107,13 @@ Row roof_at(const Rows& rows, Row end, const Number& figure) {
     return std::abs(other[figure] / end[figure] - 1) <= 0.05 ? best_row(rows, figure) : Row{};
 }
 
+std::string work_words(const std::string& type) {
+    if (type.starts_with("f16_")) {
+        return "FP16 " + type.substr(4) + " instructions";
+    }
+    return "FP" + type.substr(1) + " FMAs";
+}
+
 void analyse_dtype(Analysis& analysis, const Rows& all) {
     const std::string& type = all[0][dtype];
     const bool is_tensor = all[0][on_tensor_cores] > 0;
@@ -137,7 +144,7 @@ void analyse_dtype(Analysis& analysis, const Rows& all) {
     if (!memory || !cores) {
         analysis.note("no_ridge", {{"dtype", type}},
                       "For {}, the curve does not level off at its {} end, so no ridge is named.",
-                      type, memory ? "high" : "low");
+                      work_words(type), memory ? "high" : "low");
         return;
     }
     rows.set(roof, smaller(by_memory, by_cores));
@@ -152,12 +159,13 @@ void analyse_dtype(Analysis& analysis, const Rows& all) {
                   "A kernel of {} needs {:.1f} FLOP for each byte that it reads to be bound by "
                   "arithmetic, at {:.1f} TFLOP/s, and not by DRAM, at {:.0f} GB/s. This one "
                   "reaches {:.0f}% of that roof or more.",
-                  type, ridge, cores[tflops], memory[gb_per_s],
+                  work_words(type), ridge, cores[tflops], memory[gb_per_s],
                   std::floor(100 * worst[tflops / roof]));
-    analysis.fact(Topic::ridge, "roofline.peak", cores, tflops, {dtype});
+    analysis.fact(Topic::ridge, "roofline.peak", cores, tflops, {dtype}, {},
+                  per_cycle / (is_tensor ? peak_tensor_flops_per_cycle(analysis.device, "f16")
+                                         : peak_fma_flops_per_cycle(analysis.device, type)));
     analysis.fact({Topic::ridge, "roofline.ridge", cores.record({dtype}), ridge, "FLOP/byte",
-                   ridge * (memory[spread_share(tflops)] + cores[spread_share(tflops)]),
-                   fmt::format("{} {:.1f} FLOP/B ({:.1f} TFLOP/s)", type, ridge, cores[tflops])});
+                   ridge * (memory[spread_share(tflops)] + cores[spread_share(tflops)])});
 }
 
 void analyse(Analysis& analysis) {
@@ -182,6 +190,9 @@ const Registration registration{{
         "where those two lines cross: a kernel with fewer FLOP a byte gains only by moving less.",
     .columns = {dtype, fmas, intensity, tflops, roof, gb_per_s, per_cycle, pin_rate, buffer,
                 clock_mhz},
+    .labels = {{intensity, "Arithmetic intensity"},
+               {roof, "The roof"},
+               {fmas, "FMAs for each element"}},
     .plan = choose_rows,
     .predict = [](const Params&, const Rows& rows) { rows.set(intensity, flops_per_byte); },
     .measure = measure,

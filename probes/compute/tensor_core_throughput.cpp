@@ -136,15 +136,11 @@ void analyse_shape(Analysis& analysis, const Rows& rows) {
     analysis.fact(Topic::tensor, "tensor.latency", rows[0], latency, shape_axes);
     // With too few warps the best row would pass for the peak.
     if (const Row best = fastest_of(rows); best && rows.find(is_full)) {
-        const int lead_ms = analysis.params[heat_ms];
-        const bool is_shown = is_widest && is_native && lead_ms == 0 &&
-                              shape.form == kernels::Form::dense && shape.dtype != Dtype::bf16;
-        const std::string text =
-            fmt::format("{} {} {:.0f}{}", shape.instruction, best.text(dtype), best[tflops],
-                        shape.dtype == Dtype::f16 ? " TFLOP/s" : "");
-        analysis.fact(Topic::tensor, "tensor.peak_per_sm", best, rate, shape_axes);
-        analysis.fact(Topic::tensor, "tensor.peak", best, tflops, shape_axes, is_shown ? text : "",
-                      {{"heat_ms", lead_ms}});
+        const Record heat{{"heat_ms", analysis.params[heat_ms]}};
+        analysis.fact(Topic::tensor, "tensor.peak_per_sm", best, rate, shape_axes, {}, share);
+        analysis.fact(Topic::tensor, "tensor.peak", best, tflops, shape_axes, heat, share);
+        analysis.fact({Topic::tensor, "tensor.clock", best.record(shape_axes) + heat,
+                       best[clock_mhz], "MHz", best[clock_mhz * spread_share(tflops)]});
     }
 }
 
@@ -222,7 +218,7 @@ const Registration registration{{
                         curves(warps, {tflops})
                             .by({instruction})
                             .where("dtype=f16")
-                            .titled("tflops, dtype=f16")},
+                            .titled("Throughput of the whole GPU in FP16")},
              .listed = {instruction, dtype, size, warps, rate, tflops, latency},
              .decimals = 0,
              .barred = rate},

@@ -137,12 +137,7 @@ void analyse(Analysis& analysis) {
         analysis.expect("launch." + row[method] + ".gpu_us", row,
                         as_baseline(on_gpu).of_model().if_known());
     }
-    for (const Row row : rows) {
-        analysis.fact(Topic::launch, "launch.gpu_time", row, on_gpu, {},
-                      row == plain || row == graph
-                          ? fmt::format("{} {:.1f} us a kernel", row[method], row[on_gpu])
-                          : "");
-    }
+    analysis.fact(Topic::launch, "launch.gpu_time", rows, on_gpu);
     analysis.fact(Topic::launch, "launch.host_time", rows, on_host);
     analysis.fact(Topic::launch, "launch.round_trip", rows, round_trip);
     analysis.note(plain, "stream", {on_host, on_gpu, round_trip},
@@ -177,6 +172,7 @@ const Registration registration{{
         "and gpu_us, so kernels shorter than that leave the GPU idle. The host's figures belong to "
         "the machine more than to the GPU.",
     .columns = {method, argument_bytes, on_gpu, on_host, round_trip},
+    .labels = {{argument_bytes, "Arguments"}, {on_gpu, "GPU time"}, {on_host, "Host time"}},
     .measure = measure,
     .analyse = analyse,
     .view = {.charts = {bars(on_gpu).titled("The GPU's time for each kernel"),

@@ -74,6 +74,7 @@ const Registration registration{{
                "that the stride puts them into few sets. A flat line means that the cache hashes "
                "its addresses.",
     .columns = {cache_level, stride, latency, control, effect},
+    .labels = {{control, "Scattered addresses"}},
     .parameters = {repeats},
     .measure = measure,
     .analyse = analyse,

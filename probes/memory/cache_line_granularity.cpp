@@ -147,13 +147,18 @@ const Registration registration{{
                "needs nothing from DRAM. The line is the last spacing before capacity_bytes grows: "
                "until then, gaps take up room in the cache too.",
     .columns = {cache_level, bytes, hit, neighbour, stored, words, span},
+    .labels = {{bytes, "Distance or width"},
+               {hit, "A hit"},
+               {neighbour, "A neighbour of the word read"},
+               {stored, "Latency after a store"},
+               {span, "Span that fits"}},
     .parameters = {repeats_parameter("3")},
     .measure = measure,
     .analyse = analyse,
     .view =
         {.charts =
              {by_bytes({neighbour, hit}, "Fetch: a neighbour's latency").by({cache_level}),
-              by_bytes({stored}, "Sector: the latency of what was stored, in l2").where("level=l2"),
+              by_bytes({stored}, "Sector: the latency of what was stored, in L2").where("level=l2"),
               by_bytes({span}, "Line: the span that fits").by({cache_level})},
          .listed = {cache_level, bytes, neighbour, stored, span},
          .decimals = 0,

@@ -208,7 +208,7 @@ void analyse(Analysis& analysis) {
     analysis.distrust(rows.where(rows.count(is_small) > 0), shortage);
     if (baseline_is_required(analysis.params)) {
         analysis.expect("health.memory",
-                        holds(!is_small, "beside another process, " + shortage + "; rows"));
+                        holds(!is_small, "Beside another process, " + shortage + " in ROWS."));
     }
     for (const Row row : rows) {
         const Number& column = row[in_sm] > 0 ? per_cycle : rate;
@@ -220,10 +220,7 @@ void analyse(Analysis& analysis) {
         }
     }
     for (const Row row : rows | std::views::reverse) {
-        const bool is_shown = row[in_dram || (op == read && level != "l1")] > 0;
-        analysis.fact(
-            Topic::bandwidth, "bandwidth", row, rate, {},
-            is_shown ? fmt::format("{} {} {:.0f} GB/s", row[level], row.text(op), row[rate]) : "");
+        analysis.fact(Topic::bandwidth, "bandwidth", row, rate, {}, {}, share);
     }
     for (const Rows& group : rows.with({rate}).by({level}) | std::views::reverse) {
         const auto value_of = [](Row row) {

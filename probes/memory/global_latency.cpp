@@ -72,6 +72,7 @@ struct Named {
     std::string name;
     Level level;
     Edge edge;
+    double capacity_bytes = missing;
     Rows rows;
 };
 
@@ -86,8 +87,13 @@ std::vector<Named> named_levels(const Levels& found, const Rows& rows, double l2
              {"far_l2", has("l2") && !has("dram")}}};
         const auto* fit =
             std::ranges::find_if(fits, [&](auto one) { return one.second && !has(one.first); });
-        all.push_back({fit != fits.end() ? fit->first : fmt::format("level_{}", all.size() + 1),
-                       level, level.edge.value_or(Edge{missing, missing}),
+        const std::string name =
+            fit != fits.end() ? fit->first : fmt::format("level_{}", all.size() + 1);
+        const Edge edge = level.edge.value_or(Edge{missing, missing});
+        // Most loads still hit in a working set a little larger than L2, so its plateau outlasts
+        // it.
+        const bool is_past_l2 = name.ends_with("l2") && edge.estimate() > l2_bytes;
+        all.push_back({name, level, edge, is_past_l2 ? l2_bytes : std::round(edge.estimate()),
                        rows.where(bytes >= level.first_x && bytes <= level.last_x)});
         all.back().rows.set(plateau, all.back().name);
     }
@@ -95,27 +101,16 @@ std::vector<Named> named_levels(const Levels& found, const Rows& rows, double l2
 }
 
 void add_facts(Analysis& analysis, const Named& named) {
-    const auto& [name, level, edge, rows] = named;
+    const auto& [name, level, edge, capacity, rows] = named;
     const Row first = rows.first();
     Record conditions = Record{{"level", name}} + first.record({cache, carveout});
     if (analysis.params.has(sm)) {
         conditions.emplace_back("sm", analysis.params[sm]);
     }
-    const double capacity = std::round(edge.estimate());
-    const bool is_usual = first[has_whole_l1] > 0;
-    std::string text = name;
-    text += is_usual ? "" : fmt::format(" ({}, carveout {})", first.text(cache), first[carveout]);
-    text += " " + number_text(level.value, 0) + " cycles";
-    if (level.edge) {
-        text += edge.first_off < 1.9 * edge.last_on ? " to " + size_text(capacity)
-                                                    : ", ends between " + size_text(edge.last_on) +
-                                                          " and " + size_text(edge.first_off);
-    }
     // Nine in ten of the level's rows lie this near it.
     const Formula distance = magnitude(latency - level.value);
     analysis.fact({Topic::caches, "cache.latency", conditions, level.value, "cycles",
-                   rows.sorted(distance).at(rows.size() * 9 / 10)[distance],
-                   is_usual || !analysis.rows.find(has_whole_l1) ? text : ""});
+                   rows.sorted(distance).at(rows.size() * 9 / 10)[distance]});
     // Sizes that far apart give no capacity worth the name.
     if (const double gap = edge.first_off - capacity; gap < capacity) {
         analysis.fact({Topic::caches, "cache.capacity", conditions, capacity, "bytes",
@@ -126,19 +121,19 @@ void add_facts(Analysis& analysis, const Named& named) {
 void note_levels(Analysis& analysis, const Rows& curve, const std::vector<Named>& levels,
                  double noise) {
     Listing list;
-    for (const auto& [name, level, edge, rows] : levels) {
+    for (const auto& [name, level, edge, capacity, rows] : levels) {
         const double ns = rows.median(latency_ns);
         list.add(fmt::format("{} answers in {:.1f} cycles ({:.0f} ns), ",
                              capitalised(level_text(name)), level.value, ns) +
-                     (level.edge ? "up to about " + size_text(edge.estimate())
+                     (level.edge ? "up to about " + size_text(capacity)
                                  : "from " + size_text(level.first_x) + " on") +
                      ".",
                  {{"name", name},
                   {"latency_cycles", level.value},
                   {"latency_ns", ns},
                   {"first_bytes", level.first_x},
-                  {"capacity_bytes", std::round(edge.estimate())},
-                  {"capacity_bytes_min", edge.last_on},
+                  {"capacity_bytes", capacity},
+                  {"capacity_bytes_min", std::fmin(edge.last_on, capacity)},
                   {"capacity_bytes_max", edge.first_off}});
     }
     const bool is_alone = curve.size() == analysis.rows.size();
@@ -185,7 +180,7 @@ void analyse_curve(Analysis& analysis, const Rows& curve, Sightings& seen) {
         seen.by_level[name].append(zone);
     }
     for (const Named& own : levels) {
-        const auto& [name, level, edge, on_level] = own;
+        const auto& [name, level, edge, capacity, on_level] = own;
         add_facts(analysis, own);
         if (name == "far_l2") {
             seen.by_level[name].push_back(on_level.middle());
@@ -243,6 +238,7 @@ const Registration registration{{
                "order. Each plateau is a level of the hierarchy, and where it ends is that level's "
                "capacity. A GPU whose L2 has two halves shows a plateau for each.",
     .columns = {cache, carveout, bytes, latency, latency_ns, used_smid, plateau},
+    .labels = {{bytes, "Working set"}},
     .parameters = {bytes, per_octave, cache, carveout, sm, repeats, baseline_parameter()},
     .plan = choose_rows,
     .measure = measure,

@@ -145,6 +145,7 @@ const Registration registration{{
         "read them beside accesses and footprint_bytes.",
     .columns = {mode, width, offset, stride, sectors, lines, accesses, footprint, span, time, limit,
                 useful, moved},
+    .labels = {{moved, "Bandwidth of the sectors touched"}, {sectors, "Sectors for each request"}},
     .parameters = {bytes},
     .plan = choose_rows,
     .predict = predict,

@@ -138,6 +138,12 @@ void analyse(Analysis& analysis) {
         // NVLink to the host moves 16 MiB in the time of a few calls.
         analysis.expect(id, large,
                         at_least(time, smaller(10, 2.5 * bytes / large_bytes) * first[time]));
+        analysis.fact(Topic::bandwidth, "host.bandwidth",
+                      Rows(rows.last()).where(bytes >= large_bytes), rate);
+        if (first[Formula(bytes)] <= 4096) {
+            analysis.fact({Topic::launch, "host.copy_time", first.record(), first[time], "us",
+                           first[time * spread_share(rate)]});
+        }
         const double peak = rows.max(rate);
         const double half = rows.where(rate >= peak / 2).min(bytes);
         analysis.note(first, "transfer",
@@ -174,6 +180,7 @@ const Registration registration{{
         "speed of the link; pageable memory is first copied by the host. These figures belong "
         "to the machine more than to the GPU.",
     .columns = {buffer, direction, bytes, time, rate, limit, queued, awaited},
+    .labels = {{bytes, "Size of the copy"}},
     .plan = choose_rows,
     .measure = measure,
     .analyse = analyse,

@@ -103,6 +103,7 @@ const Registration registration{{
         "one GPC, so SMs that ever share a cluster are a group. An SM that takes no cluster of "
         "more than two is left unplaced, and large clusters cannot use it.",
     .columns = {sm, smid, gpc, latency, latency_ns, above},
+    .labels = {{sm, "SM"}, {above, "L2 latency above the least"}},
     .parameters = {repeats_parameter("3")},
     .plan = [](Plan& plan) { plan.set(sm, integers_below(plan.device().sms)); },
     .measure = measure,

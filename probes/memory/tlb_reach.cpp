@@ -97,6 +97,12 @@ void note_effect(Analysis& analysis, const Rows& rows) {
                            number(1),
                            "bytes",
                            number(2) - number(1)});
+            analysis.fact({Topic::caches,
+                           "tlb.miss_cost",
+                           {{"step", &step - list.records.data() + 1}},
+                           number(0),
+                           "cycles",
+                           least_effect});
         }
         analysis.note("tlb_steps", {{"steps", list.records}, figures},
                       "TLB misses add " + join(list.texts, ", then ") + ". " + capitalised(sizes));
@@ -148,6 +154,7 @@ const Registration registration{{
         "The same number of lines, 4,096, is spread ever wider. L2 holds them all at every "
         "span, so a step can only be address translation, and where it begins is the TLB's reach.",
     .columns = {bytes, latency, latency_ns, effect},
+    .labels = {{bytes, "Span of addresses"}, {effect, "Added latency"}},
     .parameters = {memory, repeats_parameter("5")},
     .plan = choose_rows,
     .measure = measure,

@@ -207,6 +207,8 @@ const Registration registration{{
         "its wavefronts equal its groups. Read issue_cycles for a kernel that is bound by "
         "throughput, and latency_cycles for one that waits on each load.",
     .columns = {any_op, any_width, place, offsets, origin, step, pattern.columns, samples},
+    .labels = {{pattern.issue, "Time for each access"},
+               {pattern.wavefronts, "Predicted wavefronts"}},
     .parameters = {indices, element_bytes, steps, active, listed},
     .plan = [](Plan& plan) { plan.set(place, integers_below(pattern_count(plan.params))); },
     .validate = [](const Params& params, const Rows& rows) { each(rows, given_patterns(params)); },

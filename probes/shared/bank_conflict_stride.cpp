@@ -47,47 +47,17 @@ void note_strides(Analysis& analysis) {
     }
 }
 
-void add_facts(Analysis& analysis, const BankLaw& law, bool is_first) {
-    const int bytes = law.access.width_bytes;
-    const auto term = [&](std::size_t place, int decimals = 1) {
-        return number_text(law.coefficient(place), decimals);
-    };
-    Record conditions = law.rows[0].record({op, width});
-    const auto add = [&](const std::string& id, std::size_t place, const std::string& text = "") {
-        analysis.fact({Topic::banks, "shared." + id, conditions, law.coefficient(place), "cycles",
-                       law.largest_residual, text});
-    };
-    if (law.names[1] == "wavefronts") {  // that of issue
-        const bool is_usual = law.access.op == Op::load && bytes == 4;
-        add("issue.constant", 0);
-        add("issue.per_wavefront", 1, is_usual ? "a wavefront costs " + term(1, 2) : "");
-        return;
-    }
-    // A law whose points did not tell G from the rest holds only for the G that they had.
-    const bool has_groups = law.fit.determined[2];
-    std::string text =
-        fmt::format("{} B takes {} + {} W{}{}", bytes, term(0), term(1),
-                    has_groups ? " + " + term(2) + " G" : "",
-                    is_first ? " cycles for W bank passes in G groups of lanes" : "");
-    if (!has_groups && bytes > word_bytes) {
-        text += " at G = " + number_text(law.most[2]);
-        conditions.emplace_back("groups", law.most[2]);
-    }
-    if (has_groups || law.least[2] == law.most[2]) {
-        add("latency.constant", 0);
-        add("latency.per_bank_pass", 1, text);
-        add("latency.per_group", 2);
-    }
+/// Without a conflict, and with the worst one.
+void add_stride_facts(Analysis& analysis) {
+    const Rows rows = analysis.rows.where(stride == 1 || stride == warp_lanes);
+    analysis.fact(Topic::banks, "shared.stride.latency", rows, pattern.latency);
+    analysis.fact(Topic::banks, "shared.stride.cost", rows, pattern.issue);
 }
 
 void analyse(Analysis& analysis) {
     note_strides(analysis);
-    bool is_first = true;
-    for (const BankLaw& law : expect_pattern_laws(analysis, {&pattern})) {
-        if (law.rises.has_value()) {
-            add_facts(analysis, law, std::exchange(is_first, false));
-        }
-    }
+    add_law_facts(analysis, expect_pattern_laws(analysis, {&pattern}));
+    add_stride_facts(analysis);
     expect_bank_laws(analysis, "event", {{event, pattern.passes, pattern.groups}});
     const Formula either_spread = larger(event.spread, pattern.issue.spread);
     analysis.expect("shared.timers_agree",
@@ -107,6 +77,7 @@ const Registration registration{{
         "two in the stride doubles the cost, up to 32 cycles. Stride 0 is a broadcast. The "
         "curve is known in advance, which is why this probe calibrates the others.",
     .columns = {op, width, stride, pattern.columns, samples, event},
+    .labels = {{pattern.issue, "Time for each access"}},
     .predict = [](const Params&, const Rows& rows) { pattern.predict(rows, plain_lanes); },
     .measure = [](Bench& bench) { pattern.measure(bench, plain_lanes, true); },
     .analyse = analyse,
@@ -117,7 +88,8 @@ const Registration registration{{
                             .predicted({pattern.wavefronts}),
                         curves(stride, {pattern.latency})
                             .off_by({pattern.latency_residual})
-                            .where("op=load")},
+                            .where("op=load")
+                            .titled("Latency of a load by stride")},
              .listed = {op, width, stride, pattern.wavefronts, pattern.latency, pattern.issue,
                         event}},
 }};

@@ -176,9 +176,9 @@ std::optional<BankLaw> expect_bank_law(Analysis& analysis, const std::string& qu
         analysis.footnote(
             "unlike_hopper",
             {{"curve", id}, {"points", points}, {"off_law", off}, {"floor_cycles", floor}},
-            "{}: {} of {} merged or lightly conflicted points cost more than Hopper's rules "
+            "For {}, {} of {} merged or lightly conflicted points cost more than Hopper's rules "
             "predict{}.",
-            id, off, points,
+            accesses_text(access), off, points,
             is_missing(floor)
                 ? ""
                 : "; one without a conflict takes " + number_text(floor, 1) + " cycles");

@@ -44,21 +44,20 @@ void note_effect(Analysis& analysis, const Rows& group, const std::string& kind,
                     accesses_text(access_at(first)), first[pad], first[period], verb);
     const Record setting = first.record({op, width, period, pad});
     const Record worst{{"most_affected_stride", most[stride]}};
+    const std::string text =
+        fmt::format("{}stride{} {}. Stride {} becomes {} times {}.", lead,
+                    strides.size() > 1 ? "s" : "", sequence_text(strides, 8),
+                    number_text(most[Formula(stride)]), number_text(most[factor], 1), way);
     analysis.note(most, kind, {{"strides", strides}, {"its_speedup", most[gain]}, setting, worst},
-                  "{}stride{} {}. Stride {} becomes {} times {}.", lead,
-                  strides.size() > 1 ? "s" : "", sequence_text(strides, 8), stride,
-                  number_text(most[factor], 1), way);
+                  "{}", text);
     if (rows.empty()) {
         analysis.note(kind, {{"strides", strides}, setting}, "{}no stride.", lead);
     }
     if (const std::string all = ranges_text(strides, SIZE_MAX); kind != "improved") {
-        analysis.fact(
-            {Topic::rules, "padding." + verb, setting + Record{{"strides", all}} + worst,
-             most[gain], "speedup",
-             most[gain * (spread_share(plain.issue) + spread_share(padded.issue))],
-             fmt::format("For a {} of {} B, pad {} at period {} {} strides {}: {} is {:.0f}x {}",
-                         first.text(op), first[width], first[pad], first[period], verb, all,
-                         most[stride], most[factor], way)});
+        analysis.fact({Topic::rules, "padding." + verb, setting + Record{{"strides", all}} + worst,
+                       most[gain], "speedup",
+                       most[gain * (spread_share(plain.issue) + spread_share(padded.issue))],
+                       missing, text});
     }
 }
 
@@ -95,7 +94,7 @@ View view_for(const Params& params) {
                            .by(panels)
                            .off_by({plain.issue_residual, padded.issue_residual})
                            .predicted({plain.wavefronts, padded.wavefronts})
-                           .titled("issue_cycles"),
+                           .titled("Time for each access, without padding and with it"),
                        curves(x, {speedup}).against({model_speedup}).semilog_y()},
             .listed = {op, width, period, pad, stride, plain.issue, padded.issue, effect}};
 }
@@ -110,6 +109,12 @@ const Registration registration{{
         "shared_padding_phase_sweep tries every other start.",
     .columns = {op.over("load"), width.over("4"), period, pad, stride.over("1..64"), effect,
                 speedup, model_speedup, plain.columns, padded.columns, samples},
+    .labels = {{plain.issue, "Without padding"},
+               {padded.issue, "With padding"},
+               {plain.wavefronts, "Plain wavefronts"},
+               {padded.wavefronts, "Padded wavefronts"},
+               {speedup, "Speed-up from padding"},
+               {model_speedup, "Predicted speed-up"}},
     .validate = [](const Params&, const Rows& rows) { each(rows, padded_lanes); },
     .predict = predict,
     .measure = measure,

@@ -11,7 +11,38 @@ int first_sm_with(Op instruction) {
     return moves_matrices(instruction) && is_store(instruction) ? 90 : 0;
 }
 
+void add_coefficients(Analysis& analysis, const BankLaw& law) {
+    Record conditions = law.rows[0].record({op, width});
+    const auto add = [&](const std::string& id, std::size_t place) {
+        analysis.fact({Topic::banks, "shared." + id, conditions, law.coefficient(place), "cycles",
+                       law.largest_residual});
+    };
+    if (law.names[1] == "wavefronts") {  // that of issue
+        add("issue.constant", 0);
+        add("issue.per_wavefront", 1);
+        return;
+    }
+    // A law whose points did not tell G from the rest holds only for the G that they had.
+    const bool has_groups = law.fit.determined[2];
+    if (!has_groups && law.access.width_bytes > word_bytes) {
+        conditions.emplace_back("groups", law.most[2]);
+    }
+    if (has_groups || law.least[2] == law.most[2]) {
+        add("latency.constant", 0);
+        add("latency.per_bank_pass", 1);
+        add("latency.per_group", 2);
+    }
+}
+
 }  // namespace
+
+void add_law_facts(Analysis& analysis, const std::vector<BankLaw>& laws) {
+    for (const BankLaw& law : laws) {
+        if (law.rises.has_value()) {
+            add_coefficients(analysis, law);
+        }
+    }
+}
 
 Access access_at(Row row) {
     const Access access{row[op], row[width]};

@@ -86,4 +86,7 @@ inline std::string cost_unit(const Analysis& analysis, double amount = 0) {
 std::vector<BankLaw> expect_pattern_laws(Analysis& analysis,
                                          const std::vector<const Pattern*>& patterns);
 
+/// Gives a profile the coefficients of those laws.
+void add_law_facts(Analysis& analysis, const std::vector<BankLaw>& laws);
+
 }  // namespace gpuprobe::shared

@@ -10,11 +10,11 @@ constexpr double ridge_slack = 0.3;
 
 constexpr std::array<std::pair<const char*, const char*>, 7> families{
     {{"period_minus_1", "a stride one less than the period"},
-     {"period_multiple", "a multiple of the period"},
+     {"period_multiple", "a stride that is a multiple of the period"},
      {"effective_stride_32", "a padded stride near a multiple of 32"},
-     {"effective_stride_16", "one near a multiple of 16"},
-     {"effective_stride_32_over_3", "one near a multiple of 32/3"},
-     {"effective_stride_8", "one near a multiple of 8"},
+     {"effective_stride_16", "a padded stride near a multiple of 16"},
+     {"effective_stride_32_over_3", "a padded stride near a multiple of 32/3"},
+     {"effective_stride_8", "a padded stride near a multiple of 8"},
      {"other", "another stride"}}};
 
 /// Its place among the families.
@@ -103,12 +103,14 @@ void add_safest_period(Analysis& analysis, const Rows& best) {
         {"op", "load"},           {"width", 4},           {"period", best[0][period]},
         {"periods", periods},     {"strides", strides},   {"pad", params[pad]},
         {"warps", params[warps]}, {"span", params[span]}, {"phases", params[phases]}};
-    analysis.fact({Topic::rules, "padding.safest_period", conditions, best.max(read_back),
-                   "wavefronts", best.max(magnitude(read_back - model_mean)),
-                   fmt::format("Of periods {} with pad {}, {} is safest for strides {}: the "
-                               "costliest takes {} wavefronts, as a mean of its phases",
-                               periods, params[pad], best[0][period], strides,
-                               number_text(best.max(read_back), 1))});
+    analysis.fact(
+        {Topic::rules, "padding.safest_period", conditions, best.max(read_back), "wavefronts",
+         best.max(magnitude(read_back - model_mean)), missing,
+         fmt::format("Of periods {} with a padding of {}, {} is the safest for strides {}: the "
+                     "costliest stride takes {} wavefronts, as a mean of its phases.",
+                     sequence_text(analysis.rows.distinct(period)), params[pad], best[0][period],
+                     sequence_text(analysis.rows.distinct(stride)),
+                     number_text(best.max(read_back), 1))});
 }
 
 std::string safest_text(const Rows& best, const Formula& cost,

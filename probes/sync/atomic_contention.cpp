@@ -161,11 +161,8 @@ void analyse(Analysis& analysis) {
                                    : as_baseline(cost, rate.tolerance).by_events())
                             .if_known()
                             .if_any());
-        const Row apart = own.find(is_apart);
-        analysis.fact(Topic::sync, "atomic.latency", apart, latency, {},
-                      fmt::format("{} atomic {:.0f} cycles", own[0][space], apart[latency]));
     }
-    analysis.fact(Topic::sync, "atomic.latency", rows.where(!(is_plain_add && is_apart)), latency);
+    analysis.fact(Topic::sync, "atomic.latency", rows, latency);
     analysis.fact(Topic::sync, "atomic.far_latency", rows, far_latency);
     analysis.fact(Topic::sync, "atomic.rate", rows, rate);
     analysis.for_each(rows.by({space}), note_space);
@@ -180,6 +177,7 @@ const Registration registration{{
         "the hardware lacks is a loop of compare-and-swap, whose cost grows much faster with "
         "collisions. The operand is not a constant, so no lanes are merged.",
     .columns = {space, op, type, lanes, stride, words, latency, far_latency, rate, cost, clock_mhz},
+    .labels = {{rate, "Atomics of the whole GPU"}},
     .plan = choose_rows,
     .validate =
         [](const Params&, const Rows& rows) {

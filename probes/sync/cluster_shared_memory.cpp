@@ -102,6 +102,9 @@ const Registration registration{{
         "each figure is the median block's. Hold them against L2's latency and bandwidth, which is "
         "the other way for blocks to share data.",
     .columns = {target, cluster_blocks, latency, rate, one_way},
+    .labels = {{cluster_blocks, "Blocks in the cluster"},
+               {rate, "Every block reads"},
+               {one_way, "Every second block reads"}},
     .measure = measure,
     .analyse = analyse,
     .view =

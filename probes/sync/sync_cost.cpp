@@ -107,14 +107,9 @@ void analyse(Analysis& analysis) {
         analysis.expect("sync." + row.text(primitive) + ".latency_cycles",
                         Rows(row).where(is_usual),
                         as_baseline(latency).of_model(row[waits_for_l2] > 0).if_known().if_any());
-        const bool is_shown =
-            row[primitive == block_sync || primitive == grid_sync || primitive == fence_gpu] > 0;
         const Record conditions = kernels::needs_cluster(row[primitive]) ? setting : Record{};
-        analysis.fact(
-            Topic::sync, "sync.latency", row, latency, {},
-            is_shown ? fmt::format("{} {:.0f} cycles", row.text(primitive), row[latency]) : "",
-            conditions);
-        analysis.fact(Topic::sync, "sync.block_latency", row, block_latency, {}, "",
+        analysis.fact(Topic::sync, "sync.latency", row, latency, {}, conditions);
+        analysis.fact(Topic::sync, "sync.block_latency", row, block_latency, {},
                       conditions + Record{{"threads", analysis.params[threads]}});
     }
     note_costs(analysis, "barriers", rows.where(!is_fence), "With one warp on each SM");
@@ -138,6 +133,7 @@ const Registration registration{{
         "In a real kernel a barrier also waits for the slowest warp, and a fence for all earlier "
         "stores.",
     .columns = {primitive, latency, block_latency, after_store},
+    .labels = {{block_latency, "Latency"}},
     .parameters = {threads, cluster_blocks},
     .measure = measure,
     .analyse = analyse,

@@ -70,6 +70,10 @@ void analyse(Analysis& analysis) {
                     at_least(with_spread(cycles, cycles.spread), paths, cycles.tolerance));
     analysis.expect("warp.branch.diverged", close_to(seen, paths));
     const Rows rows = analysis.rows.with({slowdown, branch}).sorted(paths);
+    for (const Row row : rows) {
+        analysis.fact({Topic::schedulers, "branch.slowdown", row.record({paths}), row[slowdown],
+                       "times", row[slowdown * spread_share(cycles)]});
+    }
     const double furthest = rows.max(magnitude(slowdown / paths - 1));
     const std::string most = counted(rows.last()[paths], "path");
     const std::string least = fmt::format(" and {:.0f} for {}", rows.first()[branch],
@@ -93,6 +97,7 @@ const Registration registration{{
         "fills the stalls of another.",
     .columns = {paths, serial, cycles, uniform, uniform_spread, branch, seen, slowdown, residual,
                 repeats},
+    .labels = {{paths, "Paths in a warp"}, {serial, "One path after another"}},
     .predict = [](const Params&, const Rows& rows) { rows.set(serial, paths); },
     .measure = measure,
     .analyse = analyse,

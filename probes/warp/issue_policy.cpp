@@ -24,6 +24,13 @@ Mix mix_at(Row row) {
 
 const WarpTable table{{mode, warps}, {mode, warps}, mix_at};
 
+std::string mode_words(std::size_t number) {
+    constexpr std::array words{"all warps alike", "dependent FMAs in warp 0",
+                               "shared loads in warp 0", "global loads in warp 0",
+                               "four kinds of work in turn"};
+    return words.at(number);
+}
+
 void note_fairness(Analysis& analysis, const Rows& of_mode) {
     Listing list;
     std::string who = "No scheduler favours any of its warps";
@@ -43,7 +50,9 @@ void note_fairness(Analysis& analysis, const Rows& of_mode) {
             least_fair = index;
             who = fmt::format("Of {} warps, the schedulers favour those numbered {}, which run {}",
                               race[0][warps], sequence_text(favoured.distinct(warp_index)),
-                              join_and(names));
+                              join_and(each(favoured.by({role}), [](const Rows& rows) {
+                                  return role_words(role_at(rows[0]));
+                              })));
         }
         list.add(fmt::format("{:.2f} with {}", index,
                              list.texts.empty() ? counted(race[0][warps], "warp")
@@ -55,8 +64,8 @@ void note_fairness(Analysis& analysis, const Rows& of_mode) {
                   {"favoured_roles", roles}});
     }
     analysis.note("fairness", {{"mode", of_mode[0][mode]}, {"races", list.records}},
-                  "In mode {}, Jain's index of fairness is {}. {}.", of_mode[0][mode],
-                  join_and(list.texts), who);
+                  "With {} (mode {}), fairness is {}, where 1 means equal shares. {}.",
+                  mode_words(of_mode[0][mode]), of_mode[0][mode], join_and(list.texts), who);
 }
 
 void analyse(Analysis& analysis) {
@@ -73,6 +82,8 @@ const Registration registration{{
         "scheduler each and do not meet. Beyond that, level bars mean fair shares. Fairness is "
         "Jain's index of each warp's share of its own speed alone: 1 if all lose alike.",
     .columns = {mode, warps, warp_columns},
+    .labels = {{relative, "Progress relative to running alone"},
+               {sharers, "Other warps on its scheduler"}},
     .parameters = {memory, budget(), repeats_parameter("5", 100)},
     .plan =
         [](Plan& plan) {

@@ -101,10 +101,8 @@ void note_knee(Analysis& analysis, const Rows& rows) {
     for (const double count : rows.distinct(chains)) {
         const double knee = full.where(chains == count).min(warps);
         const double from = least_possible(analysis.rows, warps, knee);
-        const std::string text =
-            fmt::format("{} {} warps x {}", place, range_text(from, knee), count);
         analysis.fact({Topic::hiding, "hiding.warps", conditions + Record{{"chains", count}}, knee,
-                       "warps", knee - from, parts.empty() ? text : ""});
+                       "warps", knee - from});
         knees.push_back({{"chains", count},
                          {"warps", knee},
                          {"in_flight", knee * count},
@@ -154,6 +152,10 @@ const Registration registration{{
                "something saturates. Past that knee, more warps only wait longer.",
     .columns = {work, chains, warps, in_flight, rate, lone, per_warp, latency, loaded, little,
                 share, samples, interrupted},
+    .labels = {{rate, "Throughput"},
+               {little, "Little's law"},
+               {share, "Share of the peak"},
+               {in_flight, "Operations in flight"}},
     .parameters = {memory, budget("500000"), repeats_parameter("5", 100)},
     .predict = [](const Params&, const Rows& rows) { rows.set(in_flight, warps * chains); },
     .measure = measure,

@@ -113,6 +113,8 @@ const Registration registration{{
         "reference. A curve is the warp's progress over the budget; it would reach the top at "
         "the role's speed alone. Warps four apart share a scheduler.",
     .columns = {roles, mix_number, rotation, warp_columns, alone_progress, curve},
+    .labels = {{alone_progress, "Progress of the warp alone"},
+               {sharers, "Other warps on its scheduler"}},
     .parameters = {memory, budget(), repeats_parameter("5", 100)},
     .plan = choose_rows,
     .predict = predict,

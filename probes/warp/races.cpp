@@ -163,8 +163,8 @@ Sample RaceTimer::verified(const Lineup& lineup, const kernels::RaceReport& repo
 void expect_complete(Analysis& analysis, const Formula& measured) {
     analysis.expect("health.interrupted",
                     holds(!(samples < 3),
-                          "another process kept interrupting, and a smaller budget may fit between "
-                          "its turns; rows left null"));
+                          "The GPU kept switching to another process, which left ROWS without a "
+                          "figure. A smaller budget may fit between its turns."));
     analysis.expect("warp.complete", holds(samples < 3 || (measured && known(samples))));
 }
 

@@ -50,11 +50,12 @@ void note_sharing(Analysis& analysis, const std::vector<Rows>& races) {
     for (const auto& [company, rows] : companies) {
         const auto& [own, others, shares_banks] = company;
         if (rows.max(loss) >= least_loss && parts.size() < most_named) {
-            parts.push_back(fmt::format(
-                "A warp of {} {} loses {}%{}{}.", name_of(own),
-                others.empty() ? "on a scheduler of its own" : "beside " + mix_text(others),
-                loss_text(rows), parts.empty() ? " of its speed alone" : "",
-                shares_banks ? " while other schedulers load shared memory too" : ""));
+            parts.push_back(
+                fmt::format("A warp of {} {} loses {}%{}{}.", role_words(own),
+                            others.empty() ? "on a scheduler of its own"
+                                           : "that shares its scheduler with " + mix_words(others),
+                            loss_text(rows), parts.empty() ? " of its speed alone" : "",
+                            shares_banks ? " while other schedulers load shared memory too" : ""));
         }
         records.push_back({{"role", name_of(own)},
                            {"beside", mix_text(others)},
@@ -75,7 +76,8 @@ void note_alone(Analysis& analysis, const Rows& rows) {
     for (const Rows& own : rows.by_value(role_at)) {
         const double rate = own[0][alone];
         list.add(
-            rate_text(1 / rate) + (list.texts.empty() ? " cycles for " : " for ") + own[0][role],
+            rate_text(1 / rate) + (list.texts.empty() ? " cycles for " : " for ") +
+                role_words(role_at(own[0])),
             own[0].record({role}) + Record{{"ops_per_cycle", rate}, {"cycles_per_op", 1 / rate}});
     }
     analysis.footnote("alone", {{"roles", list.records}},

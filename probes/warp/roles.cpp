@@ -1,5 +1,7 @@
 #include "probes/warp/roles.hpp"
 
+#include <set>
+
 #include "gpuprobe/gpuprobe.hpp"
 #include "gpuprobe/values.hpp"
 
@@ -32,6 +34,20 @@ Mix parse_mix(std::string_view text) {
     refuse_if(std::ranges::count(mix, WarpRole::idle) == std::ssize(mix),
               "every warp of {} is idle; give one some work", quoted);
     return mix;
+}
+
+std::string role_words(WarpRole role) {
+    constexpr std::array words{"independent FMAs",         "dependent FMAs", "shared loads",
+                               "conflicting shared loads", "global loads",   "nothing"};
+    return words.at(static_cast<std::size_t>(role));
+}
+
+std::string mix_words(const Mix& mix) {
+    Strings items;
+    for (const WarpRole role : std::set(mix.begin(), mix.end())) {
+        items.push_back(counted(std::ranges::count(mix, role), "warp") + " of " + role_words(role));
+    }
+    return join_and(items);
 }
 
 std::string mix_text(const Mix& mix) {

@@ -28,4 +28,8 @@ Mix parse_mix(std::string_view text);
 /// The shortest text that `parse_mix` reads back.
 std::string mix_text(const Mix& mix);
 
+/// For a sentence: "dependent FMAs", and "2 warps of dependent FMAs and 1 warp of shared loads".
+std::string role_words(WarpRole role);
+std::string mix_words(const Mix& mix);
+
 }  // namespace gpuprobe

@@ -99,9 +99,7 @@ void note_groups(Analysis& analysis, const std::vector<Rows>& groups) {
                   slowed);
     const Record conditions{{"warps", analysis.params[block_warps]}};
     analysis.fact({Topic::schedulers, "sm.schedulers", conditions, static_cast<double>(count),
-                   "schedulers", 0,
-                   fmt::format("{} on an SM; two FMA warps on one take {}x as long", count,
-                               number_text(slowed, 2))});
+                   "schedulers", 0});
     const Rows pairs = analysis.rows.with({own_slot, other_slot}).where(one < other);
     const std::size_t agreeing =
         pairs.count(((own_slot - other_slot) % count == 0) == (slowdown > least_interference));
@@ -156,6 +154,7 @@ const Registration registration{{
         "slow-downs alone; %warpid is only compared with them afterwards.",
     .columns = {one, other, shares, own_slot, other_slot, rate, pair, slowdown, scheduler, samples,
                 interrupted},
+    .labels = {{other, "Other warp"}, {shares, "Predicted sharing"}},
     .parameters = {block_warps, repeats_parameter("5", 100)},
     .plan = choose_rows,
     .predict = predict,

@@ -28,7 +28,8 @@ void Analysis::expect_uninterrupted(const std::string& id, const Rows& of,
         is_whole = is_whole && known(figure);
     }
     expect("health.interrupted", of,
-           holds(is_whole, "another process kept interrupting; rows left null"));
+           holds(is_whole,
+                 "The GPU kept switching to another process, which left ROWS without a figure."));
     expect(id, of.where(is_whole), present(figures));
 }
 
@@ -49,8 +50,9 @@ void Analysis::not_applicable(std::string id, std::string reason) {
 }
 
 void Analysis::expect_agreement(const Number& stored, const Formula& worked_out, double share) {
-    expect("rows.consistent", holds(!(magnitude(worked_out / stored - 1) > share),
-                                    "rows whose time disagrees with their own rate"));
+    expect("rows.consistent",
+           holds(!(magnitude(worked_out / stored - 1) > share),
+                 "The time and the rate disagree in ROWS, so the file was damaged."));
 }
 
 void Analysis::distrust(const Rows& of, const std::string& reason) {
@@ -98,10 +100,10 @@ void Analysis::fact(Fact entry) {
 }
 
 void Analysis::fact(Topic topic, const std::string& id, const Rows& of, const Metric& metric,
-                    const Strings& columns, const std::string& text, const Record& further) {
+                    const Strings& columns, const Record& further, const Formula& share_of_limit) {
     for (const Row row : of) {
         fact({topic, id, row.record(columns) + further, row[metric], metric.column.unit,
-              std::fmax(row[metric.spread], 0), text});
+              std::fmax(row[metric.spread], 0), row[share_of_limit]});
     }
 }
 

@@ -38,8 +38,9 @@ void check_rows(const Table& planned, const Table& stored, Judge& judge) {
     for (std::size_t row = 0; row < planned.rows(); ++row) {
         absent += present.contains(row_text(planned, axes, row)) ? 0 : 1;
     }
-    judge.lacks(all_rows_check, absent, "rows that the parameters call for and the file lacks");
-    judge.lacks("rows.distinct", stored.rows() - present.size(), "rows that repeat another's axes");
+    judge.lacks(all_rows_check, absent, "The file lacks ROWS that its parameters call for.");
+    judge.lacks("rows.distinct", stored.rows() - present.size(),
+                "The file has ROWS with the same axes as another.");
 }
 
 void check_units(const Probe& probe, const Table& stored, Judge& judge) {
@@ -51,8 +52,7 @@ void check_units(const Probe& probe, const Table& stored, Judge& judge) {
                               in_quotes(column.unit));
         }
     }
-    judge.lacks("columns.units", changed.size(),
-                join(changed, ", ") + "; columns whose unit was changed");
+    judge.lacks("columns.units", changed.size(), "A unit was changed: " + join_and(changed) + ".");
 }
 
 /// However it was sampled and judged, but with no row lost to a disturbance.
@@ -199,15 +199,15 @@ std::string doubt_about(const Calibration& recorded, const Calibration& fresh) {
         for (const Check& check : calibration->checks) {
             if (check.kind == CheckKind::health && check.verdict != Verdict::pass &&
                 check.id != all_rows_check) {
-                return check.id + " is " + number_text(check.observed, 3) + ": " + check.detail;
+                return check.id + ": " + check.detail;
             }
         }
     }
     if (std::ranges::count(fresh.checks, CheckKind::health, &Check::kind) ==
         std::ssize(fresh.checks)) {
-        return "no check could be judged";
+        return "No check could be judged.";
     }
-    return recorded.verdict == Verdict::inconclusive ? "it was recorded as such" : "";
+    return recorded.verdict == Verdict::inconclusive ? "It was recorded as such." : "";
 }
 
 Exit exit_code_of(const Calibration& calibration, bool strict) {

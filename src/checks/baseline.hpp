@@ -12,7 +12,7 @@
 namespace gpuprobe {
 
 inline constexpr const char* no_baseline_reason = "no baseline matches this GPU";
-inline constexpr const char* unshown_reason = "these rows do not show it";
+inline constexpr const char* unshown_reason = "these rows do not show the figure";
 
 /// A later run may lie this many times as far out as the furthest of the trusted ones.
 inline constexpr double baseline_margin = 2;

@@ -61,9 +61,9 @@ void check_column(const Result& result, const MetricColumn& metric, const String
     }
     const auto measured = metric.values.size() - std::ranges::count_if(metric.values, is_missing);
     if (!figures.empty() && comparisons.size() < measured) {
-        judge.not_applicable(id + ".baseline.range",
-                             "the baseline has no figure of their own for " +
-                                 counted(measured - comparisons.size(), "row"));
+        judge.not_applicable(
+            id + ".baseline.range",
+            "the baseline has no figure for " + counted(measured - comparisons.size(), "row"));
     }
 }
 

@@ -25,10 +25,13 @@ void name_unmeasured_rows(const Table& table, const Device& device, Judge& judge
     for (const auto& [obstacle, rows] : by_obstacle) {
         const std::string first =
             row_text(table, axis_names(table), rows.front()) + ": " + reasons[rows.front()];
-        const std::string text = counted(rows.size(), "row") + " could not be measured; " + first;
+        const std::string text =
+            counted(rows.size(), "row") + " could not be measured, first " + first;
         if (obstacle == Obstacle::memory_in_use) {
-            judge.lacks("health.memory", rows.size(),
-                        "another process holds the GPU's memory: " + first + "; rows left null");
+            judge.lacks(
+                "health.memory", rows.size(),
+                "Since another process holds the GPU's memory, ROWS could not be measured, first " +
+                    first + ".");
         } else if (obstacle == Obstacle::skipped) {
             judge.skip(unmeasured_rows_check, text);
         } else {
@@ -42,10 +45,11 @@ void check_clock(const Health& health, const Device& device, Judge& judge) {
     const auto is_impossible = [](double mhz) { return mhz < 50 || mhz > 10'000; };
     const std::array clocks{health.clock_mhz, health.clock_min_mhz, health.clock_max_mhz};
     if (const auto* wrong = std::ranges::find_if(clocks, is_impossible); wrong != clocks.end()) {
-        judge.lacks("health.clock", 1,
-                    "no GPU runs at " + number_text(*wrong) + " MHz; clocks that cannot be true");
+        judge.lacks(
+            "health.clock", 1,
+            "The file gives a clock of " + number_text(*wrong) + " MHz, and no GPU runs at that.");
     } else if (device.sms > 0 && is_missing(health.clock_mhz)) {
-        judge.lacks("health.clock", 1, "clocks that the file lacks");
+        judge.lacks("health.clock", 1, "The file lacks the GPU's clock.");
     }
 }
 
@@ -78,7 +82,7 @@ void check_circumstances(const Result& result, Judge& judge) {
         const auto unreached =
             std::ranges::count(result.table.texts(reason_column), unreached_reason);
         judge.lacks(partial_check, std::max<std::size_t>(unreached, 1),
-                    "the run timed out; rows that it did not reach");
+                    "The run timed out, and did not reach ROWS.");
     }
     check_clock(result.health, device, judge);
     warn_of_throttling(result.health, judge);

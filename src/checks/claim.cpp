@@ -66,7 +66,7 @@ Claim present(const std::vector<Formula>& figures) {
     const auto has_all = [figures](Row row) {
         return std::ranges::all_of(figures, [&](const Formula& one) { return row[one] > 0; });
     };
-    return holds(has_all, "rows with no reason that lack a figure above 0");
+    return holds(has_all, "A figure is missing or not above 0 in ROWS, and no reason is given.");
 }
 
 Terms terms_at(const std::vector<Term>& terms, Row row) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "checks/check_sentences.hpp"
 #include "core/cells.hpp"
 #include "gpuprobe/error.hpp"
 #include "gpuprobe/text.hpp"
@@ -14,14 +15,14 @@ namespace {
 /// Stored figures have six places; a row exactly at the tolerance passes whatever they round to.
 constexpr double rounding = 1e-9;
 
-constexpr const char* no_row_reason = "the sweep has no row that it speaks of";
-constexpr const char* no_figure_reason = "no row that it speaks of has the figure";
+constexpr const char* no_row_reason = "the sweep has none of the rows that it judges";
+constexpr const char* no_figure_reason = "the rows that it judges were not measured";
 
 const char* why_undecided(std::span<const Comparison> rows) {
     if (std::ranges::all_of(rows, is_missing, &Comparison::observed)) {
         return rows.empty() ? no_row_reason : no_figure_reason;
     }
-    return "the sweep lacks the rows to hold these against";
+    return "the sweep lacks the rows to compare these with";
 }
 
 template <class Expect>
@@ -93,11 +94,20 @@ Check health_check(std::string id, double observed, double most, std::string det
     return {std::move(id), CheckKind::health, verdict, 0, observed, most, std::move(detail)};
 }
 
+Check share_check(std::string id, double share, double most, const std::string& before,
+                  const std::string& after) {
+    const std::string amount =
+        is_missing(share) ? "an unknown share" : number_text(100 * share, 1) + "%";
+    return health_check(std::move(id), share, most,
+                        before + amount + after + ", and timing by events allows " +
+                            number_text(100 * most, 1) + "%.");
+}
+
 std::array<Check, 2> event_health(const Health& health) {
-    return {health_check("health.clock_drift", health.clock_drift, most_clock_drift,
-                         "relative change of the clock between repeats"),
-            health_check("health.lost_time", health.lost_ms / health.watched_ms, most_lost_share,
-                         "share of time lost to another process")};
+    return {share_check("health.clock_drift", health.clock_drift, most_clock_drift,
+                        "The clock changed by ", " between repeats"),
+            share_check("health.lost_time", health.lost_ms / health.watched_ms, most_lost_share,
+                        "The GPU lost ", " of its time to another process")};
 }
 
 Verdict overall(const std::vector<Check>& checks) {
@@ -157,8 +167,9 @@ std::optional<Law> Judge::check_law(const Curve& curve) {
             compare(of_law, CheckKind::law,
                     comparisons(curve, [&](const Terms& terms) { return fit.at(terms); }));
         } else {
-            not_applicable(criterion.id + ".law",
-                           "too few rows: some law would fit them whatever they were");
+            not_applicable(
+                criterion.id + ".law",
+                "there are so few rows that some law would fit them, whatever they were");
         }
         law = law_of(curve, steady, fit);
         law->rises = check_rise(curve, steady, fit);
@@ -181,7 +192,8 @@ std::optional<bool> Judge::check_rise(const Curve& curve, std::span<const FitPoi
     const bool rises = slope > criterion.tolerance.absolute;
     add({criterion.id + ".rises", CheckKind::law, rises ? Verdict::pass : Verdict::fail,
          criterion.tolerance.absolute, slope, 0,
-         "the slope against " + curve.terms[1] + " must be above the expected figure",
+         "The figure changes by " + number_text(slope, 3) + " for each step in " + curve.terms[1] +
+             ", and should rise by more than " + number_text(criterion.tolerance.absolute, 3) + ".",
          criterion.metric},
         criterion.timer);
     return rises;
@@ -206,8 +218,8 @@ void Judge::check_baseline(const Curve& curve, bool required) {
         *std::ranges::find(baseline->figures, curve.criterion.id, &BaselineEntry::id);
     const std::vector<Comparison> rows = expected_by(figure, curve);
     if (rows.size() < curve.points.size()) {
-        skip(id + ".range", counted(curve.points.size() - rows.size(), "point") +
-                                " beyond the range that the baseline was made from");
+        skip(id + ".range", "the range that the baseline was made from leaves out " +
+                                counted(curve.points.size() - rows.size(), "point"));
     }
     if (!rows.empty() || curve.points.empty()) {
         compare_with(*baseline, {id, figure.tolerance, curve.criterion.timer}, rows);
@@ -240,8 +252,8 @@ void Judge::name_unexplained_gaps(const Curve& curve) {
 
 void Judge::lacks(std::string id, std::size_t rows, std::string detail) {
     if (rows > 0) {
-        calibration_.checks.push_back(
-            health_check(std::move(id), static_cast<double>(rows), 0, std::move(detail)));
+        calibration_.checks.push_back(health_check(std::move(id), static_cast<double>(rows), 0,
+                                                   with_row_count(std::move(detail), rows)));
     }
 }
 
@@ -249,10 +261,8 @@ void Judge::compare(const Criterion& criterion, CheckKind kind, std::span<const 
                     Claim::Kind bound) {
     const Comparison* worst = nullptr;
     double worst_share = -HUGE_VAL;
-    std::size_t judged = 0;
-    std::size_t outside = 0;
-    std::size_t unsteady = 0;
-    std::size_t excused = 0;
+    PointCounts counts;
+    auto& [judged, outside, unsteady, excused] = counts;
     const auto tolerance_of = [&](const Comparison& row) {
         return is_missing(row.tolerance) ? criterion.tolerance.at(row.expected) : row.tolerance;
     };
@@ -285,20 +295,15 @@ void Judge::compare(const Criterion& criterion, CheckKind kind, std::span<const 
     }
     Check check{criterion.id, kind, unsteady + excused > 0 ? Verdict::inconclusive : Verdict::pass};
     check.metric = criterion.metric;
-    check.detail = count_text(outside) + " of " + counted(judged, "point") + " outside";
-    if (unsteady > 0) {
-        check.detail += ", " + count_text(unsteady) + " more too unsteady to judge";
-    }
-    if (excused > 0) {
-        check.detail += ", " + count_text(excused) + " more disturbed";
-    }
+    check.detail = counts_sentence(counts);
     if (worst != nullptr) {
         const Table& table = result_->table;
         check.verdict = outside > 0 ? Verdict::fail : check.verdict;
         check.expected = worst->expected;
         check.observed = worst->observed;
         check.tolerance = tolerance_of(*worst);
-        check.detail += "; worst at " + row_text(table, axis_names(table), worst->row);
+        check.detail +=
+            " " + worst_sentence(check, bound, row_text(table, axis_names(table), worst->row));
     }
     add(std::move(check), criterion.timer);
 }
@@ -309,7 +314,7 @@ void Judge::add(Check check, TimedBy timer) {
         for (const Check& health : event_health(result_->health)) {
             if (health.verdict != Verdict::pass) {
                 check.verdict = Verdict::inconclusive;
-                check.detail += "; disturbed, see " + health.id;
+                check.detail += " The timing was disturbed, as " + health.id + " says.";
             }
         }
     }
@@ -331,13 +336,16 @@ void Judge::warn(std::string id, std::string reason) {
 Calibration Judge::conclude() {
     std::vector<Check>& checks = calibration_.checks;
     const bool disturbed = !unsteady_rows_.empty() && result_->health.lost_ms > 0;
+    const std::string unsteady =
+        unsteady_rows_.empty() ? "no row" : counted(unsteady_rows_.size(), "row");
     checks.push_back(health_check("health.spread", static_cast<double>(unsteady_rows_.size()), 0,
-                                  std::string(disturbed ? "beside another process, " : "") +
-                                      "rows whose repeats spread wider than the tolerance"));
+                                  (disturbed ? "Beside another process, the" : "The") +
+                                      (" repeats of " + unsteady) +
+                                      " differ by more than the tolerance."));
     if (!excused_rows_.empty()) {
         lacks("health.disturbed_rows", excused_rows_.size(),
-              result_->distrusted_rows.at(*excused_rows_.begin()) +
-                  "; rows that this may have put outside a tolerance");
+              capitalised(result_->distrusted_rows.at(*excused_rows_.begin())) +
+                  ", which may have put ROWS outside a tolerance.");
     }
     if (used_events_) {
         std::ranges::copy(event_health(result_->health), std::back_inserter(checks));

@@ -81,7 +81,7 @@ class Judge {
 
     /// Rows that have no figure and no reason: what is left of the result cannot pass.
     void lacks(std::string id, std::size_t rows,
-               std::string detail = "rows that are null without a reason");
+               std::string detail = "A figure is missing from ROWS, and no reason is given.");
 
     void skip(std::string id, std::string reason);
     void not_applicable(std::string id, std::string reason);

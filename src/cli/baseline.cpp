@@ -50,7 +50,9 @@ Exit baseline_command(const Options& options) {
     for (const Baseline& baseline : baselines) {
         lines.push_back(
             printable(baseline.name + ": " + counted(baseline.figures.size(), "figure") +
-                      " for compute capability " + baseline.compute_capability.value_or("")));
+                      (baseline.gpu_name ? " for this model"
+                                         : " for any GPU of compute capability " +
+                                               baseline.compute_capability.value_or(""))));
     }
     lines.push_back("Wrote " + printable(out) + " from " + counted(used.size(), "result"));
     print(options.json ? verdict_document(

@@ -31,6 +31,17 @@ CLI::Option* add_digesting(CLI::App& command, Options& options, const std::strin
                     [&](const std::string& text) { options.out = text; });
 }
 
+void add_format(CLI::App& command, Options& options, const std::string& help,
+                const Strings& choices) {
+    add_text(command, "--format", "FORMAT", help, [&options, choices](const std::string& text) {
+        const Strings formats = parse_words(text, {choices});
+        if (formats.size() != 1) {
+            throw bad_input("give one format");
+        }
+        options.format = formats.front();
+    });
+}
+
 void add_comparing(CLI::App& command, Options& options) {
     add_operands(command, options, "PATH", "OLD and NEW, each a result or a folder", Arity::list);
     command.add_flag("--shape", options.shape, "Compare scaled curves and peaks, for unlike GPUs");
@@ -187,8 +198,9 @@ Command parse_command_line(const Strings& arguments, Options& options) {
     add_baseline(report, options);
 
     CLI::App& profile =
-        add("profile", profile_command, "Condense a GPU's results into a hardware profile");
-    add_digesting(profile, options, "Write the profile, as JSON");
+        add("profile", profile_command, "Print the data sheet of a GPU, or of two side by side");
+    add_digesting(profile, options, "Write every entry as JSON, or the sheet in --format");
+    add_format(profile, options, "markdown or csv", {"markdown", "csv"});
     add_text(profile, "--gpu", "TEXT", "Of several GPUs, the one whose name or UUID holds this",
              [&](const std::string& text) { options.gpu = text; });
     add_baseline(profile, options);
@@ -205,16 +217,12 @@ Command parse_command_line(const Strings& arguments, Options& options) {
     add_timing(add("time", time_command, "Time a snippet of PTX or CUDA C++, or a whole kernel"),
                options);
 
-    CLI::App& show = add("show", show_command, "Draw a stored result, or print its rows");
-    add_operands(show, options, "RESULT", "A result file (- for stdin)", Arity::one);
-    add_text(show, "--format", "FORMAT", "table, csv or markdown for every row; svg for the plot",
-             [&](const std::string& text) {
-                 const Strings formats = parse_words(text, {{"table", "csv", "markdown", "svg"}});
-                 if (formats.size() != 1) {
-                     throw bad_input("give one format");
-                 }
-                 options.format = formats.front();
-             });
+    CLI::App& show = add("show", show_command, "Draw stored results, or print their rows");
+    add_operands(show, options, "PATH", "A result (- for stdin), or a folder of them", Arity::list);
+    add_format(show, options, "table, csv or markdown for every row; svg for the plot",
+               {"table", "csv", "markdown", "svg"});
+    add_globs_option(show, "--columns", "Print only these, such as bytes,'latency_*'",
+                     options.columns);
 
     if (arguments.size() == 2 && arguments[0] == completion_argument) {
         print(completions(words_of(app), arguments[1]));

@@ -24,6 +24,7 @@ struct Options {
     std::string name;
     std::string baseline;
     std::string format;
+    Strings columns;
     std::string gpu;
     std::string junit;
     std::string markdown;

@@ -41,7 +41,8 @@ Strings values_of(const std::string& option, const Strings& words, const std::st
         return assignments(words, begun);
     }
     if (option == "--format") {
-        return {"table", "csv", "markdown", "svg"};
+        return contains(words, "profile") ? Strings{"markdown", "csv"}
+                                          : Strings{"table", "csv", "markdown", "svg"};
     }
     const Strings of_files{"--out", "--baseline", "--junit", "--markdown", "--expect-hosts"};
     return std::ranges::count(of_files, option) > 0 ? Strings{any_file} : Strings{};

@@ -54,7 +54,7 @@ std::vector<ReportCase> cases_of(const Calibration& calibration, bool strict) {
     }
     if (calibration.verdict == Verdict::inconclusive &&
         std::ranges::count(cases, Exit::inconclusive, &ReportCase::code) == 0) {
-        cases.push_back({"calibration", Exit::inconclusive, "no check could be judged"});
+        cases.push_back({"calibration", Exit::inconclusive, "No check could be judged."});
     }
     return cases;
 }

@@ -33,7 +33,7 @@ Strings reasons_of(const ComparedPair& compared) {
         const Measurement& measurement = newest_of(compared.pair);
         Strings reasons{compared.pair.why_alone};
         if (!measurement.doubt.empty()) {
-            reasons.push_back("it is inconclusive: " + measurement.doubt);
+            reasons.push_back("It is inconclusive: " + measurement.doubt);
         }
         if (!measurement.lack.empty()) {
             reasons.push_back(measurement.lack);
@@ -42,7 +42,7 @@ Strings reasons_of(const ComparedPair& compared) {
     }
     Strings reasons = compared.difference->doubts;
     if (const Strings& laws = compared.difference->newly_failed_laws; !laws.empty()) {
-        reasons.push_back("NEW fails laws that OLD does not: " + join(laws, ", "));
+        reasons.push_back("NEW fails laws that OLD does not: " + join_and(laws) + ".");
     }
     return reasons;
 }
@@ -51,31 +51,32 @@ std::string cell_sentence(const CellChange& cell, const Column& column) {
     if (cell.change == Change::inconclusive) {
         const std::string why =
             cell.excuse.empty() ? "the timing was unsteady or disturbed" : cell.excuse;
-        return "first at " + cell.row + ", " +
-               (is_missing(cell.after) ? "which NEW did not measure" : "where " + why);
+        return "The first is at " + cell.row + ", " +
+               (is_missing(cell.after) ? "which NEW did not measure" : "where " + why) + ".";
     }
     const std::string percent =
-        cell.before == 0 ? "" : fmt::format("{:+.1f}%; ", 100 * (cell.after / cell.before - 1));
+        cell.before == 0 ? "" : fmt::format(" ({:+.1f}%)", 100 * (cell.after / cell.before - 1));
     const int decimals = std::abs(cell.before) < 1 ? 5 : 2;
-    return fmt::format("most at {}: {} -> {} {} ({}{} allowed)", cell.row,
-                       number_text(cell.before, decimals), number_text(cell.after, decimals),
-                       column.unit, percent, number_text(cell.allowed, decimals));
+    return fmt::format(
+        "The largest change is at {}, from {} to {}{}{}, where {} is allowed.", cell.row,
+        number_text(cell.before, decimals), number_text(cell.after, decimals),
+        column.unit.empty() ? "" : " " + column.unit, percent, number_text(cell.allowed, decimals));
 }
 
 std::string curve_sentence(const CurveChange& curve) {
     Strings parts;
     if (const CellChange& point = curve.furthest; point.change == Change::worse) {
-        parts.push_back(fmt::format("{:.0f}% -> {:.0f}% of its range at {}", 100 * point.before,
-                                    100 * point.after, point.row));
+        parts.push_back(fmt::format("moves from {:.0f}% to {:.0f}% of its range at {}",
+                                    100 * point.before, 100 * point.after, point.row));
     }
     if (!curve.peaks_lost.empty()) {
-        parts.push_back("peaks lost at " + ranges_text(curve.peaks_lost));
+        parts.push_back("loses its peaks at " + ranges_text(curve.peaks_lost));
     }
     if (!curve.peaks_gained.empty()) {
-        parts.push_back("new peaks at " + ranges_text(curve.peaks_gained));
+        parts.push_back("has new peaks at " + ranges_text(curve.peaks_gained));
     }
-    return "first " + curve.curve + ": " +
-           (parts.empty() ? "some points were unsteady" : join(parts, "; "));
+    return "The first curve, " + curve.curve + ", " +
+           (parts.empty() ? "has unsteady points" : join_and(parts)) + ".";
 }
 
 std::string column_sentence(const ColumnChange& column, Judging judging) {
@@ -91,7 +92,7 @@ std::string column_sentence(const ColumnChange& column, Judging judging) {
     const auto curve = std::ranges::find(column.curves, column.change, &CurveChange::change);
     const bool of_curves = curve != column.curves.end();
     return fmt::format(
-        "{}: {} of {}; {}", column.column.name, join(parts, ", "),
+        "{} is {} of {}. {}", column.column.name, join_and(parts),
         counted(column.total(), of_curves ? "curve" : "row"),
         of_curves ? curve_sentence(*curve) : cell_sentence(column.cells.front(), column.column));
 }
@@ -107,16 +108,16 @@ std::string agreement_sentence(const Difference& difference) {
             furthest = std::fmax(furthest, std::abs(curve.furthest.after - curve.furthest.before));
         }
     }
-    return fmt::format("{} alike within {:.1f}% of the range; {} in place",
-                       counted(curves, "curve"), 100 * furthest, counted(peaks, "peak"));
+    return fmt::format("The shapes agree to within {:.1f}% of their range, over {} with {}.",
+                       100 * furthest, counted(curves, "curve"), counted(peaks, "peak"));
 }
 
 void add_unmatched(const Strings& rows, const std::string& side, ReportSection& section) {
     constexpr std::size_t shown = 3;
     if (!rows.empty()) {
-        section.details.push_back(counted(rows.size(), "row") + " only in " + side + ": " +
+        section.details.push_back("Only " + side + " has " + counted(rows.size(), "row") + ": " +
                                   join(std::span(rows).first(std::min(rows.size(), shown)), "; ") +
-                                  (rows.size() > shown ? "; ..." : ""));
+                                  (rows.size() > shown ? "; ..." : "."));
         section.cases.push_back(
             {"only_in_" + canonical(side), Exit::ok, section.details.back(), true});
     }
@@ -135,7 +136,7 @@ Strings remarks_of(const ComparedPair& compared) {
                 fmt::format("{} does not pass gpuprobe check: {}", side, one->caveat));
         }
         for (const std::string& warning : one->warnings) {
-            remarks.push_back(fmt::format("warning on {}: {}", side, warning));
+            remarks.push_back(fmt::format("Warning on {}: {}.", side, warning));
         }
     }
     return remarks;
@@ -181,7 +182,7 @@ std::vector<EnvironmentChange> changes_of(const ComparedPair& compared) {
 ReportSection pair_section(const ComparedPair& compared) {
     ReportSection section{newest_of(compared.pair).path, status_of(compared), compared.code(),
                           reasons_of(compared)};
-    const std::string reasons = join(section.details, "; ");
+    const std::string reasons = join(section.details, " ");
     if (!compared.difference) {
         section.cases.push_back({"partner", section.code, reasons, true});
         append(section.details, remarks_of(compared));
@@ -208,7 +209,7 @@ ReportSection pair_section(const ComparedPair& compared) {
     append(section.details, remarks_of(compared));
     if (difference.change != Change::same ||
         compared.pair.before->name != compared.pair.after->name) {
-        section.details.push_back("against " + compared.pair.before->path);
+        section.details.push_back("OLD is " + compared.pair.before->path + ".");
     }
     return section;
 }
@@ -252,12 +253,13 @@ Strings environment_notes(std::span<const ComparedPair> pairs) {
     }
     Strings notes;
     for (const auto& [field, texts] : by_field) {
-        notes.push_back(
-            "Differs: " + *texts.begin() +
-            (texts.size() > 1 ? ", and " + count_text(texts.size() - 1) + " more" : ""));
+        notes.push_back("The runs differ in " + *texts.begin() +
+                        (texts.size() > 1 ? ", and likewise in other results." : "."));
     }
     if (by_field.contains("gpu_name") && pairs.front().judging == Judging::by_figure) {
-        notes.emplace_back("These are different models of GPU; --shape compares their curves.");
+        notes.emplace_back(
+            "These are different models of GPU. --shape compares their curves, and gpuprobe "
+            "profile OLD NEW sets their figures side by side.");
     }
     return notes;
 }

@@ -150,12 +150,12 @@ Difference difference_of(const Measurement& before, const Measurement& after, Ju
         }
     }
     if (!after.lack.empty()) {
-        difference.doubts.push_back(after.path + " is incomplete: " + after.lack);
+        difference.doubts.push_back(after.path + " is incomplete. " + after.lack);
     }
     if (difference.columns.empty()) {
         difference.doubts.emplace_back(judging == Judging::by_shape
-                                           ? "no curve has two measured points in both"
-                                           : "no measured row is in both");
+                                           ? "No curve has two measured points in both results."
+                                           : "No measured row is in both results.");
     }
     judge_laws(before, after, difference);
     if (!difference.doubts.empty()) {

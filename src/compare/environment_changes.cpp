@@ -39,7 +39,7 @@ std::string EnvironmentChange::text() const {
         const bool is_hash = field == "build_id" || field == "gpu_uuid";
         return value.empty() ? "none" : value.substr(0, is_hash ? hash_digits : value.size());
     };
-    return field + " " + shown(before) + " -> " + shown(after);
+    return field + ", which was " + shown(before) + " and is " + shown(after);
 }
 
 std::vector<EnvironmentChange> environment_changes(const Measurement& before,

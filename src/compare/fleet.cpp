@@ -90,8 +90,8 @@ void judge_row(const std::string& name, std::vector<Cell> cells, std::size_t ind
             consensus.allowance(metric.allowed(row, consensus.centre, metric.values[row], false));
         const auto excuse = measurement->distrusted_rows.find(row);
         if (is_missing(allowance)) {
-            doubt_once(*member,
-                       measurement->path + ": the peers have no majority on " + metric.column.name);
+            doubt_once(*member, "In " + measurement->path + ", the peers have no majority on " +
+                                    metric.column.name + ".");
         } else if (excuse != measurement->distrusted_rows.end() &&
                    std::abs(metric.values[row] - consensus.centre) > allowance) {
             doubt_once(*member, measurement->path + ": " + metric.column.name +
@@ -120,9 +120,9 @@ void name_absentees(Peers& peers, const std::map<std::string, std::vector<Cell>>
     }
     for (Member& member : peers) {
         if (present[&member] < usual) {
-            member.doubts.push_back("it has no sound figure for " +
+            member.doubts.push_back("It has no steady figure for " +
                                     counted(usual - present[&member], "row") + " of " + name +
-                                    " that most of its peers have");
+                                    " that most of its peers have.");
         }
     }
 }
@@ -163,8 +163,8 @@ void judge_clocks(Peers& peers) {
     const double allowance = consensus.allowance(clock_tolerance * consensus.centre);
     for (Member& member : peers) {
         if (is_missing(allowance)) {
-            member.doubts.push_back("the peers have no majority on the clock; its own is " +
-                                    number_text(member.clock_mhz, 0) + " MHz");
+            member.doubts.push_back("The peers have no majority on the clock, and its own is " +
+                                    number_text(member.clock_mhz, 0) + " MHz.");
         } else if (!is_missing(member.clock_mhz)) {
             note_if_apart(member,
                           {"", "clock_mhz", "", member.clock_mhz, consensus.centre, allowance});
@@ -177,8 +177,8 @@ void judge_sizes(Peers& peers) {
         each(peers, [](const Member& one) { return 1.0 * one.device().sms; }));
     for (Member& member : peers) {
         if (consensus.scatter > 0) {
-            member.doubts.push_back("the peers have no majority on their SMs; it has " +
-                                    std::to_string(member.device().sms));
+            member.doubts.push_back("The peers have no majority on their SMs, and it has " +
+                                    std::to_string(member.device().sms) + ".");
         } else {
             note_if_apart(member,
                           {"", "sms", "", 1.0 * member.device().sms, consensus.centre, 0.5});
@@ -230,15 +230,15 @@ Member member_of(std::vector<const Measurement*> measurements) {
             member.doubts.push_back(measurement->path + " is incomplete: " + measurement->lack);
         }
         for (const std::string& warning : measurement->warnings) {
-            place_in(member.warnings, "warning: " + warning);
+            place_in(member.warnings, "Warning: " + warning + ".");
         }
         if (const std::vector<Check>& failed = measurement->failed_laws.empty()
                                                    ? measurement->recorded_failures
                                                    : measurement->failed_laws;
             !failed.empty()) {
             member.failures.push_back(measurement->path + " failed " +
-                                      counted(failed.size(), "check") + ", first " +
-                                      failed.front().id);
+                                      counted(failed.size(), "check") + ", of which the first is " +
+                                      failed.front().id + ".");
         }
     }
     std::erase_if(clocks, is_missing);

@@ -16,20 +16,20 @@ std::string deviation_text(const Deviation& seen) {
         fmt::format("{} against the peers' {} ({:+.1f}%)", number_text(seen.value, decimals),
                     number_text(seen.peers, decimals), 100 * (seen.value / seen.peers - 1));
     if (seen.column == "sms" && seen.path.empty()) {
-        return "its number of SMs is " + figures;
+        return "Its number of SMs is " + figures + ".";
     }
     if (seen.path.empty()) {
-        return fmt::format("its clock is steadily {}: {}, in MHz",
+        return fmt::format("Its clock is steadily {}: {}, in MHz.",
                            seen.value < seen.peers ? "low" : "high", figures);
     }
-    return fmt::format("{}: {} stands out in {}, most at {}: {}", seen.path, seen.column,
-                       counted(seen.cells, "row"), seen.row, figures);
+    return fmt::format("In {}, {} stands out in {}. It does so most at {}, with {}.", seen.path,
+                       seen.column, counted(seen.cells, "row"), seen.row, figures);
 }
 
 ReportSection member_section(const Member& member, std::size_t peers) {
     ReportSection section{member.environment().host + " " + member.device().uuid, "in_line"};
     const auto add = [&](const char* name, const char* status, Exit code, const Strings& details) {
-        section.cases.push_back({name, details.empty() ? Exit::ok : code, join(details, "; ")});
+        section.cases.push_back({name, details.empty() ? Exit::ok : code, join(details, " ")});
         append(section.details, details);
         if (!details.empty() && section.code == Exit::ok) {
             section.code = code;
@@ -45,9 +45,10 @@ ReportSection member_section(const Member& member, std::size_t peers) {
     if (member.compared_cells == 0 && deviations.empty()) {
         const std::string why =
             peers < least_peers
-                ? fmt::format("the fleet has only {} of this kind ({}, {} SMs), and it takes {}",
-                              peers, member.device().name, member.device().sms, least_peers)
-                : fmt::format("none of its rows was measured steadily on {} of the peers",
+                ? fmt::format(
+                      "The fleet has only {} of this kind ({}, {} SMs), and a comparison needs {}.",
+                      peers, member.device().name, member.device().sms, least_peers)
+                : fmt::format("None of its rows was measured steadily on {} of the peers.",
                               least_peers);
         section.cases.front() = {"like_its_peers", Exit::ok, why, true};
         section.details.push_back(why);
@@ -138,7 +139,7 @@ Report fleet_report(std::span<const Peers> fleet, const Strings& silent) {
     std::ranges::stable_sort(report.sections, {},
                              [](const ReportSection& section) { return section.code != Exit::ok; });
     for (const std::string& host : silent) {
-        const std::string why = "it was expected, and sent no measurement";
+        const std::string why = "It was expected, and sent no measurement.";
         report.sections.push_back({host,
                                    "silent",
                                    Exit::inconclusive,

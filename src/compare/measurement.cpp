@@ -75,11 +75,11 @@ Measurement measurement_of(Result stored, const std::string& path, const std::st
             }
         }
         if (check.verdict != Verdict::pass && measurement.caveat.empty()) {
-            measurement.caveat = check.id + ", " + check.detail;
+            measurement.caveat = check.id + ": " + check.detail;
         }
         if (check.id == all_rows_check) {
-            measurement.lack = "it lacks " + number_text(check.observed) +
-                               " of the rows that its parameters call for";
+            measurement.lack = "It lacks " + number_text(check.observed) +
+                               " of the rows that its parameters call for.";
         }
     }
     measurement.warnings = each(fresh.calibration.warnings, &CheckNote::reason);

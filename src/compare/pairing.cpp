@@ -130,7 +130,7 @@ std::string why_alone(const Measurement& measurement, const std::vector<Entry>& 
     if (std::ranges::any_of(same_experiment, [&](const Entry& one) {
             return sweeps_overlap(measurement, *one.measurement);
         })) {
-        return side + " has it for other GPUs only, not for " + measurement.gpu();
+        return side + " has it for other GPUs only, not for " + measurement.gpu() + ".";
     }
     const Measurement* near = nullptr;
     for (const Measurement& other : others) {
@@ -140,12 +140,13 @@ std::string why_alone(const Measurement& measurement, const std::vector<Entry>& 
         }
     }
     if (near == nullptr) {
-        return side + " has no result of " + measurement.probe;
+        return side + " has no result of " + measurement.probe + ".";
     }
-    return "not joined with " + near->path +
+    return "It is not compared with " + near->path +
            (experiment_of(*near) == experiment_of(measurement)
-                ? ", which has none of its rows"
-                : ", a different experiment: it has " + experiment_difference(measurement, *near));
+                ? ", which has none of its rows."
+                : ", which is a different experiment: it has " +
+                      experiment_difference(measurement, *near) + ".");
 }
 
 }  // namespace

@@ -108,6 +108,10 @@ Integers integers_below(std::size_t count) {
 std::vector<Column> columns_of(const Probe& probe, const Params& params) {
     std::vector<Column> all = probe.axes_for ? probe.axes_for(params).all : std::vector<Column>{};
     all.insert(all.end(), probe.columns.all.begin(), probe.columns.all.end());
+    for (Column& column : all) {
+        const auto own = std::ranges::find(probe.labels, column.name, &ColumnLabel::column);
+        column.label = own != probe.labels.end() ? own->words : column.label;
+    }
     return all;
 }
 

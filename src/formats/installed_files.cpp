@@ -59,6 +59,21 @@ std::vector<fs::path> prefixes_for(Strings commands) {
     return prefixes;
 }
 
+/// From a wheel, the program is gpuprobe/bin/gpuprobe in the folder that holds NVIDIA's wheels too,
+/// whatever that is called and whichever Python is on the PATH.
+std::vector<fs::path> in_neighbouring_wheels(const Strings& patterns) {
+    constexpr std::string_view packages = "-packages/";
+    std::vector<fs::path> files;
+    for (const std::string& pattern : patterns) {
+        if (const std::size_t place = pattern.find(packages); place != std::string::npos) {
+            std::ranges::copy(matches_below(own_folder().parent_path().parent_path(),
+                                            pattern.substr(place + packages.size())),
+                              std::back_inserter(files));
+        }
+    }
+    return files;
+}
+
 }  // namespace
 
 fs::path own_folder() {
@@ -71,7 +86,7 @@ bool is_file(const fs::path& path) {
 }
 
 std::vector<fs::path> installed_files(const Strings& patterns, const Strings& commands) {
-    std::vector<fs::path> files;
+    std::vector<fs::path> files = in_neighbouring_wheels(patterns);
     for (const fs::path& prefix : prefixes_for(commands)) {
         for (const std::string& pattern : patterns) {
             for (const fs::path& file : matches_below(prefix, pattern)) {

@@ -51,7 +51,8 @@ Column column_from(const JsonNode& node) {
             .tolerance = node.number("tolerance"),
             .relative_tolerance = node.number("relative_tolerance"),
             .spread = node.text("spread"),
-            .by_events = flag_of(node, "by_events")};
+            .by_events = flag_of(node, "by_events"),
+            .label = node.text("label")};
 }
 
 std::vector<Column> columns_from(const JsonNode& document) {

@@ -136,6 +136,9 @@ Json column_json(const Column& column) {
                                        {"spread", column.spread},
                                        {"by_events", column.by_events}});
     }
+    if (!column.label.empty()) {
+        members.emplace_back("label", column.label);
+    }
     members.emplace_back("help", column.help);
     return Json::object(members);
 }

@@ -24,16 +24,18 @@ std::optional<SmResources> sm_resources(int sm) {
 }
 
 Occupancy occupancy_of(const SmResources& sm, const BlockNeeds& block) {
-    // Each of four schedulers has a quarter of the registers, and hands them out by 8 to a lane.
+    // Each of four schedulers has a quarter of the registers.
     constexpr int schedulers = 4;
-    constexpr int registers_per_lane = 65536 / schedulers / warp_lanes;
+    constexpr int registers_per_lane = SmResources::registers / schedulers / warp_lanes;
     const auto up_to = [](int amount, int unit) { return (amount + unit - 1) / unit * unit; };
     const auto fitting = [](int room, int need) { return need > 0 ? room / need : INT_MAX; };
     const int warps = std::max(up_to(block.threads, warp_lanes) / warp_lanes, 1);
-    const int shared = up_to(block.shared_bytes + sm.reserved_bytes(), sm.sm < 80 ? 256 : 128);
+    const int shared = up_to(block.shared_bytes + sm.reserved_bytes(), sm.shared_unit_bytes());
     const std::array<std::pair<const char*, int>, 4> rooms{
-        {{"registers",
-          schedulers * (registers_per_lane / up_to(std::max(block.registers, 1), 8)) / warps},
+        {{"registers", schedulers *
+                           (registers_per_lane /
+                            up_to(std::max(block.registers, 1), SmResources::register_unit)) /
+                           warps},
          {"shared", fitting(sm.shared_bytes, shared)},
          {"warps", sm.warps / warps},
          {"blocks", sm.blocks}}};

@@ -7,8 +7,8 @@
 
 #include "checks/assess.hpp"
 #include "core/registry.hpp"
-#include "core/warnings.hpp"
 #include "gpuprobe/names.hpp"
+#include "gpuprobe/statistics.hpp"
 #include "gpuprobe/text.hpp"
 
 namespace gpuprobe {
@@ -23,34 +23,8 @@ std::string cause_of(const Calibration& calibration) {
     check = check != calibration.checks.end()
                 ? check
                 : std::ranges::find(calibration.checks, calibration.verdict, &Check::verdict);
-    return check == calibration.checks.end() ? "no check says why"
+    return check == calibration.checks.end() ? "No check says why."
                                              : check->id + ": " + check->detail;
-}
-
-std::string gpu_text(const Device& gpu) {
-    return gpu.name + " (" + gpu.uuid + ")";
-}
-
-void keep_one_gpu(std::vector<Contribution>& contributions, const std::string& wanted) {
-    const auto gpus = [&] {
-        std::set<std::string> texts;
-        for (const Contribution& one : contributions) {
-            texts.insert(gpu_text(one.gpu));
-        }
-        return Strings(texts.begin(), texts.end());
-    };
-    const Strings all = gpus();
-    std::erase_if(contributions, [&](const Contribution& one) {
-        return canonical(gpu_text(one.gpu)).find(canonical(wanted)) == std::string::npos;
-    });
-    if (contributions.empty() && !all.empty()) {
-        throw bad_input("--gpu " + in_quotes(wanted) + " is none of " + join(all, ", "));
-    }
-    if (const Strings left = gpus(); left.size() > 1) {
-        throw bad_input("a profile is of one GPU, and these results are of " +
-                        std::to_string(left.size()) + ": " + join(left, ", ") +
-                        "; choose one with --gpu and a part of its name or UUID");
-    }
 }
 
 /// `entries` are of one quantity, the newest first.
@@ -78,17 +52,72 @@ ProfileEntry merged(const std::vector<const ProfileEntry*>& entries) {
     return entry;
 }
 
+/// The median, since one run in many reads a clock that is a few percent off.
+void add_clock(std::vector<ProfileEntry> clocks, Profile& profile) {
+    if (clocks.empty()) {
+        return;
+    }
+    std::ranges::sort(clocks, {}, [](const ProfileEntry& one) { return one.fact.value; });
+    ProfileEntry middle = clocks[(clocks.size() - 1) / 2];
+    middle.results = clocks.size();
+    middle.fact.uncertainty = median(each(clocks, [&](const ProfileEntry& one) {
+        return std::abs(one.fact.value - middle.fact.value);
+    }));
+    profile.entries.push_back(std::move(middle));
+}
+
+Profile profile_of(std::vector<Contribution> contributions) {
+    Profile profile;
+    std::vector<ProfileEntry> all;
+    std::vector<ProfileEntry> clocks;
+    for (Contribution& one : contributions) {
+        profile.gpu = one.gpu;
+        std::ranges::move(one.entries, std::back_inserter(all));
+        if (one.omission) {
+            profile.left_out.push_back(*one.omission);
+        }
+        if (one.clock) {
+            clocks.push_back(*one.clock);
+        }
+    }
+    std::ranges::stable_sort(all, [](const ProfileEntry& a, const ProfileEntry& b) {
+        return std::tie(a.fact.topic, a.probe, b.time) < std::tie(b.fact.topic, b.probe, a.time);
+    });
+    std::map<std::pair<std::string, Record>, std::size_t> places;
+    std::vector<std::vector<const ProfileEntry*>> alike;
+    for (const ProfileEntry& entry : all) {
+        const auto [place, is_new] =
+            places.try_emplace({entry.fact.id, entry.fact.conditions}, alike.size());
+        (is_new ? alike.emplace_back() : alike[place->second]).push_back(&entry);
+    }
+    std::ranges::transform(alike, std::back_inserter(profile.entries), merged);
+    add_clock(std::move(clocks), profile);
+    return profile;
+}
+
+bool has_condition(const Fact& fact, std::string_view wanted) {
+    const std::size_t mark = wanted.find('=');
+    const std::string_view value = wanted.substr(mark + 1);
+    return std::ranges::any_of(fact.conditions, [&](const auto& condition) {
+        const auto* text = std::get_if<std::string>(&condition.second);
+        return condition.first == wanted.substr(0, mark) &&
+               (value == "*" ||
+                value ==
+                    (text != nullptr ? *text : number_text(std::get<double>(condition.second))));
+    });
+}
+
 }  // namespace
 
-Contribution contribution_of(Result stored, const std::string& path,
-                             std::span<const Baseline> baselines) {
-    const Probe& probe = probe_named(stored.probe);
-    const Calibration recorded = stored.calibration;
-    const Result result = reassess(probe, std::move(stored), baselines);
+std::string gpu_text(const Device& gpu) {
+    return gpu.name + " (" + gpu.uuid + ")";
+}
+
+Contribution contribution_of(const Result& judged_afresh, const Calibration& recorded,
+                             const std::string& path) {
+    const Result& result = judged_afresh;
+    const Probe& probe = probe_named(result.probe);
     Contribution contribution{result.environment.device.value_or(Device{}), {}, std::nullopt};
-    for (const CheckNote& warning : result.calibration.warnings) {
-        warn(path + ": " + warning.reason);
-    }
     std::set<std::string> ids;
     std::set<std::string> lacking;
     for (Fact fact : result.facts) {
@@ -100,7 +129,7 @@ Contribution contribution_of(Result stored, const std::string& path,
     }
     for (const Calibration* calibration : {&result.calibration, &recorded}) {
         if (calibration->verdict != Verdict::pass && !contribution.omission) {
-            const std::string when = calibration == &recorded ? "when it was recorded, " : "";
+            const std::string when = calibration == &recorded ? "when it was recorded, by " : "";
             contribution.omission = {path,
                                      probe.name,
                                      name_of(calibration->verdict),
@@ -115,32 +144,45 @@ Contribution contribution_of(Result stored, const std::string& path,
         contribution.omission = {
             path, probe.name, "incomplete", rows->reason, {lacking.begin(), lacking.end()}};
     }
+    if (!contribution.entries.empty() && !probe.draws_power && result.health.clock_mhz > 0) {
+        contribution.clock = {{Topic::schedulers, "sm.clock", {}, result.health.clock_mhz, "MHz"},
+                              path,
+                              probe.name,
+                              result.environment.time};
+    }
     return contribution;
 }
 
-Profile profile_of(std::vector<Contribution> contributions, const std::string& wanted) {
-    keep_one_gpu(contributions, wanted);
-    Profile profile;
-    std::vector<ProfileEntry> all;
+const ProfileEntry* Profile::find(std::string_view name) const {
+    const std::vector<std::string_view> words = split(name, ' ');
+    const auto found = std::ranges::find_if(entries, [&](const ProfileEntry& entry) {
+        return entry.fact.id == words.front() && entry.fact.conditions.size() + 1 == words.size() &&
+               std::ranges::all_of(std::span(words).subspan(1), [&](std::string_view one) {
+                   return has_condition(entry.fact, one);
+               });
+    });
+    return found == entries.end() ? nullptr : &*found;
+}
+
+std::vector<Profile> profiles_of(std::vector<Contribution> contributions,
+                                 const std::string& wanted) {
+    Strings gpus;
+    std::map<std::size_t, std::vector<Contribution>> by_gpu;
     for (Contribution& one : contributions) {
-        profile.gpu = one.gpu;
-        std::ranges::move(one.entries, std::back_inserter(all));
-        if (one.omission) {
-            profile.left_out.push_back(*one.omission);
+        const std::size_t place = place_in(gpus, gpu_text(one.gpu));
+        if (canonical(gpus[place]).find(canonical(wanted)) != std::string::npos) {
+            by_gpu[place].push_back(std::move(one));
         }
     }
-    std::ranges::stable_sort(all, [](const ProfileEntry& a, const ProfileEntry& b) {
-        return std::tie(a.fact.topic, a.probe, b.time) < std::tie(b.fact.topic, b.probe, a.time);
-    });
-    std::map<std::pair<std::string, Record>, std::size_t> places;
-    std::vector<std::vector<const ProfileEntry*>> alike;
-    for (const ProfileEntry& entry : all) {
-        const auto [place, is_new] =
-            places.try_emplace({entry.fact.id, entry.fact.conditions}, alike.size());
-        (is_new ? alike.emplace_back() : alike[place->second]).push_back(&entry);
+    if (by_gpu.empty() && !gpus.empty()) {
+        throw bad_input("--gpu " + in_quotes(wanted) + " is none of " + join(gpus, ", "));
     }
-    std::ranges::transform(alike, std::back_inserter(profile.entries), merged);
-    return profile;
+    std::vector<Profile> profiles;
+    profiles.reserve(by_gpu.size());
+    for (auto& [place, own] : by_gpu) {
+        profiles.push_back(profile_of(std::move(own)));
+    }
+    return profiles;
 }
 
 }  // namespace gpuprobe

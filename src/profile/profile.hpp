@@ -2,8 +2,7 @@
 
 #include <span>
 
-#include "checks/baseline.hpp"
-#include "gpuprobe/finding.hpp"
+#include "gpuprobe/result.hpp"
 
 /// What the sound results of one GPU say of it.
 namespace gpuprobe {
@@ -30,21 +29,31 @@ struct Contribution {
     Device gpu;
     std::vector<ProfileEntry> entries;
     std::optional<Omission> omission;
+    /// The clock that it ran at, unless it gives no entry or its work holds the clock down.
+    std::optional<ProfileEntry> clock{};
 };
 
 /// It gives entries only if it passed when it was recorded and passes now.
-Contribution contribution_of(Result stored, const std::string& path,
-                             std::span<const Baseline> baselines);
+Contribution contribution_of(const Result& judged_afresh, const Calibration& recorded,
+                             const std::string& path);
 
 struct Profile {
     Device gpu;
     std::vector<ProfileEntry> entries;  ///< by topic
     std::vector<Omission> left_out;
+
+    /// By its id and all its conditions, as in "bandwidth level=l2 op=read"; * is any value.
+    [[nodiscard]] const ProfileEntry* find(std::string_view name) const;
 };
 
-/// Of the GPU whose name or UUID holds `wanted`. Throws `bad_input` unless that is exactly one.
+/// One for each GPU whose name or UUID holds `wanted`, in the order in which they come. Throws
+/// `bad_input` if there are results and none is of such a GPU.
 /// Where several results give an entry, the newest stands, unless an older one agrees with it and
 /// is twice as exact. The uncertainty grows to cover those that disagree.
-Profile profile_of(std::vector<Contribution> contributions, const std::string& wanted);
+std::vector<Profile> profiles_of(std::vector<Contribution> contributions,
+                                 const std::string& wanted);
+
+/// "NVIDIA H200 (GPU-94b3...)".
+std::string gpu_text(const Device& gpu);
 
 }  // namespace gpuprobe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/labels.hpp"
 #include "gpuprobe/result.hpp"
 #include "gpuprobe/text.hpp"
 
@@ -18,8 +19,28 @@ inline Chart main_chart(const View& view, Source source) {
             .values = values,
             .x = first.along.empty() ? first.x : first.along,
             .y = first.y,
-            .corner = first.corner,
-            .title = join(values, " and ")};
+            .corner = first.corner};
+}
+
+/// "latency and bandwidth".
+inline std::string nouns_of(const Table& table, const Strings& columns) {
+    Strings nouns;
+    for (const std::string& name : columns) {
+        if (const Column* column = table.find(name)) {
+            nouns.push_back(noun_of(*column));
+        }
+    }
+    return join_and(nouns);
+}
+
+/// Its own, or else "Latency by working set".
+inline std::string title_of(const Chart& chart, const Table& table) {
+    if (!chart.title.empty()) {
+        return chart.title;
+    }
+    const bool has_axes = chart.kind == Chart::Kind::curves || chart.kind == Chart::Kind::heat_map;
+    return capitalised(nouns_of(table, chart.values)) +
+           (has_axes ? " by " + nouns_of(table, {chart.x, chart.y}) : "");
 }
 
 }  // namespace gpuprobe

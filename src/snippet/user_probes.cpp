@@ -10,7 +10,7 @@ void explain_missing_rows(Analysis& analysis, const std::string& id, const Formu
                       is_missing(row[figure]) ? "no figures" : "only one figure", row.reason());
     }
     analysis.expect(id + ".measured", analysis.rows,
-                    holds(known(figure), "variants that have no figure").without_excuse());
+                    holds(known(figure), "There is no figure for ROWS.").without_excuse());
 }
 
 }  // namespace gpuprobe::snippet

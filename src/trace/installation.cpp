@@ -51,7 +51,8 @@ std::string find_sanitizer(const std::string& program) {
     throw Error(Exit::no_gpu, "no_sanitizer",
                 std::string("tracing needs NVIDIA's ") + sanitizer_file +
                     ", and none was found. It comes with the CUDA Toolkit, with `pip install "
-                    "nvidia-cuda-sanitizer-api` and with `conda install -c conda-forge "
+                    "nvidia-cuda-sanitizer-api`, which gpuprobe's extra `trace` does, and with "
+                    "`conda install -c conda-forge "
                     "cuda-sanitizer-api`. If it is elsewhere, set GPUPROBE_SANITIZER to it");
 }
 

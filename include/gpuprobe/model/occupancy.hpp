@@ -13,6 +13,10 @@ struct SmResources {
     int blocks = 0;
     int shared_bytes = 0;
 
+    static constexpr int registers = 65536;
+    /// A thread gets its registers, and a block its shared memory, in multiples of these.
+    static constexpr int register_unit = 8;
+    [[nodiscard]] int shared_unit_bytes() const { return sm < 80 ? 256 : 128; }
     /// That the system takes for each block.
     [[nodiscard]] int reserved_bytes() const { return sm >= 80 ? 1024 : 0; }
     [[nodiscard]] int shared_bytes_per_block() const { return shared_bytes - reserved_bytes(); }

@@ -114,6 +114,9 @@ bool has_closed_lambda(const Declaration& declaration, const KernelSource& sourc
 }
 
 std::string why_left_out(const ArrayAdvice& advice, const KernelSource& source) {
+    if (advice.rewrite.replacements.empty() && !source.gaps.empty()) {
+        return join_and(source.gaps) + "; --source says where the traced files are";
+    }
     if (advice.rewrite.replacements.empty() || !advice.rewrite.by_hand.empty()) {
         return "it needs changes by hand";
     }

@@ -79,7 +79,7 @@ std::string junit_text(const Report& report) {
             body += case_xml(one, section.name);
         }
         if (!section.details.empty()) {
-            body += "    <system-out>" + xml_text(join(section.details, "; ")) + "</system-out>\n";
+            body += "    <system-out>" + xml_text(join(section.details, " ")) + "</system-out>\n";
         }
         body += "  </testsuite>\n";
     }

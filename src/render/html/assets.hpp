@@ -20,7 +20,8 @@ inline constexpr const char* styles = R"css(
 --pass:#6cbcf5;--fail:#ff9552;--inconclusive:#f0e442}}
 body{margin:0 auto;padding:1rem;max-width:92rem;background:var(--paper);color:var(--ink);
 font:15px/1.5 system-ui,sans-serif;overflow-wrap:anywhere}
-h1{font-size:1.6rem;margin:.4rem 0}h2{font-size:1.25rem;margin:0}h3{font-size:1rem;margin:1rem 0 .2rem}
+h1{font-size:1.6rem;margin:.4rem 0}h2{font-size:1.35rem;margin:0}h3,h4{font-size:1rem;margin:1rem 0 .2rem}
+h2.family{margin-top:3.5rem}h2.family+section{margin-top:.4rem;border-top:2px solid var(--ink)}section[id]>h3{font-size:1.15rem;margin:0}
 section{border-top:1px solid var(--line);margin-top:2rem;padding-top:1rem}
 p,ul{margin:.4rem 0;max-width:60rem}ul{padding-left:1.2rem}a{color:inherit}
 .faint{color:var(--faint)}.question{font-size:1.1rem}
@@ -41,9 +42,29 @@ td,th{padding:.15rem .6rem;border-top:1px solid var(--line);text-align:left;vert
 .sortable button{all:unset;cursor:pointer}.sortable button:focus-visible{outline:revert}
 .number{text-align:right;font-variant-numeric:tabular-nums}
 [aria-sort=ascending] button::after{content:"\a0\25b2"}[aria-sort=descending] button::after{content:"\a0\25bc"}
+.sheet table{width:100%;font-size:14px}.sheet td,.sheet th{padding:.2rem .35rem}.sheet td.number{white-space:nowrap}
+.sheet th{font-size:12px}.sheet tr:first-child>*{border-top:0}.sheet p{font-size:13px}.differs{font-weight:700}
+.sheet a{text-decoration-color:var(--line);text-underline-offset:.2em}.sheet a:hover{text-decoration-color:inherit}
+.share{display:flex;gap:.3rem;align-items:center;justify-content:end;font-size:11px;line-height:1.2;color:var(--faint)}
+.share>span{width:4rem;height:5px;background:var(--line);overflow:hidden}.share>span>span{display:block;height:100%;background:var(--pass)}
+.cards{columns:24rem;column-gap:2.5rem}.two .cards{columns:27rem}.card{break-inside:avoid;padding-top:1px}
+.tier{position:relative;display:flex;flex-wrap:wrap;gap:.6rem;justify-content:center;width:fit-content;max-width:100%;box-sizing:border-box;
+margin:0 auto;padding:1.5rem .6rem .6rem;border:1px solid var(--faint);border-radius:8px}
+.tier>small{position:absolute;top:.15rem;left:.7rem;color:var(--faint)}.tier+.tier{margin-top:1.3rem}
+.tier+.tier::before{content:"";position:absolute;bottom:100%;left:calc(50% - 4px);width:8px;height:1.35rem;background:var(--pass)}
+.tier>div{width:19rem;min-width:0;padding:.3rem .4rem;background:var(--tint);border-radius:5px}
+.two .tier>div{width:26rem}.tier h4{margin:0 .35rem}.diagram>p{margin:.6rem auto;text-align:center}
+.rules{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(100%,30rem),1fr));gap:0 2.5rem}
+.rules ol{margin:.3rem 0;padding-left:1.8rem;max-width:60rem}.rules li{margin:.3rem 0}
+.source{margin:.4rem 0 1rem;max-width:70rem;background:var(--tint);font-size:13px}.source>header{padding:.2rem .6rem;color:var(--faint)}
+.source>div{display:grid;grid-template-columns:3rem minmax(0,1fr);gap:.6rem;border-left:4px solid transparent}
+.source>div>span{text-align:right;color:var(--faint)}.source code{white-space:pre-wrap}.source hr{border:0;border-top:1px dashed var(--line)}
+.source small{color:var(--pass);margin-left:.6rem}.source>.clean{border-color:var(--pass)}
+.source>.waste{border-color:var(--fail)}.source>.waste code{font-weight:700}.source p{margin:0 0 .3rem;color:var(--fail)}
 #tip{position:fixed;pointer-events:none;background:var(--ink);color:var(--paper);padding:.3rem .5rem;border-radius:4px;
 font-size:13px;width:max-content;max-width:min(24rem,85vw)}
-@media (max-width:48rem){body{padding:.6rem}.overview>div{grid-template-columns:1fr auto}.overview>div>:last-child{grid-column:1/3}}
+@media (max-width:48rem){body{padding:.6rem}.two table{font-size:12px}.two td.number{white-space:normal}.share>span{width:2.2rem}
+.tier{padding-inline:.2rem}.overview>div{grid-template-columns:1fr auto}.overview>div>:last-child{grid-column:1/3}}
 @media print{section{break-inside:avoid}}
 )css";
 

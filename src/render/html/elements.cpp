@@ -17,6 +17,18 @@ std::string text_in(const std::string& tag, const std::string& text, const std::
     return element(tag, xml_text(text), look);
 }
 
+std::string link_to(const std::string& section, const std::string& html) {
+    return "<a href=\"#" + xml_text(section) + "\">" + html + "</a>";
+}
+
+std::string list_of(const Strings& texts) {
+    std::string items;
+    for (const std::string& text : texts) {
+        items += text_in("li", text);
+    }
+    return items.empty() ? "" : element("ul", items) + "\n";
+}
+
 std::string sortable_table(const Table& table, const View& view) {
     constexpr std::size_t most_table_rows = 4096;
     const std::size_t rows = std::min(table.rows(), most_table_rows);

@@ -1,9 +1,11 @@
 #include "render/html/page.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "core/build_info.hpp"
 #include "core/description.hpp"
@@ -13,6 +15,7 @@
 #include "gpuprobe/text.hpp"
 #include "render/html/assets.hpp"
 #include "render/html/elements.hpp"
+#include "render/html/sheet_html.hpp"
 #include "render/markup.hpp"
 #include "render/svg/charts.hpp"
 #include "render/terminal/view.hpp"
@@ -28,12 +31,32 @@ struct Group {
     Strings labels{};  ///< empty texts if there is one result
 };
 
-std::string list_of(const Strings& texts) {
-    std::string items;
-    for (const std::string& text : texts) {
-        items += text_in("li", text);
+/// From the SM outward, and then the user's own code.
+constexpr std::array<std::pair<const char*, const char*>, 9> family_titles{
+    {{"shared", "Shared memory"},
+     {"warp", "Warps and their schedulers"},
+     {"memory", "Global memory"},
+     {"cache", "Constant, instruction and texture caches"},
+     {"compute", "Compute"},
+     {"code", "The shape of code"},
+     {"sync", "Synchronisation and contention"},
+     {"launch", "Launches"},
+     {"time", "Timed code"}}};
+
+std::size_t family_place(const Group& group) {
+    const auto is_own = [&](const auto& one) { return group.description->family == one.first; };
+    return std::ranges::find_if(family_titles, is_own) - family_titles.begin();
+}
+
+std::string family_title(const Group& group) {
+    if (const std::size_t place = family_place(group); place < family_titles.size()) {
+        return family_titles.at(place).second;
     }
-    return items.empty() ? "" : element("ul", items) + "\n";
+    if (!group.entries.front()->source_html.empty()) {
+        return "Traced programs";
+    }
+    return group.description->family.empty() ? "Other probes"
+                                             : capitalised(group.description->family);
 }
 
 Device gpu_of(const Entry& entry) {
@@ -90,8 +113,9 @@ std::vector<Group> groups_of(const std::vector<Entry>& entries) {
         group.labels = labels_of(group.entries);
         groups.push_back(std::move(group));
     }
-    std::ranges::stable_sort(groups, {},
-                             [](const Group& group) { return group.description->family; });
+    std::ranges::stable_sort(groups, {}, [](const Group& group) {
+        return std::pair(family_place(group), family_title(group));
+    });
     return groups;
 }
 
@@ -139,25 +163,48 @@ std::string heading_html(const std::vector<Entry>& entries, const Strings& omiss
            element("p", join(verdicts, " &nbsp; "), "question") + list_of(omissions);
 }
 
-/// What did not pass comes first, and says why.
-std::string overview_html(const std::vector<Group>& groups) {
-    std::string troubled;
-    std::string passed;
+std::string overview_line(const Group& group, std::size_t own) {
+    const Result& result = group.entries[own]->result;
+    Strings said =
+        result.calibration.verdict == Verdict::pass ? Strings{} : trouble_texts(result.calibration);
+    std::ranges::transform(result.findings, std::back_inserter(said), &Finding::text);
+    return element("div", element("span", link_to(result.probe, xml_text(result.probe)) +
+                                              text_in("small", group.labels[own])) +
+                              verdict_html(result.calibration) +
+                              text_in("span", said.empty() ? "" : said.front())) +
+           "\n";
+}
+
+/// What did not pass, and why.
+std::string trouble_html(const std::vector<Group>& groups, bool has_sheet) {
+    std::string lines;
     for (const Group& group : groups) {
         for (std::size_t i = 0; i < group.entries.size(); ++i) {
-            const Result& result = group.entries[i]->result;
-            const bool passes = result.calibration.verdict == Verdict::pass;
-            Strings said = passes ? Strings{} : trouble_texts(result.calibration);
-            std::ranges::transform(result.findings, std::back_inserter(said), &Finding::text);
-            const std::string link = "<a href=\"#" + result.probe + "\">" + result.probe + "</a>";
-            (passes ? passed : troubled) +=
-                element("div", element("span", link + text_in("small", group.labels[i])) +
-                                   verdict_html(result.calibration) +
-                                   text_in("span", said.empty() ? "" : said.front())) +
-                "\n";
+            lines += group.entries[i]->result.calibration.verdict == Verdict::pass
+                         ? ""
+                         : overview_line(group, i);
         }
     }
-    return element("div", troubled + passed, "overview");
+    const std::string note =
+        has_sheet ? text_in("p", "The data sheet has no figure of these results.", "faint") : "";
+    return lines.empty() ? ""
+                         : element("section", text_in("h2", "What did not pass") + note +
+                                                  element("div", lines, "overview"));
+}
+
+/// Each result's main finding, family by family.
+std::string overview_html(const std::vector<Group>& groups) {
+    std::string lines;
+    std::string family;
+    for (const Group& group : groups) {
+        if (std::exchange(family, family_title(group)) != family_title(group)) {
+            lines += text_in("h3", family);
+        }
+        for (std::size_t i = 0; i < group.entries.size(); ++i) {
+            lines += overview_line(group, i);
+        }
+    }
+    return element("section", text_in("h2", "Main findings") + element("div", lines, "overview"));
 }
 
 std::string checks_html(const Calibration& calibration) {
@@ -204,10 +251,13 @@ std::string entry_html(const Entry& entry, const std::string& label) {
                   ? ""
                   : "; when it was recorded, its verdict was " + name_of(entry.recorded);
     origin += entry.is_drawn ? "" : "; not drawn";
-    return text_in("h3", label.empty() ? "Findings" : label) +
+    return text_in("h4", label.empty() ? "Findings" : label) + entry.source_html +
            (entry.listing.empty()
                 ? ""
-                : element("pre", join(each(entry.listing, xml_text), "\n"), "listing")) +
+                : element(
+                      "details",
+                      text_in("summary", "The listing, with each conflict's lanes over the banks") +
+                          element("pre", join(each(entry.listing, xml_text), "\n"), "listing"))) +
            list_of({findings.begin(), first_hidden}) +
            (more.empty()
                 ? ""
@@ -267,7 +317,7 @@ std::string section_html(const Group& group, Strings& places) {
             ? ""
             : text_in("p", "This build lacks the probe, so its results are as they were stored.",
                       "faint");
-    return "<section id=\"" + group.probe + "\">" + text_in("h2", group.probe) +
+    return "<section id=\"" + group.probe + "\">" + text_in("h3", group.probe) +
            text_in("p", description.question, "question") + absence + "\n" +
            element("div", charts, "charts") +
            element("p", text_in("b", "How to read it. ") + xml_text(description.reading)) + "\n" +
@@ -300,14 +350,23 @@ std::string repeat_command(const Result& result, const std::string& path) {
     return command.size() <= longest ? command : of_file;
 }
 
-std::string html_of(const std::vector<Entry>& entries, const Strings& omissions) {
+std::string html_of(const std::vector<Entry>& entries, const Strings& omissions, const Sheet& sheet,
+                    const Strings& remarks) {
     const std::vector<Group> groups = groups_of(entries);
-    std::string html = opening + (head + heading_html(entries, omissions)) + overview_html(groups);
+    std::string html = opening + (head + heading_html(entries, omissions)) + list_of(remarks);
+    const bool has_sheet = !sheet.sections.empty();
+    html += trouble_html(groups, has_sheet) + (has_sheet ? sheet_html(sheet) : "") +
+            overview_html(groups);
     Strings places;
+    std::string family;
     for (const Group& group : groups) {
+        if (std::exchange(family, family_title(group)) != family_title(group)) {
+            html += text_in("h2", family, "family");
+        }
         html += section_html(group, places);
     }
-    const std::string footer = std::string("Judged afresh by gpuprobe ") + build_info().version +
+    const std::string footer = std::string("The results were judged again by gpuprobe ") +
+                               build_info().version +
                                ". A whisker is the spread between repeats, where that is large "
                                "enough to see. Point at a plot for its values.";
     return html + element("section", text_in("p", footer, "faint")) +

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "gpuprobe/result.hpp"
+#include "render/sheet/sheet.hpp"
 
 /// The report: one HTML page that needs no other file.
 namespace gpuprobe::page {
@@ -20,10 +21,12 @@ struct Entry {
     /// For a result that no probe made: what the terminal shows of it, and how to make it again.
     Strings listing{};
     std::string command{};
+    std::string source_html{};  ///< of a trace
 };
 
-/// `omissions` are sentences about files and runs that gave no result.
-std::string html_of(const std::vector<Entry>& entries, const Strings& omissions);
+/// `omissions` are sentences about files and runs that gave no result, and `remarks` any others.
+std::string html_of(const std::vector<Entry>& entries, const Strings& omissions, const Sheet& sheet,
+                    const Strings& remarks);
 
 /// Whether the text starts as such a page does.
 bool is_report(std::string_view text);

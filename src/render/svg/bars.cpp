@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "gpuprobe/text.hpp"
+#include "render/main_chart.hpp"
 #include "render/svg/panel.hpp"
 #include "render/terminal/screen.hpp"
 
@@ -9,7 +10,7 @@ namespace gpuprobe::svg {
 namespace {
 
 constexpr std::size_t most_lanes = 64;
-constexpr std::size_t most_letters = 30;
+constexpr std::size_t most_letters = 36;
 
 /// A row, in each of the results that has it.
 struct Lane {
@@ -28,7 +29,7 @@ Lanes lanes_of(const Panel& panel) {
     Lanes lanes;
     for (const Layer& layer : panel.layers) {
         for (const std::size_t row : layer.rows) {
-            const std::string name(trim(short_name(*layer.table, axes, row) + " " +
+            const std::string name(trim(cells_in_words(*layer.table, axes, row) + " " +
                                         mark_of(*panel.chart, *layer.table, row)));
             auto lane = std::ranges::find(lanes.all, name, &Lane::name);
             if (lane == lanes.all.end() && lanes.all.size() == most_lanes) {
@@ -98,7 +99,8 @@ Canvas bars(const Panel& panel) {
     Canvas canvas(panel.title);
     double y = canvas.height();
     const Scale scale(range, Scale::Kind::linear, lanes.left, width - 52);
-    canvas.x_axis(scale, y, y + high, name, panel.layers.front().table->column(name).unit);
+    const Column& column = panel.layers.front().table->column(name);
+    canvas.x_axis(scale, y, y + high, label_of(column), column.unit);
     std::vector<Key> keys;
     for (const Lane& lane : lanes.all) {
         y += gap;
@@ -107,8 +109,7 @@ Canvas bars(const Panel& panel) {
         for (const auto& [layer, row] : lane.rows) {
             bar(canvas, chart, scale, *layer, row, y);
             if (!is_missing(expected_of(chart, 0, *layer->table, row))) {
-                keys = {{chart.expected.empty() ? "the model, fitted" : chart.expected.front(), ink,
-                         Key::Look::dashes}};
+                keys = {{panel.expected_label(), ink, Key::Look::dashes}};
             }
             y += thickness;
         }
@@ -124,7 +125,7 @@ Canvas timelines(const Panel& panel) {
     Canvas canvas(panel.title);
     double bottom = canvas.height();
     const Scale time({0, 100}, Scale::Kind::linear, lanes.left, width - 52);
-    canvas.x_axis(time, bottom, bottom + high * static_cast<double>(lanes.all.size()), "time", "%");
+    canvas.x_axis(time, bottom, bottom + high * static_cast<double>(lanes.all.size()), "Time", "%");
     for (const Lane& lane : lanes.all) {
         bottom += high;
         const Scale share({0, 1}, Scale::Kind::linear, bottom, bottom - high + 5);
@@ -166,7 +167,9 @@ Canvas timelines(const Panel& panel) {
         canvas.box(time.from(), bottom - high, time.to() - time.from(), high, "hot",
                    lane.name + ": " + (tips.empty() ? "not measured" : join(tips, "; ")));
     }
-    finish(canvas, panel, lanes, {{chart.y, ink, Key::Look::dashes}});
+    finish(
+        canvas, panel, lanes,
+        {{capitalised(nouns_of(*panel.layers.front().table, {chart.y})), ink, Key::Look::dashes}});
     return canvas;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/labels.hpp"
 #include "gpuprobe/text.hpp"
 #include "render/markup.hpp"
 #include "render/terminal/screen.hpp"
@@ -15,11 +16,6 @@ constexpr auto line_letters = static_cast<std::size_t>((width - 16) / letter);
 
 std::string tip_element(const std::string& tag, const std::string& tip) {
     return tip.empty() ? "/>" : "><title>" + xml_text(tip) + "</title></" + tag + ">";
-}
-
-std::string axis_name(const std::string& name, const std::string& unit) {
-    const bool is_said = unit.empty() || canonical(name).find(canonical(unit)) != std::string::npos;
-    return is_said ? name : name + " (" + unit + ")";
 }
 
 }  // namespace
@@ -209,8 +205,9 @@ void Canvas::x_axis(const Scale& scale, double top, double bottom, const std::st
              bottom + line_height, label, "mid faint");
     }
     line(scale.from(), bottom, scale.to(), bottom, "rule faint");
-    text((scale.from() + scale.to()) / 2, bottom + 2 * line_height,
-         clipped(axis_name(name, unit), 56), "mid");
+    const std::string label = clipped(with_unit(name, unit), 56);
+    text(std::min((scale.from() + scale.to()) / 2, width - text_width(label) / 2 - 8),
+         bottom + 2 * line_height, label, "mid");
     height_ = bottom + 2 * line_height + 6;
 }
 
@@ -220,12 +217,12 @@ void Canvas::y_axis(const Scale& scale, double left, double right, const std::st
         line(left - 4, scale.at(tick), right, scale.at(tick), "grid");
         text(left - 7, scale.at(tick) + 4, figure_text(tick, unit), "end faint");
     }
-    y_name((scale.from() + scale.to()) / 2, axis_name(name, unit));
+    y_name((scale.from() + scale.to()) / 2, with_unit(name, unit));
 }
 
 void Canvas::y_name(double middle, const std::string& name) {
     add("<g transform=\"rotate(-90)\">");
-    text(-middle, 14, clipped(name, 38), "mid");
+    text(-middle, 14, clipped(name, 44), "mid");
     add("</g>");
 }
 

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "core/description.hpp"
+#include "core/labels.hpp"
 #include "gpuprobe/names.hpp"
 #include "gpuprobe/text.hpp"
 #include "render/main_chart.hpp"
@@ -76,11 +77,11 @@ RowIndices rows_for(const Chart& chart, const Table& table) {
 /// Gives how many rows found no panel.
 std::size_t add_layers(std::vector<Panel>& panels, const Chart& chart, const Labelled& one) {
     const Table& table = one.result->table;
+    const std::string name = title_of(chart, table);
     std::size_t hidden = 0;
     for (const std::size_t row : rows_for(chart, table)) {
-        const std::string where = row_text(table, chart.panels, row);
-        const std::string name = chart.title.empty() ? chart.values.front() : chart.title;
-        const std::string title = where.empty() ? name : join(Strings{name, where}, ", ");
+        const std::string where = cells_in_words(table, chart.panels, row);
+        const std::string title = where.empty() ? name : join(Strings{name, where}, ": ");
         auto panel = std::ranges::find(panels, title, &Panel::title);
         if (panel == panels.end() && panels.size() == most_panels) {
             ++hidden;

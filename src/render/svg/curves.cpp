@@ -52,7 +52,7 @@ Curves curves_of(const Panel& panel) {
         std::map<std::string, RowIndices> by_name;
         for (const std::size_t row : layer.rows) {
             if (is_drawable(table.numbers(chart.x)[row])) {
-                const auto [own, is_new] = by_name.try_emplace(short_name(table, axes, row));
+                const auto [own, is_new] = by_name.try_emplace(cells_in_words(table, axes, row));
                 own->second.push_back(row);
                 if (is_new) {
                     order.push_back(own->first);
@@ -63,9 +63,9 @@ Curves curves_of(const Panel& panel) {
             Curve curve{&layer, i % chart.values.size()};
             const std::string& value = chart.values[curve.value];
             const std::string& group = order[i / chart.values.size()];
-            const std::string name = chart.values.size() > 1
-                                         ? std::string(trim(join(Strings{group, value}, " ")))
-                                         : group;
+            const std::string label = chart.values.size() > 1 ? label_of(table.column(value)) : "";
+            const std::string name =
+                join(Strings{label, group}, label.empty() || group.empty() ? "" : ", ");
             curve.name = place_in(curves.names, name);
             if (curve.name == most_names) {
                 curves.names.pop_back();
@@ -111,9 +111,11 @@ class Plotter {
 
     void axes(Canvas& canvas, const Table& table) const {
         const Column& value = table.column(chart_->values.front());
-        canvas.y_axis(ys_, left, right, chart_->values.size() > 1 ? value.unit : value.name,
+        canvas.y_axis(ys_, left, right,
+                      chart_->values.size() > 1 ? capitalised(value.unit) : label_of(value),
                       value.unit);
-        canvas.x_axis(xs_, ys_.to(), ys_.from(), chart_->x, table.column(chart_->x).unit);
+        const Column& x = table.column(chart_->x);
+        canvas.x_axis(xs_, ys_.to(), ys_.from(), label_of(x), x.unit);
     }
 
     /// Whether there was any.
@@ -265,9 +267,7 @@ Canvas curves(const Panel& panel, Strings& known_names) {
         keys.push_back({layer.label, one_name ? layer.place : ink, Key::Look::marker, layer.place});
     }
     if (has_expected) {
-        keys.push_back(
-            {panel.chart->expected.empty() ? "the model, fitted" : panel.chart->expected.front(),
-             ink, Key::Look::dashes});
+        keys.push_back({panel.expected_label(), ink, Key::Look::dashes});
     }
     canvas.legend(keys);
     if (curves.hidden > 0) {

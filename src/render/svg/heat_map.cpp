@@ -127,8 +127,8 @@ class Mapper {
         for (const auto& [at, text] : ys_.ticks()) {
             canvas_.text(map_left - 6, top_ + side - at + 4, text, "end faint");
         }
-        canvas_.text(map_left + side / 2, top_ + side + 34, chart_->x, "mid");
-        canvas_.y_name(top_ + side / 2, chart_->y);
+        canvas_.text(map_left + side / 2, top_ + side + 34, axis_label(chart_->x), "mid");
+        canvas_.y_name(top_ + side / 2, axis_label(chart_->y));
         canvas_.grow_to(top_ + side + 40);
         if (is_text()) {
             std::vector<Key> keys;
@@ -153,6 +153,10 @@ class Mapper {
   private:
     [[nodiscard]] const std::string& value() const { return chart_->values.front(); }
     [[nodiscard]] bool is_text() const { return table_->column(value()).type == CellType::text; }
+
+    [[nodiscard]] std::string axis_label(const std::string& name) const {
+        return with_unit(label_of(table_->column(name)), table_->column(name).unit);
+    }
 
     [[nodiscard]] double weight(std::size_t row) const {
         return is_text() ? static_cast<double>(!table_->texts(value())[row].empty())
@@ -260,7 +264,7 @@ class Mapper {
             legend.push_back(join(Strings{number, name}, "\u00A0"));
         }
         if (!legend.empty()) {
-            canvas_.remark(chart_->marks + ": " + join(legend, ", "));
+            canvas_.remark(axis_label(chart_->marks) + ": " + join(legend, ", "));
         }
     }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/labels.hpp"
 #include "gpuprobe/text.hpp"
 
 namespace gpuprobe::svg {
@@ -41,13 +42,10 @@ double expected_of(const Chart& chart, std::size_t value, const Table& table, st
                                          : missing;
 }
 
-std::string short_name(const Table& table, const Strings& axes, std::size_t row) {
-    Strings parts;
-    for (const std::string& axis : axes) {
-        parts.push_back(table.column(axis).type == CellType::text ? cell_text(table, axis, row)
-                                                                  : row_text(table, {axis}, row));
-    }
-    return join(parts, " ");
+std::string Panel::expected_label() const {
+    const Column* column =
+        chart->expected.empty() ? nullptr : layers.front().table->find(chart->expected.front());
+    return column != nullptr ? label_of(*column) : "The fitted model";
 }
 
 std::string mark_of(const Chart& chart, const Table& table, std::size_t row) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/cells.hpp"
+#include "core/labels.hpp"
 #include "gpuprobe/chart.hpp"
 #include "render/svg/canvas.hpp"
 
@@ -22,6 +23,8 @@ struct Panel {
 
     /// The axes that differ between its rows, but for those.
     [[nodiscard]] Strings varying_axes(const Strings& but) const;
+    /// Of the dashed line.
+    [[nodiscard]] std::string expected_label() const;
 };
 
 /// Missing if the table has no such column of numbers.
@@ -29,8 +32,6 @@ double number_or_missing(const Table& table, const std::string& column, std::siz
 double spread_of(const Table& table, const std::string& column, std::size_t row);
 /// Of `chart.values[value]`.
 double expected_of(const Chart& chart, std::size_t value, const Table& table, std::size_t row);
-/// "load width=4": a word speaks for itself, and a number needs its axis.
-std::string short_name(const Table& table, const Strings& axes, std::size_t row);
 /// Empty if the row has none.
 std::string mark_of(const Chart& chart, const Table& table, std::size_t row);
 

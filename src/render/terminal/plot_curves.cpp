@@ -1,6 +1,7 @@
 #include <cmath>
 #include <optional>
 
+#include "render/main_chart.hpp"
 #include "render/terminal/plot_kinds.hpp"
 
 namespace gpuprobe {
@@ -25,10 +26,10 @@ std::vector<Panel> panels_of(const Table& table, const Chart& plot) {
             for (const std::string& axis : axes) {
                 cells.push_back(cell_text(table, axis, rows.front()));
             }
-            std::string title = row_text(table, axes, rows.front());
+            std::string title = cells_in_words(table, axes, rows.front());
             if (plot.values.size() > 1) {
                 cells.push_back(name.substr(name.rfind('_') + 1));
-                title += (title.empty() ? "" : " ") + name;
+                title += (title.empty() ? "" : ", ") + noun_of(table.column(name));
             }
             panels.push_back({title, join(cells, " "), table.numbers(name), rows});
         }
@@ -81,8 +82,9 @@ Lines curve_lines(const Table& table, const Chart& plot, const Screen& screen, s
     }
     const Bins xs(table, plot.x, screen.columns - gutter - 2, 3);
 
-    std::string title =
-        join(plot.values, ", ") + " by " + plot.x + ", from 0 to " + number_text(top, 1);
+    std::string title = title_of(plot, table) + ", from 0 to " + number_text(top, 1);
+    const std::string& unit = table.column(plot.values.front()).unit;
+    title += unit.empty() ? "" : " " + unit;
     title += xs.per_bin() > 1 ? "; highest of " + std::to_string(xs.per_bin()) : "";
     title += hidden > 0 ? "; " + counted(hidden, "curve") + " not shown" : "";
     Lines chart{clipped(title, screen.columns)};

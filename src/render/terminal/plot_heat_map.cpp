@@ -1,6 +1,7 @@
 #include <array>
 #include <cmath>
 
+#include "render/main_chart.hpp"
 #include "render/terminal/plot_kinds.hpp"
 
 namespace gpuprobe {
@@ -90,9 +91,10 @@ Lines heat_map_lines(const Table& table, const Chart& plot, const Screen& screen
 
     const Shades shades(values);
     const std::size_t merged = xs.per_bin() * ys.per_bin();
-    const std::string title = plot.values.front() + " by " + plot.y + " (down), " + plot.x +
-                              (merged > 1 ? "; highest of " + std::to_string(merged) : "") +
-                              (cut ? "; a corner" : "");
+    const std::string title =
+        label_of(table.column(plot.values.front())) + " by " + nouns_of(table, {plot.y}) +
+        " (down) and " + nouns_of(table, {plot.x}) +
+        (merged > 1 ? "; highest of " + std::to_string(merged) : "") + (cut ? "; a corner" : "");
     constexpr std::size_t legend_width = 24;
     Lines map{clipped(title, screen.columns - legend_width) + "  " + shades.legend(screen)};
     for (std::size_t y = 0; y < ys.count(); y += stacked) {

@@ -65,18 +65,20 @@ Style verdict_style(Verdict verdict) {
     return verdict == Verdict::pass ? Style::green : Style::red;
 }
 
-/// Checks that have one reason are said together.
-Strings unjudged_texts(const std::string& lead, const std::vector<CheckNote>& notes) {
+/// Checks that have one reason are said together. Those two verbs are for one check and for
+/// several.
+Strings unjudged_texts(const char* verb, const char* plural_verb,
+                       const std::vector<CheckNote>& notes) {
     Strings reasons;
     std::map<std::size_t, Strings> ids;
     for (const CheckNote& note : notes) {
         ids[place_in(reasons, note.reason)].push_back(note.id);
     }
     for (const auto& [place, own] : ids) {
-        reasons[place] = own.size() == 1
-                             ? fmt::format("{} {}: {}", lead, own.front(), reasons[place])
-                             : fmt::format("{} {} checks: {} ({})", lead, own.size(),
-                                           reasons[place], join(own, ", "));
+        reasons[place] =
+            own.size() == 1 ? fmt::format("The check {} {}: {}.", own.front(), verb, reasons[place])
+                            : fmt::format("{} checks {}: {}. They are {}.", own.size(), plural_verb,
+                                          reasons[place], join_and(own));
     }
     return reasons;
 }
@@ -145,19 +147,14 @@ std::string verdict_text(const Calibration& calibration) {
 }
 
 std::string check_text(const Check& check) {
-    std::string text = name_of(check.verdict) + " " + check.id + ": ";
-    if (check.kind == CheckKind::health) {
-        // The cause comes first, since the line may be cut short.
-        return fmt::format("{}{}: {} (at most {})", text, check.detail,
-                           is_missing(check.observed) ? "unknown" : number_text(check.observed, 3),
-                           number_text(check.tolerance, 3));
+    const std::string text = name_of(check.verdict) + " " + check.id + ": " + check.detail;
+    // Older results store a fragment, which lacks the figures.
+    if (check.detail.ends_with('.') || is_missing(check.observed)) {
+        return text;
     }
-    if (!is_missing(check.observed)) {
-        text += "observed " + number_text(check.observed, 3) + ", expected " +
-                number_text(check.expected, 3);
-        text += check.tolerance > 0 ? " within " + number_text(check.tolerance, 3) + "; " : "; ";
-    }
-    return text + check.detail;
+    return fmt::format("{} (observed {}, expected {} within {})", text,
+                       number_text(check.observed, 3), number_text(check.expected, 3),
+                       number_text(check.tolerance, 3));
 }
 
 Strings trouble_texts(const Calibration& calibration) {
@@ -179,13 +176,14 @@ Strings trouble_texts(const Calibration& calibration) {
     } else if (!unjudged.empty()) {
         Strings ids;
         std::ranges::transform(unjudged, std::back_inserter(ids), &Check::id);
-        texts.push_back(fmt::format("inconclusive, {} checks: {}", ids.size(), join(ids, ", ")));
+        texts.push_back(fmt::format("{} checks are inconclusive: {}.", ids.size(), join_and(ids)));
     }
     for (const CheckNote& warning : calibration.warnings) {
-        texts.push_back("warning: " + warning.reason);
+        texts.push_back("Warning: " + warning.reason + ".");
     }
-    append(texts, unjudged_texts("skipped", calibration.skipped_checks));
-    append(texts, unjudged_texts("not applicable,", calibration.not_applicable));
+    append(texts, unjudged_texts("was skipped", "were skipped", calibration.skipped_checks));
+    append(texts,
+           unjudged_texts("is not applicable", "are not applicable", calibration.not_applicable));
     return texts;
 }
 
