@@ -128,7 +128,7 @@ const Registration registration{{
         "its machine code. A cost that follows bank_reads shows two banks, the even and the "
         "odd registers, of which each gives one operand a cycle.",
     .columns = {operands, reuse, cost, reads, sass},
-    .labels = {{cost, "Time for each instruction"}},
+    .labels = {{reuse, "Reuse"}, {cost, "Time for each instruction"}},
     .measure = measure,
     .analyse = analyse,
     .view = {.charts = {bars(cost).titled("Cycles for each FFMA")},

@@ -269,7 +269,7 @@ const Registration registration{{
                "late_start "
                "follow the lag between warps of one scheduler, round by round.",
     .columns = {after, work, step, time, by_events, lag},
-    .labels = {{step, "Launch or round"}, {time, "Time of the kernel"}},
+    .labels = {{after, "After"}, {step, "Launch or round"}, {time, "Time of the kernel"}},
     .parameters = {idle_ms, offset, repeats},
     .plan = choose_rows,
     .measure = measure,

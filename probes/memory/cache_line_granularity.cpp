@@ -147,7 +147,7 @@ const Registration registration{{
                "needs nothing from DRAM. The line is the last spacing before capacity_bytes grows: "
                "until then, gaps take up room in the cache too.",
     .columns = {cache_level, bytes, hit, neighbour, stored, words, span},
-    .labels = {{bytes, "Distance or width"},
+    .labels = {{bytes, "Spacing or size"},
                {hit, "A hit"},
                {neighbour, "A neighbour of the word read"},
                {stored, "Latency after a store"},
@@ -155,14 +155,12 @@ const Registration registration{{
     .parameters = {repeats_parameter("3")},
     .measure = measure,
     .analyse = analyse,
-    .view =
-        {.charts =
-             {by_bytes({neighbour, hit}, "Fetch: a neighbour's latency").by({cache_level}),
-              by_bytes({stored}, "Sector: the latency of what was stored, in L2").where("level=l2"),
-              by_bytes({span}, "Line: the span that fits").by({cache_level})},
-         .listed = {cache_level, bytes, neighbour, stored, span},
-         .decimals = 0,
-         .barred = neighbour},
+    .view = {.charts = {by_bytes({neighbour, hit}, "How much a miss fetches").by({cache_level}),
+                        by_bytes({stored}, "How large a sector of L2 is").where("level=l2"),
+                        by_bytes({span}, "How large a line is").by({cache_level})},
+             .listed = {cache_level, bytes, neighbour, stored, span},
+             .decimals = 0,
+             .barred = neighbour},
     .between_cards = latency_between_cards,
 }};
 

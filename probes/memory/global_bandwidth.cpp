@@ -247,7 +247,7 @@ const Registration registration{{
     .plan = choose_rows,
     .measure = measure,
     .analyse = analyse,
-    .view = {.charts = {bars(rate).against({limit})},
+    .view = {.charts = {bars(rate).against({limit}).titled("Bandwidth of each level")},
              .listed = {level, op, rate, limit, runtime, best_shape},
              .decimals = 0},
     .between_cards = when(level == "l2", 0.15, 0.04),

@@ -188,13 +188,13 @@ const Registration registration{{
         "holds. A few hot lines are served by a few slices of L2. The observer shares no line with "
         "the crowd, so what it loses is time in the queues.",
     .columns = {crowd, op, lines, rate, per_cycle, latency, observed, alone, slowdown, clock_mhz},
-    .labels = {{alone, "Without the other warps"}},
+    .labels = {{crowd, "Other"}, {alone, "Without the other warps"}},
     .parameters = {repeats},
     .measure = measure,
     .analyse = analyse,
-    .view = {.charts = {bars(rate).by({crowd}).titled("Bandwidth of the contending warps"),
+    .view = {.charts = {bars(rate).by({crowd}).titled("Bandwidth of the contending traffic"),
                         bars(latency).by({crowd}).against({alone}).titled(
-                            "Latency of an L2 hit beside them")},
+                            "Latency of an L2 hit under contention")},
              .listed = {crowd, op, lines, rate, latency, slowdown},
              .decimals = 1},
     // Which SMs the queues favour changes from launch to launch.

@@ -94,7 +94,10 @@ const Registration registration{{
     .measure = [](Bench& bench) { table.measure(bench); },
     .analyse = analyse,
     .explain_model = explain_sharers,
-    .view = {.charts = {curves(warp_index, {relative}).by({mode}).predicted({sharers})},
+    .view = {.charts = {curves(warp_index, {relative})
+                            .by({mode})
+                            .predicted({sharers})
+                            .titled("Each warp's share of its speed alone")},
              .listed = {mode, warps, warp_index, role, sharers, slot, progress, warp_rate,
                         warp_slowdown},
              .decimals = 4},

@@ -162,9 +162,11 @@ const Registration registration{{
     .analyse = analyse,
     .explain_model = model_note(
         "sharers", "The model deals warps to four schedulers in turn. A run does not assume it."),
-    .view =
-        {.charts = {heat_map(other, one, slowdown).predicted({shares}).with(&Chart::corner, true)},
-         .listed = {one, other, shares, rate, slowdown}},
+    .view = {.charts = {heat_map(other, one, slowdown)
+                            .predicted({shares})
+                            .with(&Chart::corner, true)
+                            .titled("Slowdown when two warps run together")},
+             .listed = {one, other, shares, rate, slowdown}},
 }};
 
 }  // namespace gpuprobe::warp::scheduler_map

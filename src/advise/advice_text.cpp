@@ -25,7 +25,8 @@ std::string choice_text(const Advice& advice) {
     const Candidate& best = advice.best();
     if (advice.task.accesses.empty()) {
         return fmt::format(
-            "{}: no lane accesses the tile, and this has the widest boxes that TMA writes and "
+            "{}: no access by lanes was given, and this layout has the widest boxes that TMA "
+            "writes and "
             "wgmma reads.",
             advice.current_is_best()
                 ? "Keep your current layout"
@@ -209,7 +210,8 @@ Lines code_lines(const Advice& advice, const Candidate& candidate, const std::st
     }
     if (advice.parts_copied_sectors(candidate)) {
         lines.emplace_back(
-            "// CAUTION: cp.async.cg fetches a sector twice where this parts its halves.");
+            "// CAUTION: cp.async.cg fetches a sector twice where this layout separates its "
+            "halves.");
     }
     if (const int width = advice.width_kept_only_as_described(candidate); width > 0) {
         lines.push_back(fmt::format(

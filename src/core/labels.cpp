@@ -17,7 +17,7 @@ bool is_capital(char c) {
 std::string cell_in_words(const Table& table, const Column& column, std::size_t row) {
     std::string text = cell_text(table, column.name, row);
     if (column.type != CellType::number) {
-        return text;
+        return column.label.empty() ? text : noun_of(column) + " " + text;
     }
     const double value = table.numbers(column.name)[row];
     std::string noun = noun_of(column);

@@ -17,7 +17,8 @@ std::string noun_of(const Column& column);
 /// "Latency (cycles)".
 std::string with_unit(const std::string& label, const std::string& unit);
 
-/// Those cells of a row: "load, width 4 B, 2 stages".
+/// Those cells of a row: "load, width 4 B, 2 stages". A text stands alone, unless its column
+/// has a label of its own.
 std::string cells_in_words(const Table& table, const Strings& columns, std::size_t row);
 
 }  // namespace gpuprobe

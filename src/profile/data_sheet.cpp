@@ -29,8 +29,8 @@ constexpr const char* unitless = "-";
 std::vector<SheetSection> all_sections() {
     return {
     {"Memory hierarchy",
-     "A latency is that of one dependent load, and a bandwidth that of the whole GPU. The size of L2 is the "
-     "driver's. Where L2 has two halves, a working set that outgrows an SM's near half is served by the far one.", {
+     "A latency is that of one dependent load, and a bandwidth that of the whole GPU. L1 and shared memory "
+     "divide one array, so each size is the most that it can have. The sizes of L2 and DRAM are the driver's.", {
         in_box("Shared memory", "size", "occupancy.limit resource=shared"),
         in_box("Shared memory", "latency", "shared.stride.latency op=load width=4 stride=1"),
         in_box("Shared memory", "read", "bandwidth level=shared op=read"),
@@ -43,9 +43,9 @@ std::vector<SheetSection> all_sections() {
         in_box("L2", "size", driver_l2),
         in_box("L2", "latency", "cache.latency level=l2 cache=ca carveout=0"),
         in_box("L2", "data at that latency", "cache.capacity level=l2 cache=ca carveout=0"),
+        in_box("L2", "far half's latency", "cache.latency level=far_l2 cache=ca carveout=0"),
         in_box("L2", "read", "bandwidth level=l2 op=read"),
         in_box("L2", "write", "bandwidth level=l2 op=write"),
-        in_box("Far half of L2", "latency", "cache.latency level=far_l2 cache=ca carveout=0"),
         in_box("DRAM", "size", driver_memory),
         in_box("DRAM", "latency", "cache.latency level=dram cache=ca carveout=0"),
         in_box("DRAM", "read", "bandwidth level=dram op=read"),
@@ -66,6 +66,13 @@ std::vector<SheetSection> all_sections() {
         wanted("FP8 wgmma", "tensor.peak instruction=wgmma dtype=e4m3 shape=m64n256k32 heat_ms=0"),
         wanted("Sparse FP16 wgmma", "tensor.peak instruction=wgmma_sparse dtype=f16 shape=m64n256k32 heat_ms=0"),
         wanted("cuBLAS FP16, 4096^3", "gemm.rate m=4096 n=4096 k=4096 variant=cublas heat_ms=0")}},
+    {"Launching", "The host's times belong to the machine more than to the GPU.", {
+        wanted("In a stream, GPU time", "launch.gpu_time method=stream argument_bytes=16"),
+        wanted("In a stream, host time", "launch.host_time method=stream argument_bytes=16"),
+        wanted("In a graph, GPU time", "launch.gpu_time method=graph argument_bytes=16"),
+        wanted("Dependent launch, GPU time", "launch.gpu_time method=dependent argument_bytes=16"),
+        wanted("Launch and wait", "launch.round_trip method=stream argument_bytes=16"),
+        wanted("Small copy to the GPU", "host.copy_time host_memory=pinned direction=to_device bytes=*")}},
     {"Synchronisation", "", {
         wanted("__syncthreads()", "sync.latency primitive=block_sync"),
         wanted("mbarrier", "sync.latency primitive=mbarrier"),
@@ -76,13 +83,6 @@ std::vector<SheetSection> all_sections() {
         wanted("Shared atomic add", "atomic.latency space=shared op=add type=u32 lanes=1 stride=1 words=own"),
         wanted("Global atomic add", "atomic.latency space=global op=add type=u32 lanes=1 stride=1 words=own"),
         wanted("Another block's shared memory", "cluster.latency target=remote cluster_blocks=2")}},
-    {"Launching", "The host's times belong to the machine more than to the GPU.", {
-        wanted("In a stream, GPU time", "launch.gpu_time method=stream argument_bytes=16"),
-        wanted("In a stream, host time", "launch.host_time method=stream argument_bytes=16"),
-        wanted("In a graph, GPU time", "launch.gpu_time method=graph argument_bytes=16"),
-        wanted("Dependent launch, GPU time", "launch.gpu_time method=dependent argument_bytes=16"),
-        wanted("Launch and wait", "launch.round_trip method=stream argument_bytes=16"),
-        wanted("Small copy to the GPU", "host.copy_time host_memory=pinned direction=to_device bytes=*")}},
     {"The SM and its occupancy", "", {
         wanted("SMs", driver_sms, unitless),
         wanted("Clock", "sm.clock"),

@@ -90,8 +90,8 @@ void explain_code(Analysis& analysis, Row row) {
                   "The value of {} runs to {}. {} --value sets other operands.", name,
                   row[runs_to] == "subnormal" ? "a subnormal number" : row[runs_to],
                   row[branches] > 0
-                      ? "Its code has branches, so the figures may hold for that alone;"
-                      : "Its code has no branch that could depend on that;");
+                      ? "Its code has branches, so the figures may hold only for that value;"
+                      : "Its code has no branches, so its timing should not depend on that;");
 }
 
 void analyse_users_snippets(Analysis& analysis) {

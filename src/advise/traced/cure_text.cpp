@@ -21,8 +21,8 @@ std::string origin_text(const ArrayShape& shape) {
 
 std::string inference_text(const ArrayShape& shape) {
     const bool is_padded = shape.pitch > shape.tile.cols && shape.offsets.empty();
-    return fmt::format("It is taken as {} from byte {} ({}).", shape_text(shape.tile), shape.base,
-                       origin_text(shape)) +
+    return fmt::format("The array has {}, and begins at byte {} of shared memory ({}).",
+                       shape_text(shape.tile), shape.base, origin_text(shape)) +
            (is_padded ? fmt::format(" Its rows are padded to {} already.", shape.pitch) : "") +
            (shape.looks_swizzled
                 ? " It looks swizzled already, so any new index goes on top of that."
@@ -46,7 +46,7 @@ std::string gain_text(const ArrayAdvice& advice, const Cure& cure) {
             ? "No bank conflict is left."
             : "That is still " +
                   excess_text(static_cast<double>(cure.total()), static_cast<double>(cost.ideal)) +
-                  ", and no layout that is searched and allowed does better.");
+                  ", and the search found no better layout within the limits.");
 }
 
 std::string lines_text(const std::vector<std::size_t>& lines, const KernelSource& source) {
@@ -98,7 +98,7 @@ void add_cautions(const ArrayAdvice& advice, const ArrayShape& shape, const Cure
     });
     if (cure.extra_bytes > 0 && lean != advice.search.cures.end()) {
         texts.push_back("With --max-extra-bytes 0 you get " + lean->layout.name +
-                        ", which saves as many.");
+                        ", which saves the same number of wavefronts.");
     }
     const std::string simpler = simpler_cure_text(advice, cure);
     say_if(!simpler.empty(), simpler);

@@ -20,7 +20,7 @@ Lines array_lines(const ArrayAdvice& advice, const KernelAdvice& owner, const Sc
     if (is_clean(advice)) {
         return wrapped(array_title(advice) + ": " + join(texts, " "), screen.columns, "  ");
     }
-    std::vector<Strings> rows{{"  " + printable(array_title(advice)), "", "wavefronts", "after"}};
+    std::vector<Strings> rows{{"  " + printable(array_title(advice)), "", "wavefronts", "cured"}};
     for (const AccessLine& line : access_lines_of(advice)) {
         rows.push_back({"    " + clipped(place_text(*line.first), 32) +
                             (line.first->place.file.empty() && line.instructions > 1

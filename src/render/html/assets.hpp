@@ -54,16 +54,20 @@ margin:0 auto;padding:1.5rem .6rem .6rem;border:1px solid var(--faint);border-ra
 .tier+.tier::before{content:"";position:absolute;bottom:100%;left:calc(50% - 4px);width:8px;height:1.35rem;background:var(--pass)}
 .tier>div{width:19rem;min-width:0;padding:.3rem .4rem;background:var(--tint);border-radius:5px}
 .two .tier>div{width:26rem}.tier h4{margin:0 .35rem}.diagram>p{margin:.6rem auto;text-align:center}
+@media (min-width:76rem){.sheet:not(.two) .hierarchy{display:flex;align-items:center}.sheet:not(.two) .tier{flex:1;margin:0}
+.sheet:not(.two) .tier>div{width:100%}.sheet:not(.two) .tier+.tier{margin-left:1.3rem}
+.sheet:not(.two) .tier+.tier::before{bottom:calc(50% - 4px);left:auto;right:100%;width:1.35rem;height:8px}}
+.rules>div:only-child>ol{columns:34rem;column-gap:3.5rem;max-width:none}.rules li{break-inside:avoid}
 .rules{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(100%,30rem),1fr));gap:0 2.5rem}
-.rules ol{margin:.3rem 0;padding-left:1.8rem;max-width:60rem}.rules li{margin:.3rem 0}
+.rules>div>ol{margin:.3rem 0;padding-left:1.8rem;max-width:60rem}.rules li{padding:.15rem 0}
 .source{margin:.4rem 0 1rem;max-width:70rem;background:var(--tint);font-size:13px}.source>header{padding:.2rem .6rem;color:var(--faint)}
 .source>div{display:grid;grid-template-columns:3rem minmax(0,1fr);gap:.6rem;border-left:4px solid transparent}
 .source>div>span{text-align:right;color:var(--faint)}.source code{white-space:pre-wrap}.source hr{border:0;border-top:1px dashed var(--line)}
-.source small{color:var(--pass);margin-left:.6rem}.source>.clean{border-color:var(--pass)}
+.source small{white-space:nowrap;color:var(--pass);margin-left:.6rem}.source>.clean{border-color:var(--pass)}
 .source>.waste{border-color:var(--fail)}.source>.waste code{font-weight:700}.source p{margin:0 0 .3rem;color:var(--fail)}
 #tip{position:fixed;pointer-events:none;background:var(--ink);color:var(--paper);padding:.3rem .5rem;border-radius:4px;
 font-size:13px;width:max-content;max-width:min(24rem,85vw)}
-@media (max-width:48rem){body{padding:.6rem}.two table{font-size:12px}.two td.number{white-space:normal}.share>span{width:2.2rem}
+@media (max-width:48rem){body{padding:.6rem}.two table{font-size:12px}.two td.number{white-space:normal;width:26%}.two td.number:last-child{width:0}.share>span{width:2.2rem}
 .tier{padding-inline:.2rem}.overview>div{grid-template-columns:1fr auto}.overview>div>:last-child{grid-column:1/3}}
 @media print{section{break-inside:avoid}}
 )css";

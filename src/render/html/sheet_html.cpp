@@ -18,7 +18,7 @@ struct Tier {
 };
 
 const std::array<Tier, 4> tiers{{{"In each SM", {"Shared memory", "L1", "Constant cache"}},
-                                 {"Shared by all SMs", {"L2", "Far half of L2"}},
+                                 {"Shared by all SMs", {"L2"}},
                                  {"Beside the chip", {"DRAM"}},
                                  {"Across the bus", {"Host"}}}};
 

@@ -64,8 +64,19 @@ std::vector<Chart> charts_of(const Result& result) {
     return charts;
 }
 
-RowIndices rows_for(const Chart& chart, const Table& table) {
+RowIndices rows_for(const Chart& chart, const Result& result) {
+    const Table& table = result.table;
     RowIndices rows = all_rows(table);
+    // In a pass, a row that lacks a figure and gives no reason is of a kind that never has it.
+    if (chart.kind <= Chart::Kind::bars && result.calibration.verdict == Verdict::pass &&
+        has(table, reason_column, CellType::text)) {
+        std::erase_if(rows, [&](std::size_t row) {
+            return table.texts(reason_column)[row].empty() &&
+                   std::ranges::all_of(chart.values, [&](const std::string& name) {
+                       return is_missing(table.numbers(name)[row]);
+                   });
+        });
+    }
     if (const std::string axis = chart.only.substr(0, chart.only.find('='));
         table.find(axis) != nullptr) {
         std::erase_if(rows,
@@ -79,7 +90,7 @@ std::size_t add_layers(std::vector<Panel>& panels, const Chart& chart, const Lab
     const Table& table = one.result->table;
     const std::string name = title_of(chart, table);
     std::size_t hidden = 0;
-    for (const std::size_t row : rows_for(chart, table)) {
+    for (const std::size_t row : rows_for(chart, *one.result)) {
         const std::string where = cells_in_words(table, chart.panels, row);
         const std::string title = where.empty() ? name : join(Strings{name, where}, ": ");
         auto panel = std::ranges::find(panels, title, &Panel::title);

@@ -39,13 +39,15 @@ inline const Measured not_finite("not_finite_elements", "elements",
                                  "NaNs and infinities that it leaves");
 inline const MeasuredText grid("grid", "", "in blocks");
 inline const MeasuredText block("block", "", "in threads");
-inline const MeasuredText arguments("arguments", "", "as they came out");
+inline const MeasuredText arguments("arguments", "",
+                                    "the kernel's arguments, with their expressions worked out");
 inline const Measured bytes("bytes", "bytes", "that a launch moves, as the user says");
-inline const Measured flops("flops", "flops", "that it does, likewise");
+inline const Measured flops("flops", "flops", "the arithmetic of one launch, as --flops gives it");
 inline const Measured code_bytes("code_bytes", "bytes", "of the kernel's machine code");
 inline const MeasuredText code_hash("code_hash", "", "of that code");
 inline const Measured launches("launches", "launches", "that were timed");
-inline const Measured empty_ms("empty_ms", "ms", "of a kernel that does nothing, timed likewise");
+inline const Measured empty_ms("empty_ms", "ms",
+                               "of a kernel that does nothing, timed in the same way");
 inline const MeasuredText compiler("compiler", "", "that made the machine code");
 
 /// Missing for the default, and infinite for off. Throws `bad_input`.

@@ -39,7 +39,7 @@ class Explainer {
             analysis_->note(
                 best, "fastest", values,
                 "{} is {}: it takes {}, and is {:.2f} times as fast as {}.", name_of(best),
-                tied.empty() ? "the fastest" : "the fastest, level with " + names_of(tied), time,
+                tied.empty() ? "the fastest" : "the fastest, tied with " + names_of(tied), time,
                 speedup, name_of(first));
         }
     }
@@ -50,7 +50,7 @@ class Explainer {
         for (const Row row : compared.where(differing > 0)) {
             analysis_->note(
                 row, "outputs_differ", {row.record(), differing, output_error},
-                "{} gives another output than {}: {} by more than the tolerance, first {}. If "
+                "The output of {} is not that of {}: {} by more than the tolerance, first {}. If "
                 "that is meant, give --tolerance a share, or off.",
                 name_of(row),
                 name_of(rows.find(arguments == row[arguments] && outputs == "reference")),
