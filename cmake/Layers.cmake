@@ -13,6 +13,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC 12 sees an overlapping copy in "text" + std::string (its bug 105651).
   target_compile_options(gpuprobe_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  # It takes any reference from a function that was given a temporary for one into that temporary.
+  target_compile_options(gpuprobe_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>")
+endif()
 # A tensor map is passed by value, and GCC would note that its version 4.5 did that differently.
 target_compile_options(gpuprobe_options INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-psabi>")
 if(GPUPROBE_WERROR)

@@ -68,8 +68,8 @@ std::vector<Macro> macros_of(const Strings& assignments) {
         refuse_if(!is_c_name(name), "--set: {} is no name of a macro", in_quotes(name));
         const auto earlier = std::ranges::find(macros, name, &Macro::name);
         try {
-            (earlier != macros.end() ? *earlier : macros.emplace_back()) = {name,
-                                                                            macro_values(values)};
+            Macro macro{name, macro_values(values)};
+            (earlier != macros.end() ? *earlier : macros.emplace_back()) = std::move(macro);
         } catch (const Error& error) {
             throw error.within("--set " + name);
         }

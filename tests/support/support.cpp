@@ -29,8 +29,7 @@ fs::path toolkit_folder() {
 }
 
 fs::path recording_path(const std::string& probe) {
-    const fs::path path = source_file("results/h100/" + probe + ".json");
-    return fs::exists(path) ? path : source_file("results/h200/" + probe + ".json");
+    return source_file("results/h100/" + probe + ".json");
 }
 
 Strings recorded_probes(const std::string& family) {

@@ -53,7 +53,7 @@ fs::path recording_path(const std::string& probe);
 
 /// The program's probes of that family, or all of them. Each must have a recording.
 Strings recorded_probes(const std::string& family = "");
-/// The H100's result, or the H200's of a probe that only that has recorded.
+/// The H100's result.
 Result recording(const std::string& probe);
 /// Judged afresh against the built-in baselines.
 Result rechecked(Result result);
