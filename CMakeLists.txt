@@ -12,7 +12,7 @@ option(GPUPROBE_CUTLASS "Build the probe gemm_tile_sweep, which takes some minut
 option(GPUPROBE_WERROR "Treat warnings as errors" OFF)
 option(GPUPROBE_QUICK "For a first look without a GPU: one architecture, no optimisation, no tracer" OFF)
 if(GPUPROBE_QUICK)
-  set(GPUPROBE_ARCHITECTURES 75)
+  set(GPUPROBE_ARCHITECTURES compute_75)
   set(CMAKE_BUILD_TYPE Quick) # which has no flags
 endif()
 

@@ -176,9 +176,9 @@ std::optional<BankLaw> expect_bank_law(Analysis& analysis, const std::string& qu
         analysis.footnote(
             "unlike_hopper",
             {{"curve", id}, {"points", points}, {"off_law", off}, {"floor_cycles", floor}},
-            "For {}, {} of {} merged or lightly conflicted points cost more than Hopper's rules "
+            "For the {} of {}, {} of {} merged or lightly conflicted points cost more than Hopper's rules "
             "predict{}.",
-            accesses_text(access), off, points,
+            quantity == "latency" ? "latency" : "rate", accesses_text(access), off, points,
             is_missing(floor)
                 ? ""
                 : "; one without a conflict takes " + number_text(floor, 1) + " cycles");

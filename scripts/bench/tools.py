@@ -24,6 +24,7 @@ def memcheck(bench: Bench) -> None:
         bench.command(PATTERN, "op=" + ",".join(MATRIX_FORMS)),
         bench.command(PATTERN, "op=atomic,cp.async", "width=4,8"),
         bench.command(PATTERN, "op=cp.async", "width=16"),
+        bench.command("shared_matrix_load", "pitch=16,4096"),
         bench.command(SWEEP, "period=31..33", "stride=0,31,32,1800,4096"),
         bench.command(SWEEP, "period=32", "stride=1,31", "timer=event", "warps=2", "span=100"),
         bench.command(POLICY, "mode=4", "warps=5,32", "repeats=3"),
@@ -59,7 +60,7 @@ def memcheck(bench: Bench) -> None:
         bench.command("sync_cost"),
         bench.command("atomic_contention", "stride=32"),
         bench.command("memory_contention", "repeats=3"),
-        bench.command("launch_overhead"),
+        bench.command("launch_overhead", "argument_bytes=4096"),
         bench.command("launch_transients", "step=1,64", "repeats=3"),
     ]
     if GEMM in bench.probes():

@@ -107,7 +107,7 @@ std::array<Check, 2> event_health(const Health& health) {
     return {share_check("health.clock_drift", health.clock_drift, most_clock_drift,
                         "The clock changed by ", " between repeats"),
             share_check("health.lost_time", health.lost_ms / health.watched_ms, most_lost_share,
-                        "The GPU lost ", " of its time to another process")};
+                        "The time lost to another process is ", "")};
 }
 
 Verdict overall(const std::vector<Check>& checks) {
@@ -336,12 +336,11 @@ void Judge::warn(std::string id, std::string reason) {
 Calibration Judge::conclude() {
     std::vector<Check>& checks = calibration_.checks;
     const bool disturbed = !unsteady_rows_.empty() && result_->health.lost_ms > 0;
-    const std::string unsteady =
-        unsteady_rows_.empty() ? "no row" : counted(unsteady_rows_.size(), "row");
+    const std::string unsteady = std::string(disturbed ? "Beside another process, the" : "The") +
+                                 " repeats of ROWS differ by more than the tolerance.";
     checks.push_back(health_check("health.spread", static_cast<double>(unsteady_rows_.size()), 0,
-                                  (disturbed ? "Beside another process, the" : "The") +
-                                      (" repeats of " + unsteady) +
-                                      " differ by more than the tolerance."));
+                                  unsteady_rows_.empty() ? "Each row's repeats agree to within the tolerance."
+                                      : with_row_count(unsteady, unsteady_rows_.size())));
     if (!excused_rows_.empty()) {
         lacks("health.disturbed_rows", excused_rows_.size(),
               capitalised(result_->distrusted_rows.at(*excused_rows_.begin())) +

@@ -19,7 +19,8 @@ inline Chart main_chart(const View& view, Source source) {
             .values = values,
             .x = first.along.empty() ? first.x : first.along,
             .y = first.y,
-            .corner = first.corner};
+            .corner = first.corner,
+            .title = values == first.values && values.size() > 1 ? first.title : ""};
 }
 
 /// "latency and bandwidth".

@@ -47,7 +47,13 @@ Verdict verdict_of(Result result) {
     return rechecked(std::move(result)).calibration.verdict;
 }
 
-class EverySharedProbe : public ::testing::TestWithParam<std::string> {};
+class EverySharedProbe : public ::testing::TestWithParam<std::string> {
+  protected:
+    /// The id of the first law of latency.
+    static std::string first_law() {
+        return GetParam() == "shared_matrix_load" ? "shared.ldmatrix.x1.latency_cycles" : "shared.load4.latency_cycles";
+    }
+};
 
 INSTANTIATE_TEST_SUITE_P(Recorded, EverySharedProbe, ::testing::ValuesIn(recorded_probes("shared")),
                          [](const auto& test) { return test.param; });
@@ -65,14 +71,14 @@ TEST_P(EverySharedProbe, JudgingTheFileRepeatsTheRun) {
 TEST_P(EverySharedProbe, AFlatCurveFailsOnAnyGpu) {
     const Result flat = damaged(recording(GetParam()), "", flatten);
     EXPECT_THAT(checks_with(rechecked(on_other_architecture(flat)), Verdict::fail),
-                Contains("shared.load4.latency_cycles.rises"));
+                Contains(first_law() + ".rises"));
     EXPECT_EQ(verdict_of(flat), Verdict::fail);
 }
 
 TEST_P(EverySharedProbe, ACurveShiftedByOneFailsOnAnyGpu) {
     const Result shifted = damaged(recording(GetParam()), "", shift);
     EXPECT_THAT(checks_with(rechecked(on_other_architecture(shifted)), Verdict::fail),
-                Contains("shared.load4.latency_cycles.law"));
+                Contains(first_law() + ".law"));
     EXPECT_EQ(verdict_of(shifted), Verdict::fail);
 }
 
@@ -87,11 +93,11 @@ TEST_P(EverySharedProbe, OneCellOutByOneWavefrontFailsAndIsNamed) {
     const Result result = rechecked(
         damaged(recording(GetParam()), "latency", [](std::span<double> cells) { cells[5] += 2; }));
     const Check& law = result.calibration.checks.at(0);
-    EXPECT_EQ(law.id, "shared.load4.latency_cycles.law");
+    EXPECT_EQ(law.id, first_law() + ".law");
     EXPECT_EQ(law.verdict, Verdict::fail);
     EXPECT_NEAR(law.observed - law.expected, 2, 0.01);
     EXPECT_THAT(law.detail,
-                ::testing::EndsWith(row_text(result.table, axis_names(result.table), 5)));
+                HasSubstr("The worst is at " + row_text(result.table, axis_names(result.table), 5) + ", where"));
 }
 
 TEST_P(EverySharedProbe, EveryCheckThatPassesCanFail) {
@@ -231,7 +237,7 @@ TEST(OtherArchitectures, UnmergedLoadsAreAFindingThereAndAFailureOnHopper) {
     EXPECT_EQ(verdict_of(result), Verdict::fail);
     result = rechecked(on_other_architecture(result));
     EXPECT_EQ(result.calibration.verdict, Verdict::pass);
-    EXPECT_THAT(finding(result, "unlike_hopper").text, HasSubstr("shared.load16.latency_cycles"));
+    EXPECT_THAT(finding(result, "unlike_hopper").text, HasSubstr("the latency of 16-byte loads"));
 }
 
 TEST(OtherArchitectures, StillCannotBeatThePhysicalLimit) {

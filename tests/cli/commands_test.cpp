@@ -175,7 +175,7 @@ TEST_F(Commands, ShowDrawsOrPrintsEveryRow) {
     const auto lines = [&](const std::string& flags) {
         return std::ranges::count(shell(show + flags).out, '\n');
     };
-    EXPECT_THAT(shell(show).out, AllOf(HasSubstr("cures 5 strides"), Not(HasSubstr("\x1b"))));
+    EXPECT_THAT(shell(show).out, AllOf(HasSubstr("cures strides 2, 4, 8"), Not(HasSubstr("\x1b"))));
     EXPECT_EQ(lines(" --format table"), 65);
     EXPECT_EQ(lines(" --format CSV"), 65);
     EXPECT_EQ(lines(" --format markdown"), 66);

@@ -53,17 +53,25 @@ TEST_F(Profile, HoldsTheH100sFiguresEachWithItsSource) {
     const JsonNode harm = entries(document, "padding.harms").at(0);
     EXPECT_EQ(harm.at("conditions").integer("most_affected_stride"), 31);
     EXPECT_THAT(harm.text("text"),
-                AllOf(HasSubstr("period 32 harms"), HasSubstr("31 is 31x slower")));
+                AllOf(HasSubstr("every 32 elements harms"), HasSubstr("Stride 31 becomes 30.8 times slower")));
 }
 
-TEST_F(Profile, TheSummaryFitsOneScreenAndHasEveryTopic) {
-    const std::string out =
-        shell("COLUMNS=80 LINES=24 gpuprobe profile ../source/results/h100").out;
-    EXPECT_LT(std::ranges::count(out, '\n'), 24);
-    for (const char* part : {"21 + 2 W", "\nschedulers ", "fp32_fma 4", "dram read", "far_l2",
-                             "\nhiding ", "wgmma f16", "\nridge ", "cures", "harms", "; ...\n"}) {
-        EXPECT_THAT(out, HasSubstr(part));
-    }
+TEST_F(Profile, HasWhatACostModelNeeds) {
+    const JsonNode document = profile("../source/results/h100 --json").json();
+    const auto value = [&](const std::string& id, const std::string& condition) {
+        return entries(document, id, condition).at(0).number("value");
+    };
+    EXPECT_NEAR(value("sm.clock", ""), 1980, 2);
+    EXPECT_EQ(value("occupancy.limit", "warps"), 64);
+    EXPECT_EQ(value("occupancy.unit", "registers"), 8);
+    EXPECT_EQ(value("occupancy.reserved", "shared"), 1024);
+    EXPECT_NEAR(value("launch.gpu_time", "stream"), 2, 0.5);
+    EXPECT_GT(value("host.bandwidth", "pinned"), 2 * value("host.bandwidth", "pageable"));
+    EXPECT_NEAR(value("tlb.miss_cost", "1"), 10, 2);
+    EXPECT_NEAR(value("branch.slowdown", "32"), 32, 0.5);
+    EXPECT_NEAR(value("ldmatrix.cost", "ldmatrix.x4"), 32, 0.1);
+    EXPECT_EQ(value("cache.capacity", "far_l2"), document.at("gpu").number("l2_bytes"));
+    EXPECT_NEAR(entries(document, "bandwidth", "dram").at(0).number("share_of_limit"), 0.91, 0.01);
 }
 
 TEST_F(Profile, WhatFailsOrIsInDoubtIsLeftOutAndNamed) {
@@ -92,7 +100,7 @@ TEST_F(Profile, WhatFailsOrIsInDoubtIsLeftOutAndNamed) {
 }
 
 TEST_F(Profile, GpusAreNeverMixed) {
-    const Ran both = profile("../source/results");
+    const Ran both = profile("../source/results --json");
     EXPECT_EQ(both.code, 2);
     EXPECT_THAT(both.err, AllOf(HasSubstr("H100"), HasSubstr("H200"), HasSubstr("--gpu")));
     const JsonNode chosen = profile("../source/results --gpu h200 --json").json();
@@ -106,7 +114,9 @@ TEST_F(Profile, GpusAreNeverMixed) {
     card.uuid = "GPU-another";
     twin.environment.device = card;
     write("r/b.json", twin);
-    EXPECT_EQ(profile("r").code, 2);
+    EXPECT_EQ(profile("r --out p.json").code, 2);
+    EXPECT_THAT(profile("r").out, HasSubstr("A ratio is GPU-another over GPU-"));
+    EXPECT_EQ(profile("r ../source/results/h200").code, 2);
 }
 
 TEST_F(Profile, OfSeveralRunsTheNewestStandsAndTheRestWidenItsUncertainty) {
@@ -143,7 +153,6 @@ TEST_F(Profile, ALawThatCouldNotTellGroupsApartHoldsOnlyForItsOwn) {
     EXPECT_EQ(constants[0].at("conditions").integer("groups"), 4);
     EXPECT_NEAR(constants[1].number("value"), 20, 0.01);
     EXPECT_FALSE(constants[1].at("conditions").find("groups"));
-    EXPECT_THAT(profile("r/narrow.json").out, HasSubstr("at G = 4"));
 }
 
 TEST_F(Profile, AFewWarpsOrLongChainsDoNotPassForTheSmsLimit) {
@@ -159,7 +168,7 @@ TEST_F(Profile, ACoarseRunGivesARangeAndDoesNotReplaceAFineOne) {
     Result coarse = narrowed(hiding_probe, {"work=shared", "warps=1,2,4,8,16,32"});
     coarse.environment.time = "2099-01-01T00:00:00Z";
     write("r/coarse.json", coarse);
-    EXPECT_THAT(profile("r").out, HasSubstr("shared 17 to 32 warps"));
+    EXPECT_THAT(profile("r").out, HasSubstr(" 32 +/- 15\n"));
     write("r/fine.json", recording(hiding_probe));
     const JsonNode entry = entries(profile("r --json").json(), "hiding.warps", "shared").at(0);
     EXPECT_NEAR(entry.number("value"), 21, 1);
@@ -177,7 +186,7 @@ TEST_F(Profile, EachCacheHasItsOwnScatterAndAWideGapGivesNoCapacity) {
 
     write("gap.json", narrowed(latency_probe, {"bytes=1KiB..16KiB:x2,1MiB..8MiB:x2"}));
     EXPECT_THAT(entries(profile("gap.json --json").json(), "cache.capacity"), IsEmpty());
-    EXPECT_THAT(profile("gap.json").out, HasSubstr("between 16 KiB and 1 MiB"));
+    EXPECT_THAT(profile("gap.json").out, AllOf(HasSubstr("L1 latency"), Not(HasSubstr("L1 size"))));
 }
 
 TEST_F(Profile, TheSafestPeriodIsOfThoseThatWereTried) {

@@ -49,7 +49,7 @@ TEST_F(ReportCommand, ManyRunsAreAllJudgedThoughOnlySomeAreDrawn) {
     EXPECT_THAT(shell("gpuprobe report r --out p.html").out, HasSubstr("9 pass"));
     const std::string html = read_text(path("p.html"));
     EXPECT_THAT(html, AllOf(HasSubstr("<title>run6, bytes="), Not(HasSubstr("<title>run7, ")),
-                            HasSubstr("<h3>run8</h3>"), HasSubstr("not drawn")));
+                            HasSubstr("<h4>run8</h4>"), HasSubstr("not drawn")));
 }
 
 TEST_F(ReportCommand, TheCommandThatItGivesRepeatsTheParameters) {
@@ -127,12 +127,28 @@ TEST_F(ReportCommand, APlotSaysWhatFailedAndWhichExperimentItIs) {
 
 TEST(Charts, TheSweptAxisRunsAcrossAndAnUnevenOneSaysSo) {
     EXPECT_THAT(svg::svg_document(predicted(pad_probe, {"stride=32", "pad=0..8"})),
-                HasSubstr(">pad (elements)<"));
+                HasSubstr(">Pad (elements)<"));
     const auto map = [](const char* strides) {
         return svg::svg_document(predicted(sweep_probe, {"period=1..8", strides}));
     };
     EXPECT_THAT(map("stride=1..16,999"), AllOf(HasSubstr("Not to scale"), HasSubstr(">999<")));
     EXPECT_THAT(map("stride=2..64:2"), Not(HasSubstr("Not to scale")));
+}
+
+TEST(Charts, TitlesAndAxesAreWordsAndNoColumnNames) {
+    for (const std::string& probe : recorded_probes()) {
+        const Result result = rechecked(recording(probe));
+        for (const auto& panels : svg::draw_charts(std::array{svg::Labelled{&result}})) {
+            for (const svg::Canvas& panel : panels) {
+                EXPECT_THAT(panel.title().substr(0, panel.title().find(':')),
+                            ::testing::MatchesRegex("[A-Z][^_=]*")) << probe;
+                EXPECT_THAT(panel.body(), Not(::testing::ContainsRegex("class=\"mid\">[^<]*[_=]"))) << probe;
+            }
+        }
+    }
+    EXPECT_THAT(svg::svg_document(rechecked(recording(copy_probe))),
+                AllOf(HasSubstr("Bandwidth from DRAM by tile size: 1 stage"), HasSubstr(">Bandwidth from DRAM (GB/s)<")));
+    EXPECT_THAT(svg::svg_document(rechecked(recording("sync_cost"))), HasSubstr(">Latency (cycles)<"));
 }
 
 TEST(Charts, TicksAreRound) {

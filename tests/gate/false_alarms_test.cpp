@@ -38,7 +38,7 @@ TEST_F(Gate, AProfileKeepsTheGoodRowsOfAGridWithImpossibleCorners) {
     const Ran ran =
         gpuprobe("profile ../source/tests/data/h100_cases/occupancy_grid.json --strict --json");
     EXPECT_EQ(ran.code, 0);
-    EXPECT_EQ(ran.json().items("entries").size(), 24);
+    EXPECT_EQ(std::ranges::count(ran.json().items("entries"), "occupancy.resident_blocks", [](const JsonNode& one) { return one.text("id"); }), 24);
     EXPECT_THAT(ran.json().items("left_out"), IsEmpty());
 }
 
@@ -117,7 +117,7 @@ TEST_F(Gate, ACellsFigureSpeaksOnlyOfItsOwnRowAndExperiment) {
     ASSERT_EQ(gpuprobe("baseline some.json --out own.json").code, 0);
     const Ran ran = gpuprobe("check all.json --strict --baseline own.json");
     EXPECT_EQ(ran.code, 0);
-    EXPECT_THAT(ran.out, HasSubstr("no figure of their own"));
+    EXPECT_THAT(ran.out, HasSubstr("has no figure for 41 rows"));
     write("others.json", narrowed(occupancy_probe, {"sweep=spills"}));
     write("other_gpu.json", on_another_model(recording(occupancy_probe)));
     for (const std::string uncovered : {"others.json", "other_gpu.json"}) {

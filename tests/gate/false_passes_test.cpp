@@ -45,7 +45,7 @@ TEST_F(Gate, ANewResultThatLostRowsIsNoPassAndADeliberateSubsetIs) {
     const Result whole = recording(pipeline_probe);
     const Ran ran = compared(whole, first_rows(whole, 1));
     EXPECT_EQ(ran.code, 5);
-    EXPECT_THAT(ran.out, HasSubstr("it lacks 8 of the rows"));
+    EXPECT_THAT(ran.out, HasSubstr("It lacks 8 of the rows"));
     EXPECT_EQ(compared(whole, narrowed(pipeline_probe, {"instruction=fp32_fma"})).code, 0);
     // Cutting rows from the reference is a way to stop gating them.
     const Ran cut = compared(first_rows(whole, 1), whole);
@@ -83,7 +83,7 @@ TEST_F(Gate, ACardWithFewerSmsStandsOutAmongThoseOfItsName) {
     EXPECT_EQ(ran.json().items("outliers").size(), 1);
     EXPECT_EQ(ran.json().items("outliers").at(0).text(), "GPU-n5");
     EXPECT_THAT(ran.out,
-                AllOf(HasSubstr("its number of SMs is 114"), HasSubstr("gb_per_s stands out")));
+                AllOf(HasSubstr("Its number of SMs is 114"), HasSubstr("gb_per_s stands out")));
     // A name may be sold in two sizes.
     add(6, 114);
     add(7, 114);
@@ -177,7 +177,7 @@ TEST_F(Gate, EveryDocumentOfAJudgingCommandHasItsExitCodeAndSaysWhy) {
         {"gpuprobe check o --strict", 1, "--strict counts as a failure: no baseline"},
         {"gpuprobe check o --baseline ../source/configs/baselines/h200.json", 2, "matches nothing"},
         {"gpuprobe check none.json", 2, "cannot be read"},
-        {"gpuprobe compare o worse/x.json", 1, "latency_cycles: worse"},
+        {"gpuprobe compare o worse/x.json", 1, "latency_cycles is worse"},
         {"gpuprobe compare o o --only none", 5, "Nothing matched"},
         {"gpuprobe compare --fleet o", 5, "Nothing was compared"},
         {"gpuprobe baseline o --out b.json", 0, "1 result"},

@@ -43,7 +43,7 @@ TEST(IssuePolicy, NamesWhomEachSchedulerFavoursAmongItsOwnWarps) {
     EXPECT_THAT(texts[0],
                 AllOf(HasSubstr("1.00 with 4 warps, 1.00 with 8"), HasSubstr("numbered 20 to 31")));
     // There the loads keep most of their speed, but no other role is on their schedulers.
-    EXPECT_THAT(texts[4], HasSubstr("21, 25 and 29, which run independent_alu"));
+    EXPECT_THAT(texts[4], HasSubstr("21, 25 and 29, which run independent FMAs"));
     EXPECT_THAT(texts_of(rechecked(first_rows(recording(policy_probe), 12)), "fairness"),
                 ElementsAre(HasSubstr("No scheduler favours")));
 }
@@ -88,7 +88,7 @@ TEST(ProgressDivergence, FindsThatProgressFollowsTheRoleAndWhoLoses) {
     EXPECT_THAT(texts_of(result, "role_or_position"),
                 ElementsAre(HasSubstr("follows its role"), HasSubstr("follows its role")));
     EXPECT_THAT(finding(result, "scheduler_sharing").text,
-                HasSubstr("dependent_alu beside independent_alu loses 94%"));
+                HasSubstr("dependent FMAs that shares its scheduler with 1 warp of independent FMAs loses 94%"));
 }
 
 TEST(ProgressDivergence, WouldFindThePositionOrNoEffect) {

@@ -66,13 +66,21 @@ class Page(unittest.TestCase):
         self.assertCountEqual(whole, [path.stem for path in H100.glob("*.json")])
 
     def test_no_text_is_cut_or_covered_and_nothing_scrolls_sideways(self) -> None:
-        for page, width in ((self.suite, 340), (self.report("both.html", ROOT / "results"), 1400)):
+        both = self.report("both.html", ROOT / "results")
+        for page, width in ((self.suite, 340), (both, 360), (both, 1400)):
             self.browser.open(page, width)
             self.browser.value(
                 "document.querySelectorAll('details').forEach(one => one.open = true)"
             )
             self.assertLessEqual(self.browser.value("document.documentElement.scrollWidth"), width)
             self.assertEqual(self.browser.value(BAD_TEXTS), [])
+
+    def test_every_figure_of_the_sheet_leads_to_a_probe(self) -> None:
+        self.browser.open(self.suite)
+        found = self.browser.value("""[...document.querySelectorAll(".sheet a")].map(
+            link => document.querySelector(link.hash)?.tagName)""")
+        self.assertGreater(len(found), 70)
+        self.assertEqual(set(found), {"SECTION"})
 
     def test_a_cell_and_a_point_show_their_values(self) -> None:
         self.browser.open(self.suite)

@@ -101,7 +101,7 @@ TEST_F(StoredTrace, AKernelThatGainsConflictsFailsTheGate) {
     const Ran worse = shell("gpuprobe compare padded.json conflicts.json --junit gate.xml");
     EXPECT_EQ(worse.code, 1);
     EXPECT_THAT(worse.out,
-                AllOf(HasSubstr("kernel=transpose"), HasSubstr("accesses=loads: 1 -> 32")));
+                AllOf(HasSubstr("kernel=transpose"), HasSubstr("accesses=loads, from 1 to 32")));
     EXPECT_THAT(read_text(path("gate.xml")), HasSubstr("<failure"));
     EXPECT_THAT(statuses(shell("gpuprobe compare conflicts.json padded.json --json")),
                 ElementsAre("better"));

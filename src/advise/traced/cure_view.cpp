@@ -123,7 +123,7 @@ Lines trace_advice_lines(const Trace& trace, const std::list<KernelAdvice>& kern
             "Nothing can be gained where no bank conflict was seen: " + join(clean, ", ") + ".");
     }
     if (has_cure) {
-        ending.push_back(std::string("The figures after are PREDICTED for the traced blocks. ") +
+        ending.push_back(std::string("The cured figures are PREDICTED for the traced blocks. ") +
                          (has_patch ? "--patch prints the changes for patch -p0. " : "") +
                          "Then check the kernel's output, and trace it again.");
     }
