@@ -24,7 +24,8 @@ build/gpuprobe run "$probe" || status=$?
 
 printf '\nNothing was measured: there is no usable GPU here. This is what the model predicts.\n\n'
 build/gpuprobe predict "$probe"
-printf '\nAnd this is the sweep as recorded on an H100, judged afresh from its rows:\n'
+printf '\nAnd this is the sweep as recorded on an H100, checked again from its rows:\n'
 build/gpuprobe check "results/h100/$probe.json"
 printf 'To see it: build/gpuprobe show results/h100/%s.json\n' "$probe"
-printf 'To see all that was recorded: build/gpuprobe report results/h100 --out h100.html\n'
+printf 'For the data sheet of that GPU: build/gpuprobe profile results/h100\n'
+printf 'For all of it as a page: build/gpuprobe report results/h100 --out h100.html\n'

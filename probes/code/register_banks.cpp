@@ -101,11 +101,12 @@ void analyse(Analysis& analysis) {
     const Row best = rows.least(cost);
     const Row worst = rows.greatest(cost);
     if (worst[cost] > 1.1 * best[cost]) {
-        analysis.note(
-            worst, "collisions", {operands, reuse, cost, reads, {"least_cycles", best[cost]}},
-            "Operands collide: an FFMA that reads {} even or odd registers takes {:.1f} cycles "
-            "where the best takes {:.1f}, as in {}.",
-            reads, cost, best[cost], worst[sass].substr(0, worst[sass].find(';')));
+        analysis.note(worst, "collisions",
+                      {operands, reuse, cost, reads, {"least_cycles", best[cost]}},
+                      "Operands collide: an FFMA that reads {} registers of one bank, even or odd, "
+                      "takes {:.1f} cycles "
+                      "where the best takes {:.1f}, as in {}.",
+                      reads, cost, best[cost], worst[sass].substr(0, worst[sass].find(';')));
         const Row kept =
             rows.where(operands == worst[operands] && reuse != worst[reuse]).least(cost);
         analysis.note(

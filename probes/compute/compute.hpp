@@ -58,12 +58,13 @@ inline void note_clocks(Analysis& analysis) {
     const Rows rows = analysis.rows.along(clock_mhz, clock_mhz);
     const double least = rows.min(clock_mhz);
     const double most = rows.max(clock_mhz);
-    analysis.note(rows.first(), "clock", {{"least_mhz", least}, {"most_mhz", most}},
-                  "The clock {}.",
-                  least > 0.99 * most
-                      ? fmt::format("was {:.0f} MHz throughout", rows.median(clock_mhz))
-                      : fmt::format("ran from {:.0f} down to {:.0f} MHz, and was lowest at {}",
-                                    most, least, rows.first().name()));
+    analysis.note(
+        rows.first(), "clock", {{"least_mhz", least}, {"most_mhz", most}}, "The clock {}.",
+        least > 0.99 * most
+            ? fmt::format("was {:.0f} MHz throughout", rows.median(clock_mhz))
+            : fmt::format(
+                  "was between {:.0f} and {:.0f} MHz, depending on the work, and lowest at {}",
+                  least, most, rows.first().name()));
 }
 
 }  // namespace gpuprobe::compute

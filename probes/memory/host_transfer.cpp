@@ -165,10 +165,11 @@ void analyse(Analysis& analysis) {
         const double gain = each_way.sum(time) / both[time];
         analysis.expect("memory.host.both_ways_limit", both,
                         at_most(rate, each_way.sum(rate), {0, link_variation}));
-        analysis.note(both, "both_ways", {rate, bytes, {"gain", gain}},
-                      "Copies both ways at once move {:.3g} GB/s together, which is {:.2f} times "
-                      "as fast as one after the other.",
-                      rate, gain);
+        analysis.note(
+            both, "both_ways", {rate, bytes, {"gain", gain}},
+            "Copies of {} both ways at once move {:.3g} GB/s together, which is {:.2f} times "
+            "as fast as one after the other.",
+            size_text(both[Formula(bytes)]), rate, gain);
     }
 }
 

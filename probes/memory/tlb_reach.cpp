@@ -72,12 +72,12 @@ void note_effect(Analysis& analysis, const Rows& rows) {
         if (const std::optional<Edge>& edge = level.edge) {
             const double next =
                 &level == &levels.back() ? rows.last()[latency] : (&level + 1)->value;
-            list.add(
-                fmt::format("{:.1f} cycles from a span of between {} and {}", next - level.value,
-                            size_text(edge->last_on), size_text(edge->first_off)),
-                {{"step_cycles", next - level.value},
-                 {"reach_bytes_min", edge->last_on},
-                 {"reach_bytes_max", edge->first_off}});
+            list.add(fmt::format("{:.1f} cycles once the span passes a size between {} and {}",
+                                 next - level.value, size_text(edge->last_on),
+                                 size_text(edge->first_off)),
+                     {{"step_cycles", next - level.value},
+                      {"reach_bytes_min", edge->last_on},
+                      {"reach_bytes_max", edge->first_off}});
         }
     }
     if (std::abs(furthest[effect]) <= least_effect) {
@@ -104,8 +104,9 @@ void note_effect(Analysis& analysis, const Rows& rows) {
                            "cycles",
                            least_effect});
         }
-        analysis.note("tlb_steps", {{"steps", list.records}, figures},
-                      "TLB misses add " + join(list.texts, ", then ") + ". " + capitalised(sizes));
+        analysis.note(
+            "tlb_steps", {{"steps", list.records}, figures},
+            "TLB misses add " + join(list.texts, ", and a further ") + ". " + capitalised(sizes));
     }
 }
 

@@ -43,12 +43,13 @@ void note_laws(Analysis& analysis, const std::string& quantity, const std::vecto
     }
     const std::map<std::string, std::string> leads{
         {"latency", "The latency in cycles is"},
-        {"issue", "The cycles from one access to the next are"},
+        {"issue", "On a busy SM, the cycles from one access to the next are"},
         {"event", "By CUDA events, they are"}};
     if (!records.empty()) {
         const bool has_groups = join(formulas, "").find('G') != std::string::npos;
-        const char* const symbols =
-            has_groups ? ", with W wavefronts and G groups of lanes." : ", with W wavefronts.";
+        const char* const symbols = has_groups
+                                        ? ", with W passes through the banks and G groups of lanes."
+                                        : ", with W passes through the banks.";
         analysis.footnote(
             quantity + "_law", {{"laws", records}, {"largest_residual_cycles", largest}},
             "{} {}, to within {} cycles{}", leads.at(quantity), join(formulas, ", and "),
@@ -176,7 +177,8 @@ std::optional<BankLaw> expect_bank_law(Analysis& analysis, const std::string& qu
         analysis.footnote(
             "unlike_hopper",
             {{"curve", id}, {"points", points}, {"off_law", off}, {"floor_cycles", floor}},
-            "For the {} of {}, {} of {} merged or lightly conflicted points cost more than Hopper's rules "
+            "For the {} of {}, {} of {} merged or lightly conflicted points cost more than "
+            "Hopper's rules "
             "predict{}.",
             quantity == "latency" ? "latency" : "rate", accesses_text(access), off, points,
             is_missing(floor)

@@ -25,8 +25,8 @@ void note_pitches(Analysis& analysis) {
         const Row worst = rows.greatest(nearest_whole(cost));
         const std::string free_of_conflicts =
             clean.empty() ? "has bank conflicts at every one of these pitches"
-                          : "is free of bank conflicts at a pitch of " +
-                                sequence_text(clean.distinct(pitch), 4) + " bytes";
+                          : "is free of bank conflicts where its rows are this many bytes apart: " +
+                                sequence_text(clean.distinct(pitch), 4);
         const std::string at_worst = clean.size() == rows.size()
                                          ? ""
                                          : fmt::format(" At {} bytes it takes {} {} instead of {}.",

@@ -119,7 +119,7 @@ const Registration registration{{
     .columns = {period, stride.over("1..128"), patterns, model_least, model_mean, model_most, mean,
                 least, most, worst_warp, worst_phase, worst_cycles, event_ms, event, samples,
                 residual, read_back, ridge},
-    .labels = {{period, "Padding period"}, {model_mean, "Wavefronts"}},
+    .labels = {{period, "Period"}, {model_mean, "Wavefronts"}},
     .parameters = {pad, warps, span, phases, timer},
     .validate = require_limits,
     .predict = predict,

@@ -133,7 +133,7 @@ void note_space(Analysis& analysis, const Rows& rows) {
     analysis.note(
         slow.greatest(rate), "slow_types", {space, {"types", join(types, ",")}},
         "In {} memory, adds of {} have {:.0f}% of that rate at most, even without collisions.",
-        space, join(types, ", "), 100 * rate / apart[rate]);
+        space, join_and(types), 100 * rate / apart[rate]);
 }
 
 void analyse(Analysis& analysis) {

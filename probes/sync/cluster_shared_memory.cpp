@@ -83,7 +83,8 @@ void analyse(Analysis& analysis) {
         "{:.1f} bytes a cycle, or {:.1f} to each SM while all read.",
         cluster_blocks, latency, one_way, rate);
     analysis.note(own, "local", {latency, rate},
-                  "Through the same instruction, a block's own takes {:.0f} cycles and delivers "
+                  "Through the same instruction, a block's own shared memory answers in {:.0f} "
+                  "cycles and delivers "
                   "{:.0f} bytes a cycle.",
                   latency, rate);
     analysis.note(sizes.size() > 1 ? sizes.last() : Row{}, "larger_cluster",

@@ -168,7 +168,7 @@ void analyse(Analysis& analysis) {
     for (const Row row : measured.where(has_no_latency && share_of_loads < 0.1)) {
         analysis.note(
             row, "starved", {crowd, op, lines, observed},
-            "{} on {} lines starve the observer, whose own lines they never touch: it makes {} in "
+            "{} on {} lines starve a warp that reads unrelated lines: it finishes only {} in "
             "{} cycles.",
             row[op] == "load" ? "Loads" : "Stores", row[lines] == "same" ? "the same" : row[lines],
             counted(static_cast<std::size_t>(row[observed]), "load"), all_cycles - lead_cycles);

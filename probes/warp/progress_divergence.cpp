@@ -66,7 +66,7 @@ void note_role_or_position(Analysis& analysis, const Rows& rows) {
     const double by_role = share_of_variance(role);
     const double by_position = share_of_variance(warp_index);
     std::string follows = "nothing";
-    const std::string mix = rows[0].text(mix_number);
+    const std::string mix = rows[0].text(mix_number) + " (" + rows[0].text(roles) + ")";
     std::string text =
         "No effect found in mix " + mix +
         ": the working warps progress alike, within 2% or twice the spread of their repeats";

@@ -54,7 +54,7 @@ void note_sharing(Analysis& analysis, const std::vector<Rows>& races) {
                 fmt::format("A warp of {} {} loses {}%{}{}.", role_words(own),
                             others.empty() ? "on a scheduler of its own"
                                            : "that shares its scheduler with " + mix_words(others),
-                            loss_text(rows), parts.empty() ? " of its speed alone" : "",
+                            loss_text(rows), parts.empty() ? " of the speed that it has alone" : "",
                             shares_banks ? " while other schedulers load shared memory too" : ""));
         }
         records.push_back({{"role", name_of(own)},

@@ -104,8 +104,8 @@ std::vector<SheetSection> all_sections() {
         wanted("Warps to hide shared latency", "hiding.warps work=shared chains=1", unitless)}},
     {"Access patterns", "The times of shared loads and ldmatrix are from one to the next on a busy SM.", {
         wanted("Shared load, no conflict", "shared.stride.cost op=load width=4 stride=1"),
-        wanted("Shared load, 32-way conflict", "shared.stride.cost op=load width=4 stride=32"),
-        wanted("Added latency for each way", "shared.latency.per_bank_pass op=load width=4"),
+        wanted("Shared load, all one bank", "shared.stride.cost op=load width=4 stride=32"),
+        wanted("Latency of one more pass", "shared.latency.per_bank_pass op=load width=4"),
         wanted("ldmatrix.x4, no conflict", "ldmatrix.cost op=ldmatrix.x4 pitch=144"),
         wanted("ldmatrix.x4, 128-byte rows", "ldmatrix.cost op=ldmatrix.x4 pitch=128"),
         wanted("L2 line", "cache.line level=l2"),

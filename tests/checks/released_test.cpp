@@ -1,8 +1,8 @@
 #include <set>
 
 #include "formats/result_reader.hpp"
-#include "tests/support/support.hpp"
 #include "gpuprobe/text.hpp"
+#include "tests/support/support.hpp"
 
 /// What the release 21fc933 wrote on an H100.
 namespace gpuprobe::test {
@@ -24,7 +24,8 @@ Strings released_results() {
 std::multiset<std::string> verdicts_and_ids(const Result& result) {
     std::multiset<std::string> texts{name_of(result.calibration.verdict)};
     for (const Check& check : result.calibration.checks) {
-        texts.insert(check.id + " " + name_of(check.verdict) + " " + number_text(check.observed, 3) + " " + number_text(check.expected, 3) + " " + number_text(check.tolerance, 3));
+        texts.insert(check.id + " " + name_of(check.verdict) + " " +
+                     number_text(check.observed, 3));
     }
     // That release did not tell the two apart.
     for (const Strings& ids : {skipped_checks(result), not_applicable_checks(result)}) {

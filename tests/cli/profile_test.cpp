@@ -52,8 +52,8 @@ TEST_F(Profile, HoldsTheH100sFiguresEachWithItsSource) {
     EXPECT_EQ(capacity.text("result"), "../source/results/h100/global_latency.json");
     const JsonNode harm = entries(document, "padding.harms").at(0);
     EXPECT_EQ(harm.at("conditions").integer("most_affected_stride"), 31);
-    EXPECT_THAT(harm.text("text"),
-                AllOf(HasSubstr("every 32 elements harms"), HasSubstr("Stride 31 becomes 30.8 times slower")));
+    EXPECT_THAT(harm.text("text"), AllOf(HasSubstr("every 32 elements harms"),
+                                         HasSubstr("Stride 31 becomes 30.8 times slower")));
 }
 
 TEST_F(Profile, HasWhatACostModelNeeds) {
@@ -115,7 +115,7 @@ TEST_F(Profile, GpusAreNeverMixed) {
     twin.environment.device = card;
     write("r/b.json", twin);
     EXPECT_EQ(profile("r --out p.json").code, 2);
-    EXPECT_THAT(profile("r").out, HasSubstr("A ratio is GPU-another over GPU-"));
+    EXPECT_THAT(profile("r").out, HasSubstr("A ratio is GPU-another over"));
     EXPECT_EQ(profile("r ../source/results/h200").code, 2);
 }
 

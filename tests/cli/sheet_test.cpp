@@ -1,4 +1,5 @@
 #include "gpuprobe/text.hpp"
+#include "profile/kernel_rules.hpp"
 #include "render/terminal/screen.hpp"
 #include "tests/support/damage.hpp"
 
@@ -19,7 +20,8 @@ class DataSheet : public ProgramTest {
     static Strings cells_of(const std::string& csv, const std::string& start) {
         for (const std::string_view line : split(csv, '\n')) {
             if (line.starts_with(start)) {
-                return each(split(line, ','), [](std::string_view one) { return std::string(one); });
+                return each(split(line, ','),
+                            [](std::string_view one) { return std::string(one); });
             }
         }
         return {};
@@ -28,17 +30,20 @@ class DataSheet : public ProgramTest {
 
 TEST_F(DataSheet, TheRecordingsFillEveryLineAndGiveTenRules) {
     const std::string out = shell("COLUMNS=80 gpuprobe profile h100 h200").out;
-    EXPECT_THAT(out, AllOf(Not(ContainsRegex("  -( |\n)")), HasSubstr(" 10. Fuse"), Not(HasSubstr(" 11. "))));
+    EXPECT_THAT(out, AllOf(Not(ContainsRegex("  -( |\n)")), HasSubstr(" 10. Fuse"),
+                           Not(HasSubstr(" 11. "))));
     for (const std::string_view line : split(out, '\n')) {
         EXPECT_LE(width_of(line), 80) << line;
     }
     // Its heading, each line that src/profile/data_sheet.cpp asks for, and the rules.
-    EXPECT_EQ(std::ranges::count(shell("gpuprobe profile h100 --format csv").out, '\n'), 1 + 75 + 10);
+    EXPECT_EQ(std::ranges::count(shell("gpuprobe profile h100 --format csv").out, '\n'),
+              1 + 75 + 10);
 }
 
 TEST_F(DataSheet, ARatioIsTheSecondGpuOverTheFirst) {
     const auto l2_read = [&](const std::string& folder) {
-        return number_at(result(folder + "/global_bandwidth.json").table, "level=l2 op=read", "gb_per_s");
+        return number_at(result(folder + "/global_bandwidth.json").table, "level=l2 op=read",
+                         "gb_per_s");
     };
     const std::string csv = shell("gpuprobe profile h200 h100 --format csv").out;
     EXPECT_THAT(csv, ::testing::StartsWith("section,figure,unit,value_1,value_2,ratio,"));
@@ -50,21 +55,26 @@ TEST_F(DataSheet, ARatioIsTheSecondGpuOverTheFirst) {
 }
 
 TEST_F(DataSheet, AFigureThatOneGpuLacksHasNoRatio) {
-    const std::string out = shell("gpuprobe profile h100/sync_cost.json h200/global_latency.json").out;
-    EXPECT_THAT(out, AllOf(ContainsRegex("L1 latency +- +32 cycles\n"), ContainsRegex("mbarrier +70 cycles +-\n"), Not(HasSubstr("Compute peaks"))));
+    const std::string out =
+        shell("gpuprobe profile h100/sync_cost.json h200/global_latency.json").out;
+    EXPECT_THAT(out,
+                AllOf(ContainsRegex("L1 latency +- +32 cycles\n"),
+                      ContainsRegex("mbarrier +70 cycles +-\n"), Not(HasSubstr("Compute peaks"))));
 }
 
 TEST_F(DataSheet, ARuleNeedsThisGpusFiguresToBearItOut) {
-    const auto sheet_with = [&](double factor) {
-        write("a.json", rechecked(scaled(recording("launch_overhead"), "host_us", factor, "method=graph")));
-        const Ran ran = shell("gpuprobe profile a.json");
-        EXPECT_THAT(ran.out, HasSubstr("In a stream, host time")) << ran.err;
-        return ran.out;
+    const auto rules_with = [](double graph_us) {
+        gpuprobe::Profile launches;
+        for (const auto& [method, us] : {std::pair("stream", 3.0), {"graph", graph_us}}) {
+            const Record conditions{{"method", method}, {"argument_bytes", 16}};
+            launches.entries.push_back(
+                {{Topic::launch, "launch.host_time", conditions, us, "us"}, "", "", ""});
+        }
+        return each(kernel_rules(launches), &SheetRule::evidence);
     };
-    const Table table = recording("launch_overhead").table;
-    const double gain = number_at(table, "method=stream argument_bytes=16", "host_us") / number_at(table, "method=graph argument_bytes=16", "host_us");
-    EXPECT_THAT(sheet_with(1), HasSubstr("launch them as a graph"));
-    EXPECT_THAT(sheet_with(gain / 1.2), Not(HasSubstr("launch them as a graph")));
+    EXPECT_THAT(rules_with(2),
+                ElementsAre(HasSubstr("3 microseconds in a stream, and 2 in a graph")));
+    EXPECT_THAT(rules_with(2.5), IsEmpty());
 }
 
 TEST_F(DataSheet, AFormatGoesToOutAndReplacesNoResult) {
@@ -94,8 +104,10 @@ TEST_F(DataSheet, TheReportOpensWithItAndLeavesOutWhatFailed) {
     ASSERT_EQ(shell("gpuprobe report r --out p.html").code, 0);
     const std::string html = read_text(path("p.html"));
     std::size_t before = 0;
-    for (const char* part : {">What did not pass<", ">Data sheet<", R"(<a href="#global_latency">32 cycles</a>)", ">Main findings<",
-                             R"(class="family">Shared memory<)", R"(class="family">Global memory<)"}) {
+    for (const char* part :
+         {">What did not pass<", ">Data sheet<", R"(<a href="#global_latency">32 cycles</a>)",
+          ">Main findings<", R"(class="family">Shared memory<)",
+          R"(class="family">Global memory<)"}) {
         before = html.find(part, before);
         ASSERT_NE(before, std::string::npos) << part;
     }

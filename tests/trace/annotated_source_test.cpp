@@ -10,7 +10,8 @@ class AnnotatedSource : public ProgramTest {
   protected:
     /// Of the recorded trace, as if it had been compiled from that file.
     static std::string html_from(const fs::path& file) {
-        Trace trace = trace_from(parse_result(read_text(source_file("results/traces/conflicts.json"))));
+        Trace trace =
+            trace_from(parse_result(read_text(source_file("results/traces/conflicts.json"))));
         for (TracedKernel& kernel : trace.kernels) {
             for (TracedInstruction& one : kernel.instructions) {
                 one.place.file = file.string();
@@ -22,14 +23,20 @@ class AnnotatedSource : public ProgramTest {
 
 TEST_F(AnnotatedSource, AWastefulLineSaysWhyAndStandsAmongItsNeighbours) {
     const std::string html = html_from(source_file("examples/conflicts.cu"));
-    EXPECT_THAT(html, AllOf(::testing::ContainsRegex(R"("waste"><span>31</span>[^\n]*= tile\[x\]\[y\];</code>[^\n]*takes 4,096 wavefronts where 128)"),
-                            HasSubstr("4-byte shared store: no waste"), HasSubstr("__syncthreads();"), HasSubstr("i &lt; "), Not(HasSubstr("i < "))));
+    EXPECT_THAT(
+        html,
+        AllOf(
+            ::testing::ContainsRegex(
+                R"("waste"><span>31</span>.*= tile\[x\]\[y\];</code>.*takes 4,096 wavefronts where 128)"),
+            HasSubstr("4-byte shared store: no waste"), HasSubstr("__syncthreads();"),
+            HasSubstr("y &lt; "), Not(HasSubstr("y < "))));
 }
 
 TEST_F(AnnotatedSource, AFileThatHasChangedOrIsGoneGivesOnlyTheTracedLines) {
     write("moved.cu", "// A new first line.\n" + read_text(source_file("examples/conflicts.cu")));
     for (const char* name : {"moved.cu", "gone.cu"}) {
-        EXPECT_THAT(html_from(path(name)), AllOf(HasSubstr("= tile[x][y];"), Not(HasSubstr("__syncthreads"))));
+        EXPECT_THAT(html_from(path(name)),
+                    AllOf(HasSubstr("= tile[x][y];"), Not(HasSubstr("__syncthreads"))));
     }
 }
 

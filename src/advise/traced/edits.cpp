@@ -136,12 +136,12 @@ std::vector<std::size_t> lines_by_hand(const SharedArray& array, const ArrayUses
     for (const Use& use : uses.all) {
         const bool passes_pitch =
             source.lines[use.line].code.find("_matrix_sync") != std::string::npos;
-        if (use.reach > (only_pads ? Reach::row : Reach::one_access) || passes_pitch) {
+        if (use.reach > (only_pads ? Exposure::row : Exposure::one_access) || passes_pitch) {
             lines.insert(use.line);
         }
     }
-    const bool has_only_elements =
-        std::ranges::all_of(uses.all, [](const Use& use) { return use.reach == Reach::element; });
+    const bool has_only_elements = std::ranges::all_of(
+        uses.all, [](const Use& use) { return use.reach == Exposure::element; });
     for (const TracedInstruction* one :
          has_only_elements ? array.instructions : std::vector<const TracedInstruction*>{}) {
         const CodeLine* line = source.line_at(one->place);
@@ -214,7 +214,7 @@ Rewrite rewrite_for(const SharedArray& array, const ArrayShape& shape, const Cur
     rewrite.additions.emplace_back(declaration.line,
                                    lambda_text(function, declaration.rank(), shape, cure));
     for (const Use& use : uses.all) {
-        if (use.has_subscripts && use.reach != Reach::anywhere) {
+        if (use.has_subscripts && use.reach != Exposure::anywhere) {
             add_call(use, function, sizes, rewrite);
         }
         if (reuses_element(array, source.lines[use.line]) &&

@@ -102,9 +102,10 @@ class UseReader {
               [](const TracedInstruction* one) { return one->access.op > TracedOp::atomic; })) {}
 
     /// Its reach, and the bytes that it may access at once.
-    [[nodiscard]] std::pair<Reach, int> read(std::size_t place, const Mention& use) const {
+    [[nodiscard]] std::pair<Exposure, int> read(std::size_t place, const Mention& use) const {
         const CodeLine& line = source_->lines[place];
-        const Reach wider = has_row(use) && !is_first_row(line, use) ? Reach::row : Reach::anywhere;
+        const Exposure wider =
+            has_row(use) && !is_first_row(line, use) ? Exposure::row : Exposure::anywhere;
         if (use.brackets.size() < declaration_->rank() || has_word(line.code, {"_matrix_sync"})) {
             return {wider, has_word(line.code, {"*)", "*>", "* )", "* >", "_matrix_sync"})
                                ? widest_bytes
@@ -113,7 +114,7 @@ class UseReader {
         Surroundings around(line, use);
         const bool is_address = !around.before.ends_with("&&") && around.strip("&");
         if (const int bytes = cast_bytes(around); bytes > 0) {
-            return {Reach::one_access, bytes};
+            return {Exposure::one_access, bytes};
         }
         const bool is_argument = (around.before.ends_with(',') || around.strip("(")) &&
                                  (around.after.starts_with(')') || around.after.starts_with(','));
@@ -123,28 +124,28 @@ class UseReader {
             return read_value(line, use, caller);
         }
         if (caller.starts_with("atomic")) {
-            return {Reach::one_access, 1};
+            return {Exposure::one_access, 1};
         }
         const bool is_moved =
             around.after.find_first_of("+-") == around.after.find_first_not_of(')');
         if (is_argument && has_single_accesses_ && !is_moved &&
             is_only_passed_on(place, declaration_->end_line, *source_)) {
-            return {Reach::one_access, widest_bytes};
+            return {Exposure::one_access, widest_bytes};
         }
         return {wider, is_reference || has_word(around.before, {"*)", "*>"}) ? widest_bytes : 1};
     }
 
   private:
     /// Of an element with no & before it, which may be an argument of `caller`.
-    [[nodiscard]] std::pair<Reach, int> read_value(const CodeLine& line, const Mention& use,
-                                                   const std::string& caller) const {
+    [[nodiscard]] std::pair<Exposure, int> read_value(const CodeLine& line, const Mention& use,
+                                                      const std::string& caller) const {
         if (caller != canonical(caller) && (source_->macros.contains(caller) ||
                                             caller.find_first_of("248") != std::string::npos)) {
-            return {Reach::one_access, widest_bytes};  // such as FLOAT4(...)
+            return {Exposure::one_access, widest_bytes};  // such as FLOAT4(...)
         }
-        return {
-            is_first_row(line, use) && leaves_first_row(line) ? Reach::anywhere : Reach::element,
-            1};
+        return {is_first_row(line, use) && leaves_first_row(line) ? Exposure::anywhere
+                                                                  : Exposure::element,
+                1};
     }
 
     [[nodiscard]] bool has_row(const Mention& use) const {
@@ -202,7 +203,7 @@ void add_uses(const SharedArray& array, const Declaration& declaration,
         for (const Mention& mention : line.mentions) {
             const auto macro = source.macros.find(mention.name);
             if (macro != source.macros.end() && macro->second.contains(array.name)) {
-                uses.all.push_back({place, &mention, Reach::anywhere});
+                uses.all.push_back({place, &mention, Exposure::anywhere});
             } else if (mention.name == array.name &&
                        (place != declaration.line || declaration.is_outer ||
                         mention.start > declaration.declarator.start) &&
@@ -225,7 +226,7 @@ ArrayUses uses_of(const SharedArray& array, const std::vector<SharedArray>& all,
     if (array.declaration != nullptr) {
         add_uses(array, *array.declaration, all, source, uses);
     }
-    const auto is_element = [](const Use& use) { return use.reach == Reach::element; };
+    const auto is_element = [](const Use& use) { return use.reach == Exposure::element; };
     const bool has_only_elements = !uses.all.empty() && std::ranges::all_of(uses.all, is_element);
     for (const TracedInstruction* one : array.instructions) {
         const CodeLine* line = source.line_at(one->place);

@@ -8,7 +8,7 @@
 namespace gpuprobe {
 
 /// Each leaves a layout less freedom than the one before.
-enum class Reach : std::uint8_t {
+enum class Exposure : std::uint8_t {
     element,     ///< `tile[y][x]`
     one_access,  ///< `*(float4*)&tile[y][x]`, or its address for one ldmatrix
     row,         ///< `p = &tile[y][0]`, which longer rows do not disturb
@@ -18,7 +18,7 @@ enum class Reach : std::uint8_t {
 struct Use {
     std::size_t line = 0;  ///< among the source's
     const Mention* mention = nullptr;
-    Reach reach = Reach::element;
+    Exposure reach = Exposure::element;
     bool has_subscripts = false;  ///< one for each dimension, on its line
 };
 

@@ -210,10 +210,10 @@ Strings disassemble(const Strings& pieces, int sm) {
     return texts;
 }
 
-std::string opcodes_in(const std::string& sass) {
+std::string opcodes_in(const std::string& listing) {
     Strings names;
     std::map<std::size_t, int> counts;
-    for (const std::string_view instruction : split(sass, ';')) {
+    for (const std::string_view instruction : split(listing, ';')) {
         const std::vector<std::string_view> words = split(trim(instruction), ' ');
         ++counts[place_in(
             names,
