@@ -1,7 +1,7 @@
 """Characterise a GPU, diagnose a kernel and time code, through the gpuprobe program.
 
 Each function runs the command of its name with --json. Keyword options are that command's flags:
-`max_operations=4` is `--max-operations 4`, a list repeats its flag, and a tuple is joined by commas.
+`max_operations=4` is `--max-operations 4`, a list repeats its flag, and commas join a tuple.
 """
 
 from gpuprobe._commands import advise, compare, load, predict, run, time, trace

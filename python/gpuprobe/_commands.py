@@ -94,7 +94,8 @@ def trace(
     """Traces a program, or a list of a program and its arguments. No shell is involved."""
     words = [command] if isinstance(command, str | os.PathLike) else command
     with _destination(out) as place:
-        return Trace(call("trace", *flags({**options, "out": place}), "--", *map(os.fspath, words)))
+        program = [os.fspath(word) for word in words]
+        return Trace(call("trace", *flags({**options, "out": place}), "--", *program))
 
 
 def advise(subject: PathLike | Result | Json | None = None, /, **options: Value) -> Advice:

@@ -139,7 +139,7 @@ class Results(Document, Mapping[str, Result]):
     def __init__(self, document: Json, by_path: Mapping[str, Result]) -> None:
         super().__init__(document)
         files = {Path(path).absolute().with_suffix(""): one for path, one in by_path.items()}
-        folder = os.path.commonpath([file.parent for file in files] or ["/"])
+        folder = os.path.commonpath([file.parent for file in files] or [Path("/")])
         self._results = {str(file.relative_to(folder)): one for file, one in files.items()}
 
     def __getitem__(self, name: str) -> Result:

@@ -42,7 +42,7 @@ def main(arguments: list[str]) -> int:
         return trace(arguments)
     if arguments[0] in ("run", "calibrate", "time") and "--dry-run" not in arguments:
         return measure(arguments)
-    os.execv(PROGRAM, [PROGRAM, *arguments])
+    os.execv(PROGRAM, [str(PROGRAM), *arguments])
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ TEST_F(AnnotatedSource, AWastefulLineSaysWhyAndStandsAmongItsNeighbours) {
             ::testing::ContainsRegex(
                 R"("waste"><span>31</span>.*= tile\[x\]\[y\];</code>.*takes 4,096 wavefronts where 128)"),
             HasSubstr("4-byte shared store: no waste"), HasSubstr("__syncthreads();"),
-            HasSubstr("y &lt; "), Not(HasSubstr("y < "))));
+            HasSubstr("y &#60; "), Not(HasSubstr("y < "))));
 }
 
 TEST_F(AnnotatedSource, AFileThatHasChangedOrIsGoneGivesOnlyTheTracedLines) {
