@@ -20,7 +20,14 @@ say "Step 3 of 3: running the padding phase sweep."
 probe=shared_padding_phase_sweep
 status=0
 build/gpuprobe run "$probe" || status=$?
-[ "$status" = 3 ] || exit "$status"
+next_steps() {
+    printf '\nNext, put the program on your PATH, and follow "%s" in README.md:\n' "$1"
+    printf '    export PATH=%q:%s\n' "$PWD/build" "\$PATH"
+}
+if [ "$status" != 3 ]; then
+    next_steps "Cure a kernel"
+    exit "$status"
+fi
 
 printf '\nNothing was measured: there is no usable GPU here. This is what the model predicts.\n\n'
 build/gpuprobe predict "$probe"
@@ -29,3 +36,4 @@ build/gpuprobe check "results/h100/$probe.json"
 printf 'To see it: build/gpuprobe show results/h100/%s.json\n' "$probe"
 printf 'For the data sheet of that GPU: build/gpuprobe profile results/h100\n'
 printf 'For all of it as a page: build/gpuprobe report results/h100 --out h100.html\n'
+next_steps "Without a GPU"

@@ -15,12 +15,12 @@ Stored = PathLike | Result | Results
 
 
 def _destination(out: PathLike | None) -> AbstractContextManager[PathLike]:
-    return TemporaryDirectory() if out is None else nullcontext(out)
+    return TemporaryDirectory() if out is None else nullcontext(os.path.expanduser(out))
 
 
 def _operand(path: PathLike) -> str:
     """So that a file's name is never taken for a flag."""
-    name = os.fspath(path)
+    name = os.path.expanduser(path)
     return f"./{name}" if name.startswith("-") else name
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from gpuprobe import _notebook
-from gpuprobe._errors import RunError, error_for
-from gpuprobe._program import Json, PathLike
+from gpuprobe._errors import BadInput, RunError, error_for
+from gpuprobe._program import Json, PathLike, call
 
 if TYPE_CHECKING:
     import pandas
@@ -103,10 +103,15 @@ class Result(Document):
         return int(self.json.get("exit_code", EXIT_CODES.get(self.verdict, 0)))
 
     def save(self, path: PathLike) -> Path:
-        """Writes a result file, which every command reads."""
+        """Writes a result file, which every command reads. It replaces only another result."""
+        file = Path(path).expanduser()
+        if file.suffix != ".json":
+            raise BadInput(f"{file}: a result's name ends in .json; to_pandas() gives CSV", 2)
+        if file.exists():
+            call("show", str(file.absolute()))  # which raises for anything else
         of_command = ("verdict", "exit_code", "exit_reason")
         stored = {key: value for key, value in self.json.items() if key not in of_command}
-        (file := Path(path)).parent.mkdir(parents=True, exist_ok=True)
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps(stored) + "\n")
         return file
 
@@ -143,6 +148,8 @@ class Results(Document, Mapping[str, Result]):
         self._results = {str(file.relative_to(folder)): one for file, one in files.items()}
 
     def __getitem__(self, name: str) -> Result:
+        if name not in self._results:
+            raise KeyError(f"{name!r} is none of {', '.join(self)}")
         return self._results[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -166,10 +173,11 @@ class Results(Document, Mapping[str, Result]):
         return codes[0] or min(filter(None, codes), default=0)
 
     def save(self, folder: PathLike) -> Path:
-        Path(folder).mkdir(parents=True, exist_ok=True)
+        folder = Path(folder).expanduser()
+        folder.mkdir(parents=True, exist_ok=True)
         for name, one in self.items():
-            one.save(Path(folder, f"{name}.json"))
-        return Path(folder)
+            one.save(folder / f"{name}.json")
+        return folder
 
     def __repr__(self) -> str:
         return "\n- ".join([self._title(), *(f"{name}: {self[name].verdict}" for name in self)])

@@ -181,6 +181,11 @@ Exit advise_on_input(const Options& options) {
         return advise_on_tile({{"the tile"}}, options);
     }
     const std::string name = input_name(options.operands.front());
+    if (fs::path(name).extension() == ".cu") {
+        throw bad_input(name +
+                        " is source code, and advise reads a trace or a tile file; compile it with "
+                        "-lineinfo, and run: gpuprobe trace -- ./PROGRAM");
+    }
     std::string text;
     std::optional<Trace> trace;
     try {

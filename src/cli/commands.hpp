@@ -70,7 +70,7 @@ Exit fleet_command(const Options& options);
 Exit baseline_command(const Options& options);
 Exit advise_command(const Options& options);
 Exit report_command(const Options& options);
-Exit profile_command(const Options& options);
+Exit profile_command(const Options& given);
 Exit trace_command(const Options& options);
 Exit time_command(const Options& options);
 

@@ -95,14 +95,24 @@ void print_sheet(const std::vector<Profile>& profiles, const Options& options) {
     print(lines);
 }
 
+/// A file named *.md or *.csv asks for that format.
+Options with_format_of_out(Options options) {
+    const std::string ending = canonical(fs::path(options.out.value_or("")).extension().string());
+    if (options.format.empty() && !options.json && (ending == ".md" || ending == ".csv")) {
+        options.format = ending == ".md" ? "markdown" : "csv";
+    }
+    return options;
+}
+
 }  // namespace
 
-Exit profile_command(const Options& options) {
+Exit profile_command(const Options& given) {
+    const Options options = with_format_of_out(given);
     if (options.json && !options.format.empty()) {
         throw bad_input("give --json or --format, not both");
     }
     if (options.out) {
-        require_safe_digest(options, options.format.empty() ? Output::profile : Output::ci_report);
+        require_safe_digest(options, options.format.empty() ? Output::profile : Output::sheet);
     }
     const std::vector<Baseline> baselines = load_baselines(options.baseline);
     std::vector<Contribution> contributions;

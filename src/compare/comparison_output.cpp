@@ -58,7 +58,7 @@ std::string cell_sentence(const CellChange& cell, const Column& column) {
         cell.before == 0 ? "" : fmt::format(" ({:+.1f}%)", 100 * (cell.after / cell.before - 1));
     const int decimals = std::abs(cell.before) < 1 ? 5 : 2;
     return fmt::format(
-        "The largest change is at {}, from {} to {}{}{}, where {} is allowed.", cell.row,
+        "The largest change is at {}, from {} to {}{}{}. The tolerance is {}.", cell.row,
         number_text(cell.before, decimals), number_text(cell.after, decimals),
         column.unit.empty() ? "" : " " + column.unit, percent, number_text(cell.allowed, decimals));
 }
@@ -209,7 +209,7 @@ ReportSection pair_section(const ComparedPair& compared) {
     append(section.details, remarks_of(compared));
     if (difference.change != Change::same ||
         compared.pair.before->name != compared.pair.after->name) {
-        section.details.push_back("OLD is " + compared.pair.before->path + ".");
+        section.details.push_back("It is compared with " + compared.pair.before->path + ".");
     }
     return section;
 }

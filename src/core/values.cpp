@@ -191,8 +191,9 @@ std::int64_t parse_integer(std::string_view text) {
     }
     const std::optional<double> real = parse_real(digits);
     if (!real) {
-        throw bad_input(in_quotes(text) +
-                        " is not a number; values look like 8, 1,2,4, 1..64, 0..256:8 or 1..64:x2");
+        throw bad_input(
+            in_quotes(text) +
+            " is not a number; values look like 8, 4KiB, 1,2,4, 1..64, 0..256:8 or 1..64:x2");
     }
     const double value = *real * scale;
     if (std::abs(value) > largest_exact) {

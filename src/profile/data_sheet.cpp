@@ -42,7 +42,7 @@ std::vector<SheetSection> all_sections() {
         in_box("Constant cache", "miss latency", "constant.cost level=2"),
         in_box("L2", "size", driver_l2),
         in_box("L2", "latency", "cache.latency level=l2 cache=ca carveout=0"),
-        in_box("L2", "data at that latency", "cache.capacity level=l2 cache=ca carveout=0"),
+        in_box("L2", "size at that latency", "cache.capacity level=l2 cache=ca carveout=0"),
         in_box("L2", "far half's latency", "cache.latency level=far_l2 cache=ca carveout=0"),
         in_box("L2", "read", "bandwidth level=l2 op=read"),
         in_box("L2", "write", "bandwidth level=l2 op=write"),
@@ -51,9 +51,9 @@ std::vector<SheetSection> all_sections() {
         in_box("DRAM", "read", "bandwidth level=dram op=read"),
         in_box("DRAM", "write", "bandwidth level=dram op=write"),
         in_box("DRAM", "copy", "bandwidth level=dram op=copy"),
-        in_box("Host", "to GPU, pinned", "host.bandwidth host_memory=pinned direction=to_device bytes=*"),
-        in_box("Host", "from GPU, pinned", "host.bandwidth host_memory=pinned direction=to_host bytes=*"),
-        in_box("Host", "to GPU, pageable", "host.bandwidth host_memory=pageable direction=to_device bytes=*")}},
+        in_box("Host", "upload, pinned", "host.bandwidth host_memory=pinned direction=to_device bytes=*"),
+        in_box("Host", "download, pinned", "host.bandwidth host_memory=pinned direction=to_host bytes=*"),
+        in_box("Host", "upload, pageable", "host.bandwidth host_memory=pageable direction=to_device bytes=*")}},
     {"Compute peaks",
      "A percentage is of the limit for each cycle. The clock falls under heavy work, and TFLOP/s fall with it.", {
         wanted("FP64 FMA", "roofline.peak dtype=f64"),
@@ -73,7 +73,7 @@ std::vector<SheetSection> all_sections() {
         wanted("Dependent launch, GPU time", "launch.gpu_time method=dependent argument_bytes=16"),
         wanted("Launch and wait", "launch.round_trip method=stream argument_bytes=16"),
         wanted("Small copy to the GPU", "host.copy_time host_memory=pinned direction=to_device bytes=*")}},
-    {"Synchronisation", "", {
+    {"Synchronisation", "__threadfence(), and cluster.sync() which includes one, can differ much between models of one architecture.", {
         wanted("__syncthreads()", "sync.latency primitive=block_sync"),
         wanted("mbarrier", "sync.latency primitive=mbarrier"),
         wanted("Relaxed cluster barrier", "sync.latency primitive=cluster_barrier_relaxed cluster_blocks=2"),
@@ -105,7 +105,7 @@ std::vector<SheetSection> all_sections() {
     {"Access patterns", "The times of shared loads and ldmatrix are from one to the next on a busy SM.", {
         wanted("Shared load, no conflict", "shared.stride.cost op=load width=4 stride=1"),
         wanted("Shared load, all one bank", "shared.stride.cost op=load width=4 stride=32"),
-        wanted("Latency of one more pass", "shared.latency.per_bank_pass op=load width=4"),
+        wanted("Latency added by a conflict", "shared.latency.per_bank_pass op=load width=4"),
         wanted("ldmatrix.x4, no conflict", "ldmatrix.cost op=ldmatrix.x4 pitch=144"),
         wanted("ldmatrix.x4, 128-byte rows", "ldmatrix.cost op=ldmatrix.x4 pitch=128"),
         wanted("L2 line", "cache.line level=l2"),

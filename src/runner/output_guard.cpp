@@ -9,6 +9,7 @@
 #include "formats/result_reader.hpp"
 #include "gpuprobe/text.hpp"
 #include "render/html/page.hpp"
+#include "render/sheet/sheet_text.hpp"
 #include "runner/unfinished.hpp"
 
 namespace gpuprobe {
@@ -88,6 +89,8 @@ std::string treasure_in(const fs::path& file, Output kind) {
                        ? "JSON that may be an input"
                        : "";
         }
+        case Output::sheet:
+            return is_sheet(read_text(file)) ? "" : "something other than a data sheet";
         case Output::report:
             return page::is_report(read_text(file)) ? "" : "something other than a report";
         default:
@@ -102,8 +105,9 @@ void require_safe_output(const std::string& path, Output kind, const Strings& in
                          const Strings& other_outputs) {
     const fs::path end = end_of_links(path);
     for (const fs::path& name : {fs::path(path), end}) {
-        if (kind == Output::ci_report && (canonical(name.extension().string()) == ".json" ||
-                                          name.extension() == unfinished_extension)) {
+        if ((kind == Output::ci_report || kind == Output::sheet) &&
+            (canonical(name.extension().string()) == ".json" ||
+             name.extension() == unfinished_extension)) {
             throw bad_input(
                 (name == path ? "" : "it leads to " + end.string() + "; ") +
                 "give a file that cannot be taken for a result, such as report.xml or report.md");

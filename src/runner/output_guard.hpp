@@ -8,7 +8,15 @@
 /// The one guard of every file that the command line names for writing.
 namespace gpuprobe {
 
-enum class Output : std::uint8_t { result, prediction, baseline, profile, report, ci_report };
+enum class Output : std::uint8_t {
+    result,
+    prediction,
+    baseline,
+    profile,
+    sheet,
+    report,
+    ci_report
+};
 
 /// Proves that a file of that kind could be written there, and that wherever its links lead it
 /// would replace none of the `inputs`, none of the command's `other_outputs`, and nothing else that

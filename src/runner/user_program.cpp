@@ -120,8 +120,12 @@ UserProgram::UserProgram(Strings words, const std::map<std::string, std::string>
 
     if (pid_ < 0 || read(reader.number(), &failure, sizeof failure) > 0) {
         errno = failure;
-        throw Error(Exit::bad_input, "no_program",
-                    in_quotes(words.front()) + " cannot be run: " + system_error_text());
+        std::string message = in_quotes(words.front()) + " cannot be run: " + system_error_text();
+        if (failure == ENOENT && access(words.front().c_str(), X_OK) == 0 &&
+            words.front().find('/') == std::string::npos) {
+            message += "; for the one in this folder, say ./" + words.front();
+        }
+        throw Error(Exit::bad_input, "no_program", message);
     }
 }
 

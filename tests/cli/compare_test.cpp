@@ -35,7 +35,7 @@ TEST_F(Compare, FoldersPairByContentWhateverTheNames) {
     const JsonNode cell = ran.json().items("results")[0].items("columns")[0].items("cells").at(0);
     EXPECT_EQ(cell.number("new"), 89.25);
     EXPECT_THAT(shell("COLUMNS=200 gpuprobe compare old new").out,
-                HasSubstr("from 85 to 89.25 cycles (+5.0%), where 0.25 is allowed."));
+                HasSubstr("from 85 to 89.25 cycles (+5.0%). The tolerance is 0.25."));
     EXPECT_EQ(compare("new old").code, 0);
 }
 
@@ -65,7 +65,8 @@ TEST_F(Compare, AnotherExperimentIsNotJoinedButAnotherSeedIs) {
     const Ran same =
         with(R"(s/"seed": 1/"seed": 2/; s/"repeats": 5/"repeats": 9/; s/"driver": "/&9/)");
     EXPECT_EQ(same.code, 0);
-    EXPECT_THAT(same.out, ::testing::ContainsRegex("differ in driver, which was 5[0-9.]+ and is 95"));
+    EXPECT_THAT(same.out,
+                ::testing::ContainsRegex("differ in driver, which was 5[0-9.]+ and is 95"));
 }
 
 TEST_F(Compare, EachGpuMeetsItselfAndNoneStandsInForALostOne) {

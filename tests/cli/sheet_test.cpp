@@ -77,11 +77,15 @@ TEST_F(DataSheet, ARuleNeedsThisGpusFiguresToBearItOut) {
     EXPECT_THAT(rules_with(2.5), IsEmpty());
 }
 
-TEST_F(DataSheet, AFormatGoesToOutAndReplacesNoResult) {
+TEST_F(DataSheet, AFormatGoesToOutAndReplacesOnlyASheet) {
     write("a.json", recording(pipeline_probe));
-    ASSERT_EQ(shell("gpuprobe profile a.json --format csv --out s.csv").code, 0);
+    write("notes.md", "# Mine\n");
+    for (const char* file : {"s.csv", "s.md", "s.csv", "s.md"}) {
+        ASSERT_EQ(shell("gpuprobe profile a.json --out " + std::string(file)).code, 0);
+    }
     EXPECT_EQ(read_text(path("s.csv")), shell("gpuprobe profile a.json --format csv").out);
-    for (const char* flags : {"--format csv --out a.json", "--format csv --json", "--format svg"}) {
+    for (const char* flags :
+         {"--format csv --out a.json", "--out notes.md", "--format csv --json", "--format svg"}) {
         EXPECT_EQ(shell("gpuprobe profile a.json " + std::string(flags)).code, 2) << flags;
     }
 }

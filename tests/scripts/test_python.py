@@ -64,6 +64,14 @@ class Module(unittest.TestCase):
         self.assertIn("Data sheet", results._repr_html_())
         self.assertEqual(gpuprobe.compare("r", results).verdict, "pass")
 
+    def test_saving_replaces_only_a_result(self) -> None:
+        result = gpuprobe.load(H100 / "sync_cost.json")
+        self.assertEqual(gpuprobe.load(result.save(result.save("a.json"))).rows, result.rows)
+        for name in ("kernel.cu", "spec.json"):
+            Path(name).write_text('{"probe": "sync_cost"}')
+            self.assertRaises(gpuprobe.BadInput, result.save, name)
+            self.assertEqual(Path(name).read_text(), '{"probe": "sync_cost"}')
+
     def test_python_values_become_parameters(self) -> None:
         strides = gpuprobe.predict(
             "shared_bank_conflict_stride", op="load", width=[4], stride=range(0, 33, 16)

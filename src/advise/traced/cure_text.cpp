@@ -21,8 +21,8 @@ std::string origin_text(const ArrayShape& shape) {
 
 std::string inference_text(const ArrayShape& shape) {
     const bool is_padded = shape.pitch > shape.tile.cols && shape.offsets.empty();
-    return fmt::format("The array has {}, and begins at byte {} of shared memory ({}).",
-                       shape_text(shape.tile), shape.base, origin_text(shape)) +
+    return fmt::format("The array has {} ({}), and begins at byte {} of shared memory.",
+                       shape_text(shape.tile), origin_text(shape), shape.base) +
            (is_padded ? fmt::format(" Its rows are padded to {} already.", shape.pitch) : "") +
            (shape.looks_swizzled
                 ? " It looks swizzled already, so any new index goes on top of that."

@@ -150,7 +150,14 @@ std::string patch_text(const std::list<KernelAdvice>& kernels) {
     std::string text;
     for (const auto& [path, edits] : files) {
         // patch refuses a path that is absolute, and takes one with spaces only before a tab.
-        text += fmt::format("--- {0}\t\n+++ {0}\t\n", fs::proximate(path).string());
+        const std::string name = fs::proximate(path).string();
+        if (name.starts_with("../")) {
+            warn("patch -p0 refuses " + name +
+                 ", which is outside this folder; run advise in a folder "
+                 "above that file, or name it, as in: patch " +
+                 shell_word(name));
+        }
+        text += fmt::format("--- {0}\t\n+++ {0}\t\n", name);
         std::int64_t added = 0;
         for (const auto& [number, edit] : edits) {
             text += fmt::format("@@ -{} +{},{} @@\n-{}\n+{}\n", number, number + added,

@@ -12,6 +12,8 @@
 namespace gpuprobe {
 namespace {
 
+constexpr const char* markdown_opening = "# Measured data sheet: ";
+
 /// The heading, and then each line.
 std::vector<Strings> section_cells(const Sheet& sheet, const SheetSection& section) {
     std::vector<Strings> rows{{section.title}};
@@ -123,7 +125,8 @@ Lines sheet_lines(const Sheet& sheet, const Screen& screen) {
 }
 
 std::string sheet_markdown(const Sheet& sheet) {
-    std::string text = "# " + markdown_cell(join_and(each(sheet.gpus, &SheetGpu::name))) + "\n\n";
+    std::string text =
+        markdown_opening + markdown_cell(join_and(each(sheet.gpus, &SheetGpu::name))) + "\n\n";
     for (const SheetGpu& gpu : sheet.gpus) {
         text += "- " + markdown_cell(gpu.description) + "\n";
     }
@@ -186,6 +189,10 @@ std::string sheet_csv(const Sheet& sheet) {
         }
     }
     return csv_text(table);
+}
+
+bool is_sheet(std::string_view text) {
+    return text.starts_with(markdown_opening) || text.starts_with("section,figure,unit,value");
 }
 
 }  // namespace gpuprobe

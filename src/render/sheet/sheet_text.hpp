@@ -13,4 +13,7 @@ std::string sheet_markdown(const Sheet& sheet);
 /// A row for each line, with unrounded numbers in its unit, and then one for each rule.
 std::string sheet_csv(const Sheet& sheet);
 
+/// Whether the text starts as one of those two does.
+bool is_sheet(std::string_view text);
+
 }  // namespace gpuprobe

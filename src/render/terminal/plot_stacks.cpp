@@ -46,7 +46,12 @@ Lines lines_up_to(const Stacks& stacks, const Screen& screen, std::size_t most) 
     while (band.count % 2 == 0 && band.margin + band.count * slot_width > screen.columns) {
         band.count /= 2;
     }
-    Lines lines = wrapped(stacks.caption, screen.columns);
+    const bool is_cut = std::ranges::any_of(stacks.layers, [&](const Stacks::Layer& layer) {
+        return std::ranges::any_of(layer.slots,
+                                   [&](const Strings& stack) { return stack.size() > most; });
+    });
+    Lines lines =
+        wrapped(stacks.caption + (is_cut ? "; +N stands for N more" : ""), screen.columns);
     for (; band.first < slots; band.first += band.count) {
         const std::size_t before = lines.size();
         for (const Stacks::Layer& layer : stacks.layers) {

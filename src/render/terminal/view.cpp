@@ -147,7 +147,7 @@ std::string verdict_text(const Calibration& calibration) {
 }
 
 std::string check_text(const Check& check) {
-    const std::string text = name_of(check.verdict) + " " + check.id + ": " + check.detail;
+    std::string text = name_of(check.verdict) + " " + check.id + ": " + check.detail;
     // Older results store a fragment, which lacks the figures.
     if (check.detail.ends_with('.') || is_missing(check.observed)) {
         return text;

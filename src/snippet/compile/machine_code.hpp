@@ -51,6 +51,6 @@ std::string sample_of(std::string_view code, const Mix& mix);
 Strings disassemble(const Strings& pieces, int sm);
 
 /// "FSETP.GEU.AND, 2 FMUL, MUFU.EX2", of such a text.
-std::string opcodes_in(const std::string& sass);
+std::string opcodes_in(const std::string& listing);
 
 }  // namespace gpuprobe::snippet

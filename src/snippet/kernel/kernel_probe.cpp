@@ -294,8 +294,8 @@ void compile_alone(const Params& params, const Rows& rows, int sm) {
 
 View view_of(const Params& params) {
     Strings listed = naming_axes(params);
-    listed.insert(listed.end(), {time_ms, time_ms.spread, speedup, gb_per_s, gflop_per_s, registers,
-                                 shared_bytes, occupancy, outputs});
+    listed.insert(listed.end(), {time_ms, time_ms.spread, speedup, outputs, gb_per_s, gflop_per_s,
+                                 registers, shared_bytes, occupancy});
     Strings tabulated = listed;
     tabulated.insert(tabulated.end(), {spill_bytes, blocks_per_sm, grid, block, reason_column});
     return {.charts = {bars(time_ms), bars(gb_per_s), bars(gflop_per_s)},

@@ -304,6 +304,12 @@ Variant compile_variant(const VariantSource& source, int sm) {
         const bool may_be_hosts =
             !errors.starts_with("--") && (errors.find("is undefined") != std::string::npos ||
                                           errors.find("cannot open") != std::string::npos);
+        if (errors.starts_with("--") && errors.find("is undefined") != std::string::npos) {
+            throw compile_error(
+                "its launch does not compile:\n" + errors +
+                "\nA launch can use the file's macros and the constants outside its "
+                "functions. Give any other name a value with --set NAME=VALUE.");
+        }
         throw compile_error(
             "it does not compile:\n" + errors +
             (may_be_hosts ? "\nIf that is for the host, put #ifndef __CUDACC_RTC__ around it."
