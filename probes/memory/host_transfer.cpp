@@ -187,9 +187,10 @@ const Registration registration{{
     .analyse = analyse,
     .view = {.charts = {curves(bytes, {rate}).semilog_x(), curves(bytes, {time}).loglog()},
              .listed = {buffer, direction, bytes, time, rate}},
-    // Only a large pinned copy is the link's own work. The others are the host's, whose speed
-    // depends on the core that the process was given, and on who else uses its cache.
-    .between_runs = when(buffer == "pinned" && bytes >= (4 << 20), link_variation, 0.6),
+    // Only a large pinned copy one way is the link's own work. The others are the host's, whose
+    // speed depends on the core that the process was given, and on who else uses its cache.
+    .between_runs =
+        when(buffer == "pinned" && !is_duplex && bytes >= (4 << 20), link_variation, 0.6),
 }};
 
 }  // namespace gpuprobe::memory::host_transfer
