@@ -3,8 +3,8 @@ include(GNUInstallDirs)
 
 set(data "${CMAKE_INSTALL_DATADIR}/gpuprobe")
 if(GPUPROBE_QUICK)
-  install(CODE [[message(FATAL_ERROR "This is the quick start's build, which is for one architecture and not "
-                 "optimised. To install, build again with: cmake --preset local && cmake --build build")]])
+  install(CODE [[message(WARNING "This is the quick start's build, which cannot measure. For one that can: "
+                 "cmake --preset local && cmake --build build")]])
 endif()
 # A wheel has only the components program and data.
 install(TARGETS gpuprobe COMPONENT program)

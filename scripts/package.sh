@@ -7,6 +7,7 @@ source scripts/setup.sh
 root=$PWD
 stand_in=$root/build/tests/traced/stand_in
 
+cmake -S . -B build -DGPUPROBE_QUICK=OFF --log-level=NOTICE >&2
 cmake --build build --target gpuprobe --parallel "$(nproc)" >&2
 rm -rf build/packages
 cpack --config build/CPackConfig.cmake -B build/packages >&2

@@ -145,7 +145,8 @@ Strings take_program(Strings& arguments) {
 }
 
 Command parse_command_line(const Strings& arguments, Options& options) {
-    CLI::App app("Learns how an NVIDIA GPU behaves by probing it.", "gpuprobe");
+    CLI::App app("Characterises an NVIDIA GPU, diagnoses your kernels and times your code.",
+                 "gpuprobe");
     app.footer(footer)->require_subcommand(0, 1);
     const std::string json_help = "Print one JSON document and nothing else";
     bool version = false;
@@ -179,7 +180,7 @@ Command parse_command_line(const Strings& arguments, Options& options) {
     add_operands(predict, options, "TARGET", target_help, Arity::one);
     add_planning(predict, options);
 
-    CLI::App& check = add("check", check_command, "Judge stored results afresh; needs no GPU");
+    CLI::App& check = add("check", check_command, "Judge stored results again; needs no GPU");
     add_operands(check, options, "PATH", "A result, or a folder of them", Arity::list);
     add_judging(check, options);
 

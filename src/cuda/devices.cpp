@@ -32,6 +32,12 @@ int device_count() {
         }
         throw start_failure(facts);
     }
+#ifdef GPUPROBE_QUICK
+    // Its kernels are not optimised, so their timings would be wrong.
+    throw Error(Exit::no_gpu, "no_code",
+                "this is the quick start's build for a machine without a GPU, and cannot measure; "
+                "build again with: cmake --preset local && cmake --build build");
+#endif
     return count;
 }
 
