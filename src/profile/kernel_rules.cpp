@@ -30,7 +30,7 @@ std::vector<KernelRule> all_rules() {
      "A load whose lanes all hit one bank takes # cycles instead of #.",
      {"shared.stride.cost op=load width=4 stride=32", "shared.stride.cost op=load width=4 stride=1"}, 0, 1},
     {"After you pad an array, check every access to it.",
-     "One word of padding after every 32 makes a stride of 32 words # times faster, but a stride of 31 words # times slower.",
+     "With one word of padding after every 32, a stride of 32 is # times faster, but a stride of 31 is # times slower.",
      {"padding.cures" + padding + "32", "1/padding.harms" + padding + "31"}, 1},
     {"Coalesce global accesses.",
      "L2 serves sectors of #, and DRAM delivers # at a time, however few of those bytes a warp uses.",

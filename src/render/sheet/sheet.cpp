@@ -31,7 +31,7 @@ std::string amount_text(double value, const std::string& unit) {
     if (value >= 100 && value < 1e15) {
         return count_text(static_cast<std::size_t>(std::llround(value)));
     }
-    return number_text(value, value >= 10 ? 1 : 2);
+    return number_text(value, value >= 10 || unit == "cycles" ? 1 : 2);
 }
 
 std::string sheet_figure_text(const SheetFigure& figure, const std::string& unit) {

@@ -57,7 +57,7 @@ struct Sheet {
     [[nodiscard]] std::string rules_title(const SheetGpu& gpu) const;
 };
 
-/// To three digits, or whole; bytes as "245 KiB".
+/// To about three digits, or whole; bytes as "245 KiB".
 std::string amount_text(double value, const std::string& unit);
 /// "3,219 GB/s", with "+/-" where it is uncertain by over a tenth; "-" if it is missing.
 std::string sheet_figure_text(const SheetFigure& figure, const std::string& unit);
