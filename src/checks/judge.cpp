@@ -339,7 +339,8 @@ Calibration Judge::conclude() {
     const std::string unsteady = std::string(disturbed ? "Beside another process, the" : "The") +
                                  " repeats of ROWS differ by more than the tolerance.";
     checks.push_back(health_check("health.spread", static_cast<double>(unsteady_rows_.size()), 0,
-                                  unsteady_rows_.empty() ? "Each row's repeats agree to within the tolerance."
+                                  unsteady_rows_.empty()
+                                      ? "Each row's repeats agree to within the tolerance."
                                       : with_row_count(unsteady, unsteady_rows_.size())));
     if (!excused_rows_.empty()) {
         lacks("health.disturbed_rows", excused_rows_.size(),

@@ -51,7 +51,8 @@ class EverySharedProbe : public ::testing::TestWithParam<std::string> {
   protected:
     /// The id of the first law of latency.
     static std::string first_law() {
-        return GetParam() == "shared_matrix_load" ? "shared.ldmatrix.x1.latency_cycles" : "shared.load4.latency_cycles";
+        return GetParam() == "shared_matrix_load" ? "shared.ldmatrix.x1.latency_cycles"
+                                                  : "shared.load4.latency_cycles";
     }
 };
 
@@ -97,7 +98,8 @@ TEST_P(EverySharedProbe, OneCellOutByOneWavefrontFailsAndIsNamed) {
     EXPECT_EQ(law.verdict, Verdict::fail);
     EXPECT_NEAR(law.observed - law.expected, 2, 0.01);
     EXPECT_THAT(law.detail,
-                HasSubstr("The worst is at " + row_text(result.table, axis_names(result.table), 5) + ", where"));
+                HasSubstr("The worst is at " + row_text(result.table, axis_names(result.table), 5) +
+                          ", where"));
 }
 
 TEST_P(EverySharedProbe, EveryCheckThatPassesCanFail) {

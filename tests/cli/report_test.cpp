@@ -141,14 +141,18 @@ TEST(Charts, TitlesAndAxesAreWordsAndNoColumnNames) {
         for (const auto& panels : svg::draw_charts(std::array{svg::Labelled{&result}})) {
             for (const svg::Canvas& panel : panels) {
                 EXPECT_THAT(panel.title().substr(0, panel.title().find(':')),
-                            ::testing::MatchesRegex("[A-Z][^_=]*")) << probe;
-                EXPECT_THAT(panel.body(), Not(::testing::ContainsRegex("class=\"mid\">[^<]*[_=]"))) << probe;
+                            ::testing::MatchesRegex("[A-Z][^_=]*"))
+                    << probe;
+                EXPECT_THAT(panel.body(), Not(::testing::ContainsRegex("class=\"mid\">[^<]*[_=]")))
+                    << probe;
             }
         }
     }
     EXPECT_THAT(svg::svg_document(rechecked(recording(copy_probe))),
-                AllOf(HasSubstr("Bandwidth from DRAM by tile size: 1 stage"), HasSubstr(">Bandwidth from DRAM (GB/s)<")));
-    EXPECT_THAT(svg::svg_document(rechecked(recording("sync_cost"))), HasSubstr(">Latency (cycles)<"));
+                AllOf(HasSubstr("Bandwidth from DRAM by tile size: 1 stage"),
+                      HasSubstr(">Bandwidth from DRAM (GB/s)<")));
+    EXPECT_THAT(svg::svg_document(rechecked(recording("sync_cost"))),
+                HasSubstr(">Latency (cycles)<"));
 }
 
 TEST(Charts, TicksAreRound) {

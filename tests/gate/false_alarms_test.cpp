@@ -38,7 +38,9 @@ TEST_F(Gate, AProfileKeepsTheGoodRowsOfAGridWithImpossibleCorners) {
     const Ran ran =
         gpuprobe("profile ../source/tests/data/h100_cases/occupancy_grid.json --strict --json");
     EXPECT_EQ(ran.code, 0);
-    EXPECT_EQ(std::ranges::count(ran.json().items("entries"), "occupancy.resident_blocks", [](const JsonNode& one) { return one.text("id"); }), 24);
+    EXPECT_EQ(std::ranges::count(ran.json().items("entries"), "occupancy.resident_blocks",
+                                 [](const JsonNode& one) { return one.text("id"); }),
+              24);
     EXPECT_THAT(ran.json().items("left_out"), IsEmpty());
 }
 

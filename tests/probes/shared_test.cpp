@@ -221,9 +221,11 @@ TEST(Plans, RefuseWhatCannotBeMeasured) {
 }
 
 TEST(MatrixLoad, OddMultiplesOf16BytesAreFreeOfConflictsAsTheModelSays) {
-    for (const Result& result : {rechecked(recording("shared_matrix_load")), predicted("shared_matrix_load")}) {
+    for (const Result& result :
+         {rechecked(recording("shared_matrix_load")), predicted("shared_matrix_load")}) {
         const Finding& widest = finding(result, "pitches");
-        EXPECT_THAT(numbers_of(widest, "conflict_free"), ElementsAre(16, 48, 80, 112, 144, 176, 208, 240, 272));
+        EXPECT_THAT(numbers_of(widest, "conflict_free"),
+                    ElementsAre(16, 48, 80, 112, 144, 176, 208, 240, 272));
         EXPECT_EQ(number_of(widest, "worst_pitch"), 128);
     }
     EXPECT_THAT(refusal_of("shared_matrix_load", {"pitch=24"}), HasSubstr("16"));

@@ -87,8 +87,10 @@ TEST(ProgressDivergence, FindsThatProgressFollowsTheRoleAndWhoLoses) {
     const Result result = rechecked(recording(divergence_probe));
     EXPECT_THAT(texts_of(result, "role_or_position"),
                 ElementsAre(HasSubstr("follows its role"), HasSubstr("follows its role")));
-    EXPECT_THAT(finding(result, "scheduler_sharing").text,
-                HasSubstr("dependent FMAs that shares its scheduler with 1 warp of independent FMAs loses 94%"));
+    EXPECT_THAT(
+        finding(result, "scheduler_sharing").text,
+        HasSubstr(
+            "dependent FMAs that shares its scheduler with 1 warp of independent FMAs loses 94%"));
 }
 
 TEST(ProgressDivergence, WouldFindThePositionOrNoEffect) {

@@ -122,8 +122,9 @@ TEST(HeatMap, KeepsOneSpikeAmongManyCellsAndMarksWhatWasNotMeasured) {
 
 TEST(Curves, DrawBarsToScale) {
     EXPECT_THAT(drawn(predicted(stride_probe, {"op=load", "width=4", "stride=0..32:4"}), 4),
-                ElementsAre("Wavefronts by stride, from 0 to 32 wavefronts", "  |                        ###",
-                            "  |______ooo___###___ooo___###", "   0     8     16    24    32"));
+                ElementsAre("Wavefronts by stride, from 0 to 32 wavefronts",
+                            "  |                        ###", "  |______ooo___###___ooo___###",
+                            "   0     8     16    24    32"));
 }
 
 Table awkward_table() {
