@@ -138,6 +138,7 @@ class Module(unittest.TestCase):
     def test_the_manuals_examples_run_as_far_as_they_can_without_a_gpu(self) -> None:
         for part in ("configs", "examples", "results"):
             Path(part).symlink_to(ROOT / part)
+        Path("train.py").touch()
         text = (ROOT / "docs/python.md").read_text()
         whole = 0
         for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
