@@ -14,6 +14,15 @@ bool is_capital(char c) {
     return std::isupper(static_cast<unsigned char>(c)) != 0;
 }
 
+/// Charts tell rows apart by their words, so no two sizes may round to the same ones.
+std::string exact_size_text(double bytes) {
+    double in_largest_unit = bytes;
+    while (in_largest_unit >= 1024 && std::fmod(in_largest_unit, 1024) == 0) {
+        in_largest_unit /= 1024;
+    }
+    return in_largest_unit < 1024 ? size_text(bytes) : number_text(bytes) + " B";
+}
+
 std::string cell_in_words(const Table& table, const Column& column, std::size_t row) {
     std::string text = cell_text(table, column.name, row);
     if (column.type != CellType::number) {
@@ -22,7 +31,7 @@ std::string cell_in_words(const Table& table, const Column& column, std::size_t 
     const double value = table.numbers(column.name)[row];
     std::string noun = noun_of(column);
     if (column.unit == "bytes") {
-        return noun + " " + size_text(value);
+        return noun + " " + exact_size_text(value);
     }
     if (!noun.ends_with('s') || noun.find(' ') != std::string::npos) {
         return noun + " " + text;

@@ -1,4 +1,6 @@
+#include "core/labels.hpp"
 #include "core/registry.hpp"
+#include "gpuprobe/statistics.hpp"
 #include "render/html/page.hpp"
 #include "render/svg/charts.hpp"
 #include "tests/support/damage.hpp"
@@ -153,6 +155,14 @@ TEST(Charts, TitlesAndAxesAreWordsAndNoColumnNames) {
                       HasSubstr(">Bandwidth from DRAM (GB/s)<")));
     EXPECT_THAT(svg::svg_document(rechecked(recording("sync_cost"))),
                 HasSubstr(">Latency (cycles)<"));
+}
+
+TEST(Charts, SizesThatWouldRoundAlikeKeepTheirOwnNames) {
+    const Table table = predicted(latency_probe, {"bytes=115712,115840,1MiB,1025KiB"}).table;
+    const auto name_of_row = [&](std::size_t row) { return cells_in_words(table, {"bytes"}, row); };
+    EXPECT_THAT(each(first_indices(table.rows()), name_of_row),
+                ElementsAre("working set 113 KiB", "working set 115840 B", "working set 1 MiB",
+                            "working set 1049600 B"));
 }
 
 TEST(Charts, TicksAreRound) {
