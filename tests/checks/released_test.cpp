@@ -1,3 +1,4 @@
+#include <regex>
 #include <set>
 
 #include "formats/result_reader.hpp"
@@ -21,11 +22,25 @@ Strings released_results() {
     return names;
 }
 
+/// How many points were outside, of how many, and the worst row, in that release's words or
+/// today's.
+std::string points_of(const Check& check) {
+    static const std::regex counts(R"(^(?:([\d,]+) of )?([\d,]+) points? )");
+    static const std::regex worst(
+        R"((?:worst at|is at) (.*?)(?:, where the figure|; disturbed|$))");
+    std::smatch found;
+    std::string text;
+    if (std::regex_search(check.detail, found, counts)) {
+        text = (found[1].matched ? found.str(1) : "0") + " of " + found.str(2);
+    }
+    return std::regex_search(check.detail, found, worst) ? text + " " + found.str(1) : text;
+}
+
 std::multiset<std::string> verdicts_and_ids(const Result& result) {
     std::multiset<std::string> texts{name_of(result.calibration.verdict)};
     for (const Check& check : result.calibration.checks) {
         texts.insert(check.id + " " + name_of(check.verdict) + " " +
-                     number_text(check.observed, 3));
+                     number_text(check.observed, 3) + " " + points_of(check));
     }
     // That release did not tell the two apart.
     for (const Strings& ids : {skipped_checks(result), not_applicable_checks(result)}) {
