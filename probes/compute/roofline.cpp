@@ -107,6 +107,11 @@ Row roof_at(const Rows& rows, Row end, const Number& figure) {
     return std::abs(other[figure] / end[figure] - 1) <= 0.05 ? best_row(rows, figure) : Row{};
 }
 
+double peak_per_cycle(const Device& device, Row row) {
+    return row[on_tensor_cores] > 0 ? peak_tensor_flops_per_cycle(device, "f16")
+                                    : peak_fma_flops_per_cycle(device, row[dtype]);
+}
+
 std::string work_words(const std::string& type) {
     if (type.starts_with("f16_")) {
         return "FP16 " + type.substr(4) + " instructions";
@@ -162,8 +167,7 @@ void analyse_dtype(Analysis& analysis, const Rows& all) {
                   work_words(type), ridge, cores[tflops], memory[gb_per_s],
                   std::floor(100 * worst[tflops / roof]));
     analysis.fact(Topic::ridge, "roofline.peak", cores, tflops, {dtype}, {},
-                  per_cycle / (is_tensor ? peak_tensor_flops_per_cycle(analysis.device, "f16")
-                                         : peak_fma_flops_per_cycle(analysis.device, type)));
+                  per_cycle / peak_per_cycle(analysis.device, cores));
     analysis.fact({Topic::ridge, "roofline.ridge", cores.record({dtype}), ridge, "FLOP/byte",
                    ridge * (memory[spread_share(tflops)] + cores[spread_share(tflops)])});
 }
@@ -171,10 +175,8 @@ void analyse_dtype(Analysis& analysis, const Rows& all) {
 void analyse(Analysis& analysis) {
     analysis.rows.set(gb_per_s, 1e3 * tflops / intensity);
     analysis.expect("compute.complete", present({tflops, per_cycle, clock_mhz}));
-    name_unknown_peak(analysis, "compute.roofline.core_limit", analysis.rows, [&](Row row) {
-        return row[on_tensor_cores] > 0 ? peak_tensor_flops_per_cycle(analysis.device, "f16")
-                                        : peak_fma_flops_per_cycle(analysis.device, row[dtype]);
-    });
+    name_unknown_peak(analysis, "compute.roofline.core_limit", analysis.rows,
+                      [&](Row row) { return peak_per_cycle(analysis.device, row); });
     analysis.expect("compute.roofline.memory_limit",
                     at_most(1e3 * tflops / intensity,
                             analysis.dram_bound(analysis.rows, gb_per_s, pin_rate), {0, 0.01}));

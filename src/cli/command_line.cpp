@@ -244,6 +244,9 @@ Command parse_command_line(const Strings& arguments, Options& options) {
         print_version(options);
         return nullptr;
     }
+    if (options.json && !options.format.empty()) {
+        throw bad_input("give --json or --format, not both");
+    }
     if (chosen == nullptr) {
         print_diagnostic(app.help());
         throw bad_input("give a command");

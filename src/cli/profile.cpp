@@ -108,9 +108,6 @@ Options with_format_of_out(Options options) {
 
 Exit profile_command(const Options& given) {
     const Options options = with_format_of_out(given);
-    if (options.json && !options.format.empty()) {
-        throw bad_input("give --json or --format, not both");
-    }
     if (options.out) {
         require_safe_digest(options, options.format.empty() ? Output::profile : Output::sheet);
     }

@@ -27,20 +27,25 @@ std::string format_of(const Options& options) {
     return options.format.empty() && !options.columns.empty() ? "table" : options.format;
 }
 
+std::string rows_text(const Table& rows, const std::string& format) {
+    if (format == "csv") {
+        return csv_text(rows);
+    }
+    return format == "table" ? aligned_text(rows) : markdown_text(rows);
+}
+
 std::string shown_text(const Result& result, const Options& options) {
     const std::string format = format_of(options);
     if (format == "svg") {
         return svg::svg_document(is_trace(result) ? kernel_summary(trace_from(result)) : result);
     }
     if (!format.empty()) {
-        const Table rows = with_columns(result.table, options.columns);
         if (result.source == Source::predicted) {
             print_diagnostic("gpuprobe: these rows are predicted, not measured\n");
         }
-        if (format == "csv") {
-            return csv_text(rows);
-        }
-        return format == "table" ? aligned_text(rows) : markdown_text(rows);
+        return options.columns.empty()
+                   ? rows_text(result.table, format)
+                   : rows_text(with_columns(result.table, options.columns), format);
     }
     const Screen screen = Screen::of_standard_output();
     if (is_trace(result)) {
@@ -126,9 +131,6 @@ Exit show_several(const Options& options) {
 }  // namespace
 
 Exit show_command(const Options& options) {
-    if (options.json && !options.format.empty()) {
-        throw bad_input("give --json or --format, not both");
-    }
     if (!options.columns.empty() && (options.json || options.format == "svg")) {
         throw bad_input("--columns goes with --format table, csv or markdown");
     }

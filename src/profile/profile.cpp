@@ -113,9 +113,8 @@ std::string gpu_text(const Device& gpu) {
     return gpu.name + " (" + gpu.uuid + ")";
 }
 
-Contribution contribution_of(const Result& judged_afresh, const Calibration& recorded,
+Contribution contribution_of(const Result& result, const Calibration& recorded,
                              const std::string& path) {
-    const Result& result = judged_afresh;
     const Probe& probe = probe_named(result.probe);
     Contribution contribution{result.environment.device.value_or(Device{}), {}, std::nullopt};
     std::set<std::string> ids;

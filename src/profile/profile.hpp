@@ -33,8 +33,9 @@ struct Contribution {
     std::optional<ProfileEntry> clock{};
 };
 
-/// It gives entries only if it passed when it was recorded and passes now.
-Contribution contribution_of(const Result& judged_afresh, const Calibration& recorded,
+/// `result` has been judged afresh. It gives entries only if it passed when it was recorded and
+/// passes now.
+Contribution contribution_of(const Result& result, const Calibration& recorded,
                              const std::string& path);
 
 struct Profile {
